@@ -3,7 +3,6 @@
 import json
 from fractions import Fraction as F
 from itertools import product
-from math import log
 
 import numpy as np
 import pytest
@@ -16,7 +15,6 @@ from verigame.analysis.approachability import decision, search
 from verigame.analysis.approachability.sides import Side
 from verigame.analysis.incomplete import concavification
 from verigame.analysis.incomplete.uninformed import auxiliary
-from verigame.analysis.logs.betting import log_wealth, p_value
 from verigame.analysis.signals.constants import (
     payoff_lipschitz_squared,
     worst_case_lipschitz_squared,
@@ -25,33 +23,6 @@ from verigame.exact.lp import Program
 from verigame.exact.matrices import fmpqs, fractions
 from verigame.model.catalog import GAMES
 from verigame.model.measures import Measure
-
-EDGES = [0.001, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 0.999]
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_wealth_is_the_mean_of_four_sceptics_taken_bet_by_bet(seed):
-    rng = np.random.default_rng(seed)
-    forecasts = rng.permutation([*EDGES, 1e-9, 1 - 1e-9, *rng.beta(0.3, 0.3, 300)] * 2)
-    outcomes = rng.binomial(2, 0.02 + 0.96 * forecasts if seed else forecasts) / 2
-    logs, sums, path = np.zeros(4), {}, []
-    for t, (p, y) in enumerate(zip(forecasts, outcomes, strict=True), 1):
-        inner, cell = min(max(p, 1e-6), 1 - 1e-6), sum(edge < p for edge in EDGES)
-        for k, (key, f) in enumerate([("bias", 1), ("odds", log(inner / (1 - inner))), (cell, 1)]):
-            surprise, variance = sums.get(key, (0, 1))
-            stake = np.clip(f * surprise / variance, -0.9 / (1 - p), 0.9 / p)
-            logs[k] += log(1 + stake * (y - p))
-            sums[key] = surprise + f * (y - p), variance + f * f * p * (1 - p)
-        q = (t * p + 1 / 2) / (t + 1)
-        logs[3] += log(y * q / p + (1 - y) * (1 - q) / (1 - p))
-        path.append(np.logaddexp.reduce(logs) - log(4))
-    np.testing.assert_allclose(log_wealth(forecasts, outcomes), path, atol=1e-9)
-    assert log(p_value(forecasts, outcomes)) == pytest.approx(-max(0, *path))
-
-
-def test_a_wrong_certainty_pays_the_cap():
-    for p, y in (0.0, 1.0), (1.0, 0.0):
-        assert log_wealth(np.array([p]), np.array([y]))[0] == pytest.approx(log(1e300 / 16))
 
 
 def test_an_audit_by_hand():
@@ -62,7 +33,7 @@ def test_an_audit_by_hand():
     np.testing.assert_allclose(rows, expected)
     assert [g.forecast for g in result.groups] == pytest.approx([0.4, 1.4 / 3])
     assert [g.p_value for g in result.groups] == pytest.approx(
-        [min(1, 3 * p_value(np.take(p, k), np.take(y, k))) for k in ([0, 3, 4], [1, 2, 5])]
+        [min(1, 2 * vg.audit(*np.take([p, y], k, 1)).p_value) for k in ([0, 3, 4], [1, 2, 5])]
     )
     lines = str(result).splitlines()
     assert lines[9:13] == [

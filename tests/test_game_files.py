@@ -1,3 +1,5 @@
+import gzip
+import io
 import json
 import math
 from contextlib import suppress
@@ -5,6 +7,7 @@ from fractions import Fraction as F
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,7 +17,7 @@ from verigame.files import games
 from verigame.files.games import load, read
 from verigame.files.matrix import parse_matrix
 from verigame.files.nfg import parse_nfg
-from verigame.files.tables import Notation
+from verigame.files.notation import reading
 from verigame.model.catalog import BLACKWELL_SEGMENTS, GAMES
 from verigame.model.games import Game
 from verigame.model.incomplete import IncompleteGame
@@ -105,6 +108,114 @@ def test_a_matrix_as_people_save_it(text, rows, columns):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "0,1\n1,0",
+        "1,2\n3,4",
+        "1,2,3\n4,5,6\n7,8,9",
+        "0,-1,1\n1,0,-1\n-1,1,0",
+        "1,0,0\n0,1,0\n0,0,1",
+        "0,0\n1,0\n0,1",
+        "1,0\n0,1\n0.5,0.5",
+        "2,2,2\n2,2,2\n2,2,2",
+        "0,0,0\n0,0,0\n0,0,0",
+        "2020,1990\n1950,2000",
+        "1.125,2\n30,4.250",
+        "7",
+        "1\n2\n3",
+    ],
+)
+def test_a_clean_matrix_needs_no_option(text):
+    payoffs = [line.split(",") for line in text.split()]
+    assert parse_matrix(text).game == Game(payoffs)
+
+
+def test_a_name_alone_makes_no_total():
+    assert parse_matrix("demand,low,Average\nsmall,3,1\nlarge,0,4\nTotal,1,1").game.actions == 3
+
+
+A = [[3, -1], [-1, 1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "payoffs"),
+    [
+        ("Plan,2024,2025\nA,3,-1\nB,-1,1", "header", A),
+        ("Jahr;2025;2024\nhoch;3;-1\ntief;-1;1", "header", A),
+        ("Stock,7,5\nA,3,-1\nB,-1,1", "header", A),
+        ("Demand,100,250\nsmall,3,-1\nlarge,-1,1", "header", A),
+        ("0,1\n3,-1\n-1,1", "header", A),
+        ("1\t2\n3\t-1\n-1\t1", "header", A),
+        ("5,10,15\n9,8,7\n1,20,4", "header", [[9, 8, 7], [1, 20, 4]]),
+        ("id,L,R\n1,3,-1\n2,-1,1", "row_names", A),
+        ("price,L,R\n7.5,3,-1\n2,-1,1", "row_names", A),
+        ("x,L,R\n07,3,-1\n02,-1,1", "row_names", A),
+        ("0,3,-1\n1,-1,1", "row_names", A),
+        (",L,R\nT,3,-1\nB,-1,1\nTotal:,2,0", "totals", A),
+        (",L,R\nT,3,-1\nB,-1,1\nMoyenne,1,0", "totals", A),
+        (",L,R\nT,3,-1\nB,-1,1\n,2,0\nbest,3,1", "totals", A),
+        (",L,R,worst\nT,3,-1,-1\nB,-1,1,-1", "totals", A),
+        (",L,R,min\nT,3,-1,-1\nB,-1,1,-1\nmax,3,1,9", "totals", A),
+        ("3,-1\n-1,1\n2,0", "totals", A),
+        ("a,1,0\nb,0,0\nc,0,2\nx,0.33,0.67", "totals", [[1, 0], [0, 0], [0, 2]]),
+    ],
+)
+def test_two_readings_are_refused_and_an_option_gives_each(text, name, payoffs):
+    flag = name.replace("_", "-")
+    with pytest.raises(InputError, match=f"may hold .* or, since .*--no-{flag} .* --{flag} "):
+        load(io.StringIO(text))
+    assert load(io.StringIO(text), **{name: True}).game.payoffs == payoffs
+    assert np.size(load(io.StringIO(text), **{name: False}).game.payoffs) > np.size(payoffs)
+
+
+def test_a_list_of_profiles_is_not_taken_for_a_matrix():
+    with pytest.raises(InputError, match="every pair of values"):
+        parse_matrix("i,j,u\n0,0,3\n0,1,-1\n1,0,-1\n1,1,2")
+
+
+@pytest.mark.parametrize("text", [',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"', "3,3;0,5\n5,0;1,1"])
+def test_a_comma_in_every_cell_may_part_two_players(text):
+    with pytest.raises(InputError, match=r"one number or the payoffs of two players.*--decimal"):
+        load(io.StringIO(text))
+    assert load(io.StringIO(text), decimal=",").game.payoffs == [[3.3, 0.5], [5, 1.1]]
+    problem = load(io.StringIO(text), decimal=".")
+    assert (problem.game.payoffs, problem.opponent) == ([[3, 0], [5, 1]], [[3, 5], [0, 1]])
+
+
+def test_pairs_that_are_no_decimals_need_no_option():
+    problem = parse_matrix("(1, –1)\t0.5,2\n3,-3\t[1/2;0]")
+    assert (problem.game.payoffs, problem.opponent) == ([[1, 0.5], [3, 0.5]], [[-1, 2], [-3, 0]])
+
+
+def test_points_may_group_thousands_between_tabs():
+    with pytest.raises(InputError, match=r"may be 1\.250 or 1250"):
+        parse_matrix("1.250\t950\n30\t2.000")
+    assert load(io.StringIO("1.250\t950"), decimal=",").game.payoffs == [[1250, 950]]
+
+
+@pytest.mark.parametrize("name", ["inspection.csv", "interval.toml", "chicken.nfg"])
+def test_a_game_may_be_packed_or_open(name, tmp_path):
+    data, expected = (DATA / name).read_bytes(), load(DATA / name)
+    (tmp_path / f"{name}.gz").write_bytes(gzip.compress(data))
+    with open(DATA / name) as file:
+        assert load(file) == load(io.BytesIO(data)) == load(tmp_path / f"{name}.gz") == expected
+
+
+def test_parquet_keeps_the_index_of_pandas_apart(tmp_path):
+    frame, path = (
+        pl.DataFrame({"2024": [3, -1], "2025": [-1.0, 1.0], "k": [9, 4]}),
+        tmp_path / "g.parquet",
+    )
+    frame.write_parquet(path, metadata={"pandas": '{"index_columns": ["k"]}'})
+    assert load(path).game == Game(A, rows=["9", "4"], columns=["2024", "2025"])
+
+
+def test_the_options_of_tables_are_refused_for_other_formats():
+    with pytest.raises(InputError, match="header is an option for tables"):
+        load(io.StringIO('{"payoffs": [[1]]}'), header=True)
+
+
+@pytest.mark.parametrize(
     ("text", "payoffs"),
     [
         (NAMED + '{ { "x" 1/2, -0.5 } { "y" -3 3 } } 1 2 2 1\n', [["1/2", -3], [-3, "1/2"]]),
@@ -147,8 +258,12 @@ def test_nfg_keeps_the_second_player():
         ("csv", "1,500;2\n3;4", "line 1.*may be 1500 or 1.500"),
         ("csv", "1.500;2\n3;4", "line 1.*may be 1.500 or 1500"),
         ("csv", '1,2\n"3,4\n5,6', "line 2.*quotation"),
-        ("csv", "T,1,2\nB,3,4\nTotal,4,6", "line 3 is a 'Total' row"),
-        ("csv", ",L,R,Total\nT,1,2,3", "last column is 'Total'"),
+        ("csv", "T,1,2\nB,3,4\nTotal,4,6", "line 3 may hold data or.*sums"),
+        ("csv", "C,D\n3,0\n5,1\nC,D\n3,5\n0,1", "line 4: cell 1"),
+        ("csv", "C,3,0\nD,5,1\nC,3,5\nD,0,1", "two halves"),
+        ("csv", "3,0\n5,1\n\n3,5\n0,1", "two halves"),
+        ("csv", "T\nB", "holds no number"),
+        ("csv", ",,\n,", "every cell is empty"),
         ("nfg", HEAD + "{ 2 2 } 1 -1 2 -2 3 -3\n", "line 1: expected 8 payoffs.*not 6"),
         ("nfg", HEAD + "{ 2 2 } 1 -1 2 -2 3 -3 4 -4\n5 -5\n", "line 2.*after the 8 payoffs"),
         ("nfg", HEAD + "{ 1 1 }\r\n\r\n1/0 2", "line 3.*zero denominator"),
@@ -242,4 +357,4 @@ def test_any_json_gives_a_game_or_an_input_error(fields):
 )
 def test_a_number_in_any_notation_is_read_exactly(number, marks, percent):
     cell = f"{number:,}".translate(str.maketrans(".,", marks)) + "%" * percent
-    assert rational(Notation(marks[0]).plain(cell)) == F(number) / (100 if percent else 1)
+    assert rational(reading(pl.Series([cell]), marks[0])[0]) == F(number) / (100 if percent else 1)

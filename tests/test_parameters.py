@@ -167,7 +167,7 @@ LIMITS = [
     (a.travelers_dilemma, "MAX_CLAIMS", 1000, lambda k: a.travelers_dilemma(5, 4 + k), 3),
     (bin_of, "MAX_BINS", 10_000, lambda k: bin_of(np.zeros(1), k), 3),
     (a.Audit, "MAX_GROUPS", 10_000, lambda k: vg.audit([1] * k, [1] * k, by=range(k)), 3),
-    (a.Audit, "MAX_ACTIONS", 1000, lambda k: vg.audit_regret([0], [[0] * k]), 3),
+    (a.RegretAudit, "MAX_ACTIONS", 1000, lambda k: vg.audit_regret([0], [[0] * k]), 3),
     (a.w1, "MAX_ATOMS", 300, lambda k: a.w1(Measure(range(k)), Measure([0, 1])), 5),
     (a.w1, "MAX_ATOMS", 300, lambda k: a.transport([1], [Fraction(1, k)] * k, [[0] * k]), 4),
     (a.InformativeGame, "MAX_ROUTES", 20_000, projected, 6),

@@ -13,9 +13,9 @@ import sys
 from harness import ROOT
 
 PLAYING = "learners limit stepping blackwell selfplay bandit forecasters strategies"
-TOOLS = "exact check commands audit scale verify cold power"
+TOOLS = "exact check commands audit scale verify cold power level"
 HOMES = dict.fromkeys(PLAYING.split(), "playing") | dict.fromkeys(TOOLS.split(), "tools")
-ON_REQUEST = "cold", "power"
+ON_REQUEST = "cold", "power", "level"
 
 parser = argparse.ArgumentParser("python benchmarks/speed", description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"among {', '.join(HOMES)}")
@@ -32,7 +32,7 @@ for name in options.sections or [name for name in HOMES if name not in ON_REQUES
     table = done.stdout.decode() if done.returncode == 0 else "This section failed to run.\n"
     print(f"## {name}\n\n{table}", flush=True)
     unmet += [name] * bool(re.search(r"\*\*missed|skipped|failed to run", table))
-    if options.write and name != "power":  # That table is in docs/auditing.md.
+    if options.write and name not in ("power", "level"):  # Those tables are in docs/auditing.md.
         before, rest = page.read_text("utf-8").split(mark := f"<!-- {name} -->\n")
         page.write_text(before + mark + table + rest[rest.index("<!-- end -->") :], "utf-8")
 sys.exit(f"Missed or skipped in: {', '.join(unmet)}" if unmet else 0)

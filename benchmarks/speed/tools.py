@@ -2,9 +2,11 @@
 
 import signal
 import sys
+from collections import Counter
 from fractions import Fraction
 from functools import partial
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -14,7 +16,6 @@ from harness import ROOT, command, figure, judged, peer, rate, timed, versus, wi
 
 import verigame as vg
 from verigame.analysis.certificates import certificate
-from verigame.analysis.logs.betting import p_value
 from verigame.analysis.signals.arrangements import refine
 from verigame.analysis.signals.observability import classify
 from verigame.analysis.signals.responses import response_complex
@@ -167,11 +168,36 @@ def power(rng):
     for name, forecast in {
         "Calibrated: q": lambda q: q,
         "Overconfident: the odds of q, squared": lambda q: q**2 / (q**2 + (1 - q) ** 2),
+        "Timid: 0.25 + q/2": lambda q: 0.25 + q / 2,
         "Biased: q + 0.05": lambda q: q + 0.05,
+        "Biased: q + 0.12, at most 0.99": lambda q: np.minimum(q + 0.12, 0.99),
     }.items():
         row = {"Forecast": name}
-        for n in 100, 300, 1000, 3000:
+        for n in 100, 300, 1000, 1500, 3000:
             truths = rng.uniform(0.05, 0.95, (2000, n))
-            rejected = [p_value(forecast(q), 1.0 * (rng.random(n) < q)) <= 0.05 for q in truths]
+            rejected = [vg.audit(forecast(q), rng.random(n) < q).rejected for q in truths]
             row[f"{n:,} rows"] = f"{np.mean(rejected):.1%}"
         yield row
+
+
+def level(rng):
+    """The share of 500 calibrated logs of 200 events that the audit rejects at level 0.05.
+
+    Each forecaster rounds the true chance to the middle of a cell of a grid of their own.
+    """
+    for forecasters, by_outcome in product((1, 2, 5, 35), (False, True)):
+        (day, model), rejected = np.divmod(np.arange(200 * forecasters), forecasters), Counter()
+        for chance, luck in rng.random((500, 2, 200))[..., day]:
+            p, y = (np.floor(chance * (5 + model)) + 0.5) / (5 + model), luck < chance
+            rows = np.argsort(y, kind="stable") if by_outcome else slice(None)
+            log = {"day": day[rows], "model": model[rows], "p": p[rows], "y": y[rows]}
+            for name, options in {
+                "No option": {},
+                "`--event`": {"event": "day"},
+                "`--order`": {"order": "day"},
+                "`--by`": {"by": "model"},
+                "`--by --order`": {"by": "model", "order": "day"},
+            }.items():
+                rejected[name] += vg.audit("p", "y", log, **options).rejected
+        row = {"Forecasters": forecasters, "Sorted by": "outcome" if by_outcome else "time"}
+        yield row | {name: f"{count / 500:.1%}" for name, count in rejected.items()}

@@ -9,7 +9,7 @@ from .equilibria import nash_gap as nash_gap
 from .incomplete.concavification import concavify as concavify
 from .incomplete.non_revealing import non_revealing as non_revealing
 from .logs.audit import Audit as Audit
-from .logs.audit import RegretAudit as RegretAudit
+from .logs.regrets import RegretAudit as RegretAudit
 from .signals.arrangements import arrangement as arrangement
 from .signals.arrangements import buck_bound as buck_bound
 from .signals.arrangements import refine as refine

@@ -1,13 +1,12 @@
 """`verigame audit`: calibration or regret, from a user's own log."""
 
-import textwrap
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from verigame.cli.output import FAILED, AsJson, Plot, draw, print_json, require_picture
+from verigame.cli.reading import DateFormat, Decimal, Totals
 from verigame.errors import InputError
 from verigame.printing import text
 
@@ -17,11 +16,28 @@ def _column(description: str) -> object:
 
 
 def command(
-    file: Annotated[Path, typer.Argument(help="A CSV file with a header.", show_default=False)],
-    forecast: Annotated[list[str] | None, _column("Probabilities. Repeat to pool pairs.")] = None,
-    outcome: Annotated[list[str] | None, _column("What happened: 1, 0, or 0.5 for a tie.")] = None,
-    by: Annotated[str | None, _column("Also test each group of rows.")] = None,
-    order: Annotated[str | None, _column("Dates or numbers. Default: oldest row first.")] = None,
+    file: Annotated[
+        str,
+        typer.Argument(
+            help="A CSV, gzip or Parquet file with a header, or - for standard input.",
+            show_default=False,
+        ),
+    ],
+    forecast: Annotated[
+        list[str] | None, _column("Probabilities. Repeat for each class, or to pool pairs.")
+    ] = None,
+    outcome: Annotated[
+        list[str] | None, _column("What happened: 1, 0, 0.5 for a tie, or the true label.")
+    ] = None,
+    predicted: Annotated[str | None, _column("The label that the forecast is about.")] = None,
+    by: Annotated[str | None, _column("Test calibration within each group of rows.")] = None,
+    order: Annotated[str | None, _column("Dates or numbers. Rows of one time count once.")] = None,
+    event: Annotated[
+        list[str] | None, _column("What a row is about. Rows of one event count once.")
+    ] = None,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="Rows of one time or two groups count apart.")
+    ] = False,
     bins: Annotated[int, typer.Option(help="Number of equal bins.")] = 10,
     closed: Annotated[Literal["left", "right"], typer.Option(help="A bin's closed end.")] = "left",
     level: Annotated[float, typer.Option(help="Chance of rejecting calibrated forecasts.")] = 0.05,
@@ -32,6 +48,9 @@ def command(
     skip_missing: Annotated[
         bool, typer.Option("--skip-missing", help="Leave out, and count, rows with a gap.")
     ] = False,
+    decimal: Decimal = None,
+    date_format: DateFormat = None,
+    totals: Totals = None,
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
@@ -39,8 +58,11 @@ def command(
     require_picture(plot, keep=file)
     from verigame.files.audit import audit, audit_regret
 
-    if action and payoff and not (forecast or outcome or by or order or percent or strict):
-        regrets = audit_regret(action, payoff, file, skip_missing=skip_missing)
+    calibration = forecast, outcome, predicted, by, order, event, independent, date_format
+    if action and payoff and not (any(calibration) or percent or strict):
+        regrets = audit_regret(
+            action, payoff, file, skip_missing=skip_missing, decimal=decimal, totals=totals
+        )
         print_json(asdict(regrets)) if as_json else print(text(regrets))
         return draw(plot, regrets)
     if not forecast or not outcome or action or payoff:
@@ -52,19 +74,21 @@ def command(
         forecast,
         outcome,
         file,
+        predicted=predicted,
         by=by,
         order=order,
+        event=event,
+        independent=independent,
         bins=bins,
         closed=closed,
         level=level,
         percent=percent,
         skip_missing=skip_missing,
+        decimal=decimal,
+        date_format=date_format,
+        totals=totals,
     )
-    if as_json:
-        print_json(asdict(result))
-    else:
-        rows = f"Rows are sorted by {order}." if order else "Rows are taken as oldest first."
-        print(text(result), text(textwrap.fill(f"{rows} {result.assumptions}", 80)), sep="\n")
+    print_json(asdict(result)) if as_json else print(text(result))
     draw(plot, result)
     if strict and result.rejected:
         raise typer.Exit(FAILED)

@@ -1,85 +1,162 @@
-"""The order in time of a column of dates, written in any one of the usual ways."""
+"""The order in time of a column of numbers or dates, written in any one of the usual ways."""
 
 import re
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
-from functools import cache
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from verigame.errors import InputError
-from verigame.model.numbers import Integers
+from verigame.files.notation import YEARS, option
+from verigame.model.numbers import Floats, Integers
 
+NUMBER = "number"
+"""The `date_format` of times that are plain numbers."""
+
+_ISO = "%Y-%m-%d"
 _DAYS = [
     *(form.replace("%Y", y) for y in ("%Y", "%y") for form in ("%Y %m %d", "%d %m %Y", "%m %d %Y")),
     *(form.replace("%b", b) for b in ("%b", "%B") for form in ("%d %b %Y", "%b %d %Y", "%b %Y")),
     *("%d %b %y", "%Y %b %d", "%Y %m", "%m %Y", ""),
 ]
-_PARTS = re.compile(r"(.*?)[T ,]?(\d{1,2}:\d\d.*)?", re.DOTALL)
+_DIGITS = {"%d%m%Y": 8, "%m%d%Y": 8, "%d%m%y": 6, "%m%d%y": 6, "%m%Y": 6}
+"""Dates with no separator, and their lengths. A spreadsheet drops their leading zero."""
+_YEARLESS = "%d %m"
+"""30.01 may be a day, so it is no sure number. Without its year it gives no order either."""
+_CLOCK = r"[T ,]?(\d{1,2}:\d\d.*)$"
 _LONGEST = 60
+_EPOCH = datetime(2000, 1, 1)
 
 
-def ranks(texts: Sequence[str], place: Callable[[int], str]) -> Integers:
+class _Reading(NamedTuple):
+    """Sortable values for the texts, or for those before the first that this form cannot read."""
+
+    form: str
+    values: NDArray[Any]
+
+
+def ranks(
+    texts: pl.Series,
+    place: Callable[[int], str],
+    numbers: Callable[[], Floats],
+    form: str | None = None,
+) -> Integers:
     """The rank in time of each text, equal for equal times. `place(k)` names text k in errors.
 
-    Every way of reading the whole column must give the same order: 01/02/2024 is refused unless
-    another date, such as 13/02/2024, settles which number is the day, or it makes no difference.
+    Without a `form`, every way of reading the whole column must give the same order. 01/02/2024 is
+    refused unless another date, such as 13/02/2024, settles it, and so is 11.2023 beside 1.2024,
+    which `numbers()` can read too.
     """
-    readings: dict[str, list[datetime]] = {}
-    for form in ["iso", *_DAYS]:
-        parse = datetime.fromisoformat if form == "iso" else _parser(form)
-        with suppress(ValueError):
-            times = readings[form] = []
-            for text in texts:
-                times.append(parse(text))
-        if len(readings["iso"]) == len(texts):
-            break
-    if (bad := max(map(len, readings.values()))) < len(texts):
+    readings = list(_readings(texts, place, numbers, form))
+    complete = [reading for reading in readings if len(reading.values) == len(texts)]
+    if all(reading.form == _YEARLESS for reading in complete):
+        bad = max(len(own.values) for own in readings if own.form != _YEARLESS)
         raise InputError(
-            f"{place(bad)} is {reprlib.repr(texts[bad])}; give numbers, or dates that are all "
-            "written in one way, such as 2024-01-31 or 2024-01-31 18:30"
+            f"{place(bad)} is {reprlib.repr(texts[bad])}, which does not match {form!r}"
+            if form
+            else f"{place(bad)} is {reprlib.repr(texts[bad])}; give numbers, or dates with their "
+            f"year, all written in one way, or say how with {option('date_format', '%d.%m.%Y')}"
         )
-    complete = [times for times in readings.values() if len(times) == len(texts)]
-    first, *others = (_ranks(times, place) for times in complete)
-    for times, other in zip(complete[1:], others, strict=True):
-        if not np.array_equal(first, other):
-            k = next(k for k, moment in enumerate(times) if moment != complete[0][k])
+    first, *others = (np.unique(own.values, return_inverse=True)[1] for own in complete)
+    for other, order in zip(complete[1:], others, strict=True):
+        for k in np.flatnonzero(first != order)[:1].tolist():
+            one, two = (_describe(own, texts[k], k) for own in (complete[0], other))
             raise InputError(
-                f"{place(k)} is {texts[k]!r}, which may be {complete[0][k].date()} or "
-                f"{times[k].date()}, and the order depends on it; write dates as year-month-day"
+                f"{place(k)} is {texts[k]!r}, and the order depends on how such times are read; "
+                f"give {one}, or {two}"
             )
     return first
 
 
-def _parser(form: str) -> Callable[[str], datetime]:
-    @cache
-    def day(text: str) -> date:
-        return datetime.strptime(" ".join(re.findall(r"[^-/.,\s]+", text)), form).date()
+def _readings(
+    texts: pl.Series, place: Callable[[int], str], numbers: Callable[[], Floats], form: str | None
+) -> Iterator[_Reading]:
+    if form not in (None, NUMBER):
+        yield _Reading(form, _parsed(texts, lambda text: _ticks(datetime.strptime(text, form))))
+        return
+    whole = texts.cast(pl.Int64, strict=False)  # Nanoseconds since 1970 do not fit a double.
+    if not whole.has_nulls():
+        yield _Reading(NUMBER, whole.to_numpy())
+    elif form or not texts.str.contains(r"^0\d+[.,]\d").any():  # No number starts as 01.2024 does.
+        values = numbers()
+        yield _Reading(NUMBER, values[: np.append(np.isnan(values), True).argmax()])
+    if form:
+        return
+    days, clocks = texts, np.zeros(len(texts), np.int64)
+    if texts.str.contains(":", literal=True).any():
+        days, clocks = texts.str.replace(_CLOCK, ""), _clocks(texts, place)
+    for own in (_ISO, *_DAYS, *_DIGITS, _YEARLESS):
+        ticks = _parsed(days, partial(_day, own))[: len(clocks)]
+        yield _Reading(own, ticks + clocks[: len(ticks)])
+        if own == _ISO and len(ticks) == len(texts):
+            return
 
-    def parse(text: str) -> datetime:
-        if len(text) > _LONGEST or not text or not (parts := _PARTS.fullmatch(text)):
+
+def _parsed(texts: pl.Series, parse: Callable[[str], int]) -> Integers:
+    """`parse` on each text, up to the first that it refuses. A repeated text is parsed once."""
+    values = []
+    with suppress(ValueError, re.error):
+        parse(texts[0])
+        for text in (distinct := texts.unique(maintain_order=True)):
+            values.append(parse(text))
+    if not values:
+        return np.zeros(0, np.int64)
+    known = texts.replace_strict(distinct[: len(values)], values, default=None)
+    return known[: known.is_null().append(pl.Series([True])).arg_max()].to_numpy()
+
+
+def _ticks(moment: datetime) -> int:
+    return (moment - _EPOCH.replace(tzinfo=moment.tzinfo and UTC)) // datetime.resolution
+
+
+def _day(form: str, text: str) -> int:
+    if len(text) > _LONGEST:
+        raise ValueError(text)
+    if form == _ISO:
+        day = datetime.combine(date.fromisoformat(text), time())
+    elif form in _DIGITS:
+        day = datetime.strptime(digits := text.zfill(min(len(text) + 1, _DIGITS[form])), form)
+        if day.strftime(form) != digits:
             raise ValueError(text)
-        return datetime.combine(day(parts[1]), _clock(parts[2] or "00:00"))
+    else:
+        words = re.findall(r"[^-/.,\s]+", text) + ["2000"] * (form == _YEARLESS)  # A leap year.
+        day = datetime.strptime(" ".join(words), form + " %Y" * (form == _YEARLESS))
+    if text.replace(".", "", 1).isdigit() and day.year not in YEARS:  # It is only a number.
+        raise ValueError(text)
+    return _ticks(day)
 
-    return parse
+
+def _clocks(texts: pl.Series, place: Callable[[int], str]) -> Integers:
+    """The time of day in each text, in universal time if it has a zone."""
+    clocks = texts.str.extract(_CLOCK).fill_null("00:00")
+    zoned = clocks.str.contains(r"(?i)(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)$")
+    if zoned.any() and not zoned.all():
+        raise InputError(
+            f"{place(zoned.arg_max() or 0)} has a time zone and {place(zoned.arg_min() or 0)} has "
+            "none; give one to every time or to none"
+        )
+    return _parsed(clocks, lambda text: _ticks(datetime.combine(_EPOCH, _clock(text))))
 
 
 def _clock(text: str) -> time:
-    text = re.sub(r"^(?=\d:)", "0", "".join(text.upper().split()))
+    text = "".join(text.upper().split())
     if text.endswith(("AM", "PM")):
         return datetime.strptime(text, "%I:%M:%S%p" if text.count(":") > 1 else "%I:%M%p").time()
-    return time.fromisoformat(re.sub("(UTC|GMT)$", "Z", text))
+    return time.fromisoformat("0" * (text[1] == ":") + text.replace("UTC", "Z").replace("GMT", "Z"))
 
 
-def _ranks(times: list[datetime], place: Callable[[int], str]) -> Integers:
-    zoned = [moment.tzinfo is not None for moment in times]
-    if len(set(zoned)) > 1:
-        raise InputError(
-            f"{place(zoned.index(True))} has a time zone and {place(zoned.index(False))} has "
-            "none; give one to every time or to none"
-        )
-    origin = datetime(2000, 1, 1, tzinfo=UTC if zoned[0] else None)
-    ticks = np.fromiter(((t - origin) // datetime.resolution for t in times), np.int64, len(times))
-    return np.unique(ticks, return_inverse=True)[1]
+def _describe(reading: _Reading, text: str, k: int) -> str:
+    """The option that chooses this reading, with the text's own separators, and what it gives."""
+    if reading.form == NUMBER:
+        return f"{option('date_format', NUMBER)} for numbers"
+    day, fields = re.sub(_CLOCK, "", text), iter(reading.form.split())
+    form = re.sub(r"[^-/.,\s]+", lambda _: next(fields), day)
+    moment = _EPOCH + int(reading.values[k]) * datetime.resolution
+    shown = f"{moment:%d %B}" if reading.form == _YEARLESS else moment.date()
+    return f"{option('date_format', form)} for {shown}"

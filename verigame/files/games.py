@@ -1,19 +1,20 @@
-"""Game files: TOML and JSON with the same keys, a CSV matrix, and Gambit's .nfg."""
+"""Game files: TOML and JSON with the same keys, a matrix in a table, and Gambit's .nfg."""
 
 import json
 import os
+import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from verigame.errors import InputError, LimitError
-from verigame.files.matrix import parse_matrix
+from verigame.exact.deadline import Deadline
 from verigame.files.nfg import StrategicForm, parse_nfg
-from verigame.files.text import read_text, within
+from verigame.files.text import Source, decode, is_parquet, is_source, name_of, read_bytes, within
 from verigame.model.catalog import GAMES, Problem
 from verigame.model.games import Game
 from verigame.model.incomplete import IncompleteGame
@@ -25,33 +26,75 @@ MAX_MEGABYTES = 32
 Contents: TypeAlias = Problem | StrategicForm | IncompleteGame
 
 _OPTIONAL = ("signals", "target", "rows", "columns", "signal_names", "title")
+_OPENINGS = {".nfg": r"\s*NFG\s", ".json": r"\s*[{[]", ".toml": r'(?:\s|#.*)*+(?!"?sep=)[\w"]+\s*='}
+_SUFFIXES = (*_OPENINGS, ".csv", ".tsv", ".txt", ".parquet")
 
 
-def load(source: str | os.PathLike[str]) -> Problem:
-    """The game of the player against Nature in a file, or the shipped game of that name."""
-    contents = read(source)
-    with within(source):
+class Options(TypedDict, total=False):
+    """How to read a table that has two plausible readings."""
+
+    header: bool | None
+    row_names: bool | None
+    totals: bool | None
+    decimal: Literal[".", ","] | None
+
+
+def load(source: Source, **options: Unpack[Options]) -> Problem:
+    """The game of the player against Nature in a file, or the shipped game of that name.
+
+    `source` is a path, "-" for standard input, or an open file. The options settle a table that
+    would otherwise be refused as ambiguous. `header` says whether the first row names the columns,
+    `row_names` whether the first column names the rows, and `totals` whether closing rows and
+    columns that summarise the others are left out. `decimal` is the decimal mark.
+
+    >>> from io import StringIO
+    >>> load(StringIO("Plan,2024,2025\\nA,3,-1\\nB,-1,1"), header=True).game.columns
+    ('2024', '2025')
+    """
+    contents = read(source, **options)
+    with within(name_of(source)):
         if isinstance(contents, IncompleteGame):
             raise InputError("the game has states, which only `solve` takes; give one state's game")
         return contents.problem() if isinstance(contents, StrategicForm) else contents
 
 
-def read(source: str | os.PathLike[str]) -> Contents:
+def read(
+    source: Source, *, time_limit: float | None = None, **options: Unpack[Options]
+) -> Contents:
     """As `load`, but a file with `states` gives its `IncompleteGame`, and an .nfg file gives the
-    payoffs of all its players, however many.
+    payoffs of all its players, however many. It raises `OutOfTime` after `time_limit` seconds.
     """
-    if not isinstance(source, str | os.PathLike):
+    if not is_source(source):
         raise InputError(f"got {type(source).__name__}; give a file's path or a game's name")
-    path = Path(source)
-    parse = _FORMATS.get(path.suffix.lower())
-    if str(source) in GAMES:
-        return GAMES[str(source)]
-    if not parse and not os.path.isfile(path):
-        raise InputError(f"{source} is neither a file nor one of the games {', '.join(GAMES)}")
-    with within(source):
-        if not parse:
-            raise InputError(f"give a file whose name ends in one of {', '.join(_FORMATS)}")
-        return parse(read_text(path, MAX_MEGABYTES))
+    deadline, name = Deadline(time_limit), name_of(source)
+    if name in GAMES:
+        return GAMES[name]
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    if isinstance(source, str | os.PathLike) and os.fspath(source) != "-":
+        if suffix not in _SUFFIXES and not os.path.exists(source):
+            raise InputError(f"{name} is neither a file nor one of the games {', '.join(GAMES)}")
+        if suffix not in _SUFFIXES and os.path.isfile(source):
+            raise InputError(
+                f"{name}: give a file whose name ends in one of {', '.join(_SUFFIXES)}"
+            )
+    with within(name):
+        return _contents(read_bytes(source, MAX_MEGABYTES), suffix, options, deadline)
+
+
+def _contents(data: bytes, suffix: str, options: Options, deadline: Deadline) -> Contents:
+    if not is_parquet(data):
+        text = decode(data)
+        if suffix not in _SUFFIXES:  # A stream has no name, but each format has its own opening.
+            suffix = next((own for own, form in _OPENINGS.items() if re.match(form, text)), ".csv")
+        if suffix in _OPENINGS:
+            if given := [name for name, value in options.items() if value is not None]:
+                raise InputError(f"{given[0]} is an option for tables; leave it out")
+            return parse_nfg(text) if suffix == ".nfg" else _document(text, suffix[1:].upper())
+    from verigame.files import matrix  # Only tables pay for importing polars.
+
+    if is_parquet(data):
+        return matrix.parquet_matrix(data, matrix.Layout(**options), deadline)
+    return matrix.parse_matrix(text, matrix.Layout(**options), deadline)
 
 
 def _document(text: str, language: str) -> Contents:
@@ -127,11 +170,3 @@ def _distinct(pairs: list[tuple[str, object]]) -> dict[str, object]:
         if count > 1:
             raise InputError(f"the key {key[:80]!r} appears {count} times; keep one")
     return dict(pairs)
-
-
-_FORMATS: dict[str, Callable[[str], Contents]] = {
-    ".toml": lambda text: _document(text, "TOML"),
-    ".json": lambda text: _document(text, "JSON"),
-    ".nfg": parse_nfg,
-    **dict.fromkeys([".csv", ".tsv", ".txt"], parse_matrix),
-}

@@ -1,110 +1,215 @@
-"""A payoff matrix in delimited text, with or without a title, column names and row names."""
+"""A payoff matrix in a table, with or without a title, column names and row names.
+
+A table that has two plausible readings is refused, with the option that settles it.
+"""
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import takewhile
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
 
 from verigame.errors import InputError
-from verigame.files.tables import MISSING, SUMMARY, Notation, Row, Table, refuse_summary
-from verigame.files.text import within
+from verigame.exact.deadline import NEVER, Deadline
+from verigame.files.names import (
+    refuse_numbers_as_header,
+    refuse_numbers_as_row_names,
+    refuse_two_tables,
+)
+from verigame.files.notation import MISSING, Mark, option, plain_decimals, reading, require_mark
+from verigame.files.tables import Delimited, read_parquet
+from verigame.files.totals import without_totals
 from verigame.model.catalog import Problem
 from verigame.model.games import Game
-from verigame.model.numbers import rational
+from verigame.model.numbers import Exact, Rationals, rational
+
+Row: TypeAlias = tuple[int, list[str]]
+"""The number of a line, from 1, and its cells."""
 
 # Broken numbers too, so that a row of them is reported and never taken for a row of names.
-_PAYOFF = re.compile(r"[\W_]*\d(?:[\W\d]|e[-+]?\d)*|[-+]?inf(?:inity)?|#[\w/]+[!?]")
+_PAYOFF = re.compile(r"[\W_]*\d(?:[\W\d]|e[-+]?\d)*|[-+−]?(?:inf(?:inity)?|∞)|#[\w/]+[!?]")
+_PAIR = re.compile(r"[(\[]?([^,;()\[\]]+)[,;]([^,;()\[\]]+)[)\]]?")
+_PAIR_OR_DECIMAL = re.compile(r"[-+−–]?\d+,(?:0|[1-9]\d{0,5})")
 
 
-def parse_matrix(text: str) -> Problem:
-    """The game whose payoffs are the table's numbers."""
-    separator, rows = _split(Table(text))
-    refuse_summary(rows)
-    leading = takewhile(lambda row: not _full(row[1], len(rows[-1][1])), rows)
-    start = max((k + 1 for k, row in enumerate(leading) if _worded(row[1])), default=0)
-    above, body = [cells for _, cells in rows[:start]], rows[start:]
-    if not body:
-        raise InputError(f"line {rows[-1][0]} holds no number; end the file with a row of payoffs")
-    if marked := _numbered_header(body):
-        above.append(body.pop(0)[1])
-    named = marked or not any(_payoff(cells[0]) for _, cells in body)
-    width = len(body[0][1]) - named
+@dataclass(frozen=True)
+class Layout:
+    """What the user says about a table. None leaves it to the table, if that is clear."""
+
+    header: bool | None = None
+    row_names: bool | None = None
+    totals: bool | None = None
+    decimal: Mark | None = None
+
+
+def parse_matrix(text: str, layout: Layout | None = None, deadline: Deadline = NEVER) -> Problem:
+    """The game whose payoffs are the numbers of a delimited text."""
+    delimited = Delimited(text)
+    for separator in delimited.separators:  # The first that divides the last row.
+        with suppress(InputError):
+            if separator in text:
+                table = delimited.split(separator)
+                if any(any(cells[1:]) for cells in table.cells.tail(1).iter_rows()):
+                    break
+    else:
+        table = delimited.split(delimited.separators if len(delimited.separators) == 1 else ",")
+    rows = list(zip(table.lines.tolist(), map(list, table.cells.iter_rows()), strict=True))
+    return _problem(rows, table.separator, layout or Layout(), deadline)
+
+
+def parquet_matrix(data: bytes, layout: Layout, deadline: Deadline = NEVER) -> Problem:
+    """The game in a Parquet file, whose index, if pandas wrote one, names the rows."""
+    frame, index = read_parquet(data)
+    if any(kind.is_nested() or kind == pl.Binary for kind in frame.dtypes):
+        raise InputError("a column holds lists or bytes; give one number in each cell")
+    cells = frame.select(*index, pl.exclude(index)).cast(pl.String).fill_null("")
+    rows = list(enumerate([cells.columns, *map(list, cells.iter_rows())]))
+    named = True if index else layout.row_names
+    return _problem(rows, ",", replace(layout, header=True, row_names=named), deadline)
+
+
+def _problem(rows: list[Row], separator: str, layout: Layout, deadline: Deadline) -> Problem:
+    require_mark(layout.decimal)
+    above, body = _above_and_body(_without_empty_margins(rows), layout.header)
+    width = len(body[0][1])
+    heading = above[-1][1] if above and layout.header is not False else []
+    named = layout.row_names
+    if named is None:
+        cornered = len(heading) == width > 1 and (not heading[0] or "\\" in heading[0])
+        named = cornered or not any(_is_payoff(cells[0]) for _, cells in body)
 
     columns = None
-    if above and len(above[-1]) in (width, width + named) and all(above[-1][-width:]):
-        columns = above.pop()[-width:]
-    elif above and not named and len(above[-1]) == width > 1 and not above[-1][0]:
-        named, columns = True, above.pop()[1:]  # The rows' names are numbers.
-    elif above and sum(map(bool, above[-1])) > 1:
-        raise InputError(f"line {rows[start - 1][0]} does not name exactly {width} columns")
-    if columns and SUMMARY.fullmatch(columns[-1]):
-        raise InputError(f"the last column is {columns[-1]!r}, not payoffs; delete or rename it")
-    notation = Notation.of((cell for _, cells in body for cell in cells[named:]), separator)
-    payoffs = [_payoffs(row, named, body[0], notation) for row in body]
-    game = Game(payoffs, rows=[cells[0] for _, cells in body] if named else None, columns=columns)
-    return Problem(game, title=" ".join(filter(None, above[0])) if above else "")
+    if heading and len(heading) in (width, width - named) and all(heading[named - width :]):
+        columns = above.pop()[1][named - width :]
+    elif layout.header or sum(map(bool, heading)) > 1:
+        raise InputError(
+            f"line {above[-1][0]} does not name exactly {width - named} columns; name each, and "
+            f"if the first one names the rows, give {option('row_names')}"
+        )
+    names = [cells[0] for _, cells in body] if named else None
+    table = _payoffs(body, named, separator, layout.decimal, deadline)
+    lines, scalar = [line for line, _ in body], table.shape[2] == 1
+    if layout.totals is not False:
+        places = [f"line {n}" for n in lines], [f"column {k + 1}" for k in range(named, width)]
+        table = without_totals(table, *places, (named, bool(columns)), drop=bool(layout.totals))
+    names, columns = names and names[: len(table)], columns and columns[: table.shape[1]]
+    if scalar and layout.header is None and columns is None:
+        refuse_numbers_as_header(table[..., 0], body[0][1][named:], names, lines[0])
+    if scalar and layout.row_names is None and not named:
+        refuse_numbers_as_row_names(table[..., 0], [cells[0] for _, cells in body], columns)
+    refuse_two_tables(lines, names, columns)
+    title = " ".join(filter(None, above[0][1])) if above else ""
+    opponent = None if scalar else Rationals(table[..., 1])
+    return Problem(Game(table[..., 0], rows=names, columns=columns), None, title, opponent)
 
 
-def _split(table: Table) -> tuple[str, list[Row]]:
-    """The first separator that divides the last row, and the rows without their empty margins."""
-    for separator in table.separators:
-        with suppress(InputError):
-            rows = list(table.rows(separator))
-            if rows and len(_trimmed(rows[-1][1])) > 1:
-                break
-    else:
-        separator = table.separators[0] if len(table.separators) == 1 else ","
-        rows = list(table.rows(separator))
+def _without_empty_margins(rows: list[Row]) -> list[Row]:
     if not rows:
         raise InputError("every cell is empty")
-    rows = [(line, _trimmed(cells)) for line, cells in rows]
-    margin = min(next(k for k, cell in enumerate(cells) if cell) for _, cells in rows)
-    return separator, [(line, cells[margin:]) for line, cells in rows]
+    margin = min(next((k for k, cell in enumerate(cells) if cell), 0) for _, cells in rows)
+    for _, cells in rows:
+        del cells[:margin]
+        while len(cells) > 1 and not cells[-1]:
+            cells.pop()
+    return rows
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
-    while not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _payoff(cell: str) -> bool:
+def _is_payoff(cell: str) -> bool:
     return bool(_PAYOFF.fullmatch(cell.lower())) or cell.lower() in MISSING - {"", "none"}
 
 
-def _worded(cells: list[str]) -> bool:
-    return not any(map(_payoff, cells))
+def _above_and_body(rows: list[Row], header: bool | None) -> tuple[list[Row], list[Row]]:
+    """The lines of title and of column names, and the rows of payoffs."""
+
+    def full(row: Row) -> bool:
+        cells = row[1]
+        return len(cells) >= len(rows[-1][1]) and all(map(_is_payoff, cells[1:] or cells))
+
+    leading = takewhile(lambda row: not full(row), rows)
+    worded = [k + 1 for k, (_, cells) in enumerate(leading) if not any(map(_is_payoff, cells))]
+    start = max(worded, default=0)
+    if start == len(rows):
+        raise InputError(f"line {rows[-1][0]} holds no number; end the file with a row of payoffs")
+    named_above = start > 0 and sum(map(bool, rows[start - 1][1])) >= max(len(rows[-1][1]) - 1, 2)
+    if header and not named_above and not (start and len(rows[-1][1]) == 1):
+        start += 1
+    elif header is None and start + 1 < len(rows):
+        start += _has_corner(rows[start], [cells[0] for _, cells in rows[start + 1 :]])
+    if start == len(rows):
+        raise InputError("there is no row below the header")
+    return rows[:start], rows[start:]
 
 
-def _full(cells: list[str], width: int) -> bool:
-    return len(cells) >= width and all(map(_payoff, cells[1:] or cells))
-
-
-def _numbered_header(body: list[Row]) -> bool:
-    """Whether the first row, though made of numbers, names the columns: its corner tells."""
-    (line, (corner, *columns)), rows = body[0], [cells[0] for _, cells in body[1:]]
-    if corner or not rows:
-        return "\\" in corner and bool(rows and columns)
+def _has_corner(row: Row, names: list[str]) -> bool:
+    """Whether a row of numbers names the columns, as an empty corner or a backslash there tells."""
+    line, (corner, *columns) = row
+    if corner:
+        return "\\" in corner and bool(columns)
     counted = any(
-        all(name == str(k) for names in (rows, columns) for k, name in enumerate(names, first))
+        all(name == str(k) for own in (names, columns) for k, name in enumerate(own, first))
         for first in (0, 1)
     )
-    if not counted and not _worded(rows):
+    if not counted and any(map(_is_payoff, names)):
         raise InputError(
-            f"line {line} starts with an empty cell; give that payoff or, if the first row and "
-            "column are names, write row\\column in it"
+            f"line {line} starts with an empty cell, which may be a missing payoff or the corner "
+            f"of the names; give that payoff, or {option('header')}"
         )
     return True
 
 
-def _payoffs(row: Row, named: bool, first: Row, notation: Notation) -> list[Fraction]:
-    line, cells = row
-    if len(cells) != len(first[1]):
+def _payoffs(
+    body: list[Row], named: bool, separator: str, decimal: Mark | None, deadline: Deadline
+) -> Exact:
+    """The payoffs as an array of rows x columns x players."""
+    first, width = body[0][0], len(body[0][1])
+    for line, cells in body:
+        if len(cells) != width or width == named:
+            raise InputError(
+                f"line {line} has {len(cells)} cells but line {first} has {width}; "
+                "give one payoff for each column in each row"
+                if width > named
+                else f"line {first} has a name and no payoff; give the payoffs after it"
+            )
+    texts = [cell for _, cells in body for cell in cells[named:]]
+
+    def place(k: int) -> str:
+        row, column = divmod(k // players, width - named)
+        return f"line {body[row][0]}: cell {column + named + 1}"
+
+    players = 1
+    if _are_pairs(texts, decimal, place(0)):
+        players, decimal = 2, decimal or "."
+        texts = [part.strip() for text in texts for part in _PAIR.findall(text)[0]]
+    written = pl.Series(texts)
+    plain = plain_decimals(written, separator, decimal, place).fill_null(written).to_list()
+    numbers: dict[str, Fraction] = {}
+    for k, text in enumerate(plain):
+        if text not in numbers:
+            deadline.check()
+            try:
+                numbers[text] = rational(text, "it")
+            except InputError as error:
+                row, column = divmod(k // players, width - named)
+                hint = f", or if its row names the columns, {option('header')}" * (row == 0)
+                hint += f", or if it names its row, {option('row_names')}" * (column + named == 0)
+                raise type(error)(f"{place(k)}{str(error).removeprefix('it')}{hint}") from None
+    values = np.fromiter(map(numbers.__getitem__, plain), object, len(plain))
+    return values.reshape(len(body), width - named, players)
+
+
+def _are_pairs(texts: list[str], decimal: Mark | None, first: str) -> bool:
+    """Whether each cell holds the payoffs of both players, as (3, 3) does and 3,3 may."""
+    if not all(map(_PAIR.fullmatch, texts)):
+        return False
+    if decimal is None and all(map(_PAIR_OR_DECIMAL.fullmatch, texts)):
         raise InputError(
-            f"line {line} has {len(cells)} cells but line {first[0]} has {len(first[1])}; "
-            "give one payoff for each column in each row"
+            f"{first} is {texts[0]!r}, and each cell may be one number or the payoffs of two "
+            f"players; give {option('decimal', ',')} for numbers, or {option('decimal', '.')} for "
+            "pairs"
         )
-    with within(f"line {line}"):
-        numbered = enumerate(cells[named:], 1 + named)
-        return [rational(notation.plain(cell), f"cell {k}") for k, cell in numbered]
+    marks: tuple[Mark, ...] = (decimal,) if decimal else (".", ",")
+    return all(reading(pl.Series(texts), mark).has_nulls() for mark in marks)

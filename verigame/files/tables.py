@@ -1,105 +1,135 @@
-"""Delimited text as people and spreadsheets save it: its rows, and the numbers in its cells."""
+"""Delimited text and Parquet as polars frames, with the line on which each row starts."""
 
-import csv
 import io
+import json
 import re
-import reprlib
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
+from itertools import islice
 
-from verigame.errors import InputError
+import numpy as np
+import polars as pl
 
-Row: TypeAlias = tuple[int, list[str]]
-"""The number of a line, from 1, and its cells."""
+from verigame.errors import InputError, LimitError
+from verigame.model.numbers import Integers
 
 SEPARATORS = "\t;|, "
 """In order of preference: commas and spaces also occur inside cells."""
-
-MISSING = frozenset({"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"})
-"""What stands for no value, in lower case."""
-
-SUMMARY = re.compile(r"(?:grand )?totals?|sum|average|mean", re.IGNORECASE)
-
-
-class Table:
-    """Delimited text. Which separator is right depends on what the reader is looking for."""
-
-    def __init__(self, text: str) -> None:
-        stated = re.match(r'"?sep=(.)"?[ \t]*[\r\n]', text)  # Excel's first line
-        self.separators = stated[1] if stated and stated[1] in SEPARATORS else SEPARATORS
-        self._skipped = bool(stated)
-        self._bytes = text.encode()  # StringIO would take four bytes a character.
-
-    def rows(self, separator: str) -> Iterator[Row]:
-        """The rows that are not blank."""
-        lines = io.TextIOWrapper(io.BytesIO(self._bytes), "utf-8", newline="")
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-        done = 0
-        try:
-            for cells in reader:
-                if "".join(cells).strip() and done >= self._skipped:
-                    yield done + 1, cells
-                done = reader.line_num
-        except csv.Error as error:
-            raise InputError(f"line {done + 1}: {error}; check its quotation marks") from None
-
-
-def refuse_summary(rows: Sequence[Row]) -> None:
-    """Refuse a spreadsheet's closing row of totals, which would otherwise count as data."""
-    line, last = rows[-1]
-    k, label = next((k, cell) for k, cell in enumerate(last) if cell.strip())
-    if SUMMARY.fullmatch(label.strip()) and sum(row[k : k + 1] == [label] for _, row in rows) == 1:
-        raise InputError(f"line {line} is a {label!r} row, not data; delete or rename it")
-
-
-def _grammar(mark: str, thousands: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}' \xa0\u202f]\d{{3}})+"
-    digits = rf"(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+"
-    return re.compile(rf"([-+]?(?:{digits}))(?:[eE]([-+]?\d{{1,9}}))?\s*(%?)", re.ASCII)
-
-
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
-
-
-def readings(cell: str) -> dict[str, str]:
-    """The plain decimal that `cell` stands for, under each decimal mark that makes it a number."""
-    cell = cell.strip().replace("−", "-").replace("\xa0%", "%").replace("\u202f%", "%")
-    found = {}
-    for mark, grammar in _GRAMMARS.items():
-        if match := grammar.fullmatch(cell):
-            digits = re.sub(rf"[^-\d{mark}]", "", match[1]).replace(",", ".")
-            exponent = int(match[2] or 0) - 2 * len(match[3])
-            found[mark] = f"{digits}e{exponent}" if exponent else digits
-    return found
+MAX_COLUMNS = 100_000
+MAX_CELLS = 5 * 10**8
 
 
 @dataclass(frozen=True)
-class Notation:
-    """A table's decimal mark: ".", ",", or "" if nothing tells. Only 1,234 and 1.234 need it."""
+class Table:
+    """The rows that are not blank, as text without surrounding space. Row k is on `lines[k]`."""
 
-    mark: str
-    separator: str = ","
+    cells: pl.DataFrame
+    lines: Integers
+    separator: str
 
-    @classmethod
-    def of(cls, cells: Iterable[str], separator: str) -> "Notation":
-        """The notation shown by those `cells` that can be read in one way only."""
-        marks = {mark for found in map(readings, cells) if len(found) == 1 for mark in found}
-        return cls(marks.pop() if len(marks) == 1 else "", separator)
 
-    @property
-    def point(self) -> bool:
-        """Whether 1.234 is less than two. Semicolons come from places where it may not be."""
-        return self.mark == "." or (not self.mark and self.separator != ";")
+class Delimited:
+    """Delimited text. Which separator is right depends on what the reader is looking for."""
 
-    def plain(self, cell: str) -> str:
-        """`cell` as `rational` reads it: "1.234,5 %" gives "1234.5e-2". Other text is unchanged."""
-        found = readings(cell)
-        if len(set(found.values())) < 2:
-            return next(iter(found.values()), cell)
-        if mark := self.mark or ("." if self.point and "." in cell else ""):
-            return found[mark]
-        raise InputError(
-            f"{reprlib.repr(cell)} may be {' or '.join(found.values())}; write it without "
-            "a thousands separator, or with a fourth decimal"
+    def __init__(self, text: str) -> None:
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.separators = SEPARATORS
+        if stated := re.match(rf'"?sep=([{SEPARATORS}])"?[ \t]*(?=\n)', text):  # Excel writes this.
+            self.separators, text = stated[1], text[stated.end() :]
+        self._text = text
+
+    def head(self, rows: int) -> "Delimited":
+        """The first lines, up to the end of any quotation that they open."""
+        end = quotes = 0
+        for count, line in enumerate(islice(re.finditer(".*\n?", self._text), 100 * rows), 1):
+            end, quotes = line.end(), quotes + line[0].count('"')
+            if count >= rows and quotes % 2 == 0:
+                break
+        return Delimited(self._text[:end])
+
+    def split(self, separator: str, width: int | None = None) -> Table:
+        """The first `width` cells of each row, by default all. Short rows end in empty cells."""
+        text, quote = self._prepared(separator)
+        width = width or int(self.widths(separator).max())
+        if width > MAX_COLUMNS or width * self._lines > MAX_CELLS:
+            raise LimitError(
+                f"the table has {self._lines:,} lines of up to {width:,} cells; the limits are "
+                f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
+            )
+        cells = pl.read_csv(
+            text,
+            has_header=False,
+            separator=separator,
+            quote_char=quote,
+            schema={str(k): pl.String for k in range(width)},
+            empty_string_is_null=False,
+            missing_columns="insert",
+            extra_columns="ignore",
         )
+        lines = np.arange(len(cells))
+        if len(cells) < self._lines:  # Some cell holds a line break.
+            breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n"))).to_series()
+            lines[1:] += breaks.cum_sum().to_numpy()[:-1]
+        cells = cells.select(pl.all().str.strip_chars())
+        filled = cells.select(pl.any_horizontal(pl.all() != "")).to_series()
+        return Table(cells.filter(filled), lines[filled.to_numpy()], separator)
+
+    def widths(self, separator: str) -> Integers:
+        """How many cells the row that starts on each line has."""
+        text, quote = self._prepared(separator)
+        lines = pl.read_lines(text).to_series()
+        if not quote:
+            return (lines.str.count_matches(separator, literal=True).cast(pl.Int64) + 1).to_numpy()
+        inside = (lines.str.count_matches('"').cum_sum() % 2).shift(fill_value=0).cast(pl.Boolean)
+        closed = ('"' + lines).zip_with(inside, lines).str.replace_all('"[^"]*"?', "")
+        row = np.cumsum(~inside.to_numpy())
+        counts = np.bincount(row, closed.str.count_matches(separator, literal=True).to_numpy())
+        return np.asarray(counts[row] + 1, np.int64)
+
+    @cached_property
+    def _lines(self) -> int:
+        return self._text.count("\n") + 1 + (not self._text.endswith("\n"))
+
+    def _prepared(self, separator: str) -> tuple[bytes, str | None]:
+        """The text as polars takes it, and its quotation mark if some cell opens with one.
+
+        A blank line 0 makes rows count from 1, and no text can pass for compressed data.
+        """
+        text, boundary = "\n" + self._text, f"[\n{separator}]"
+        if separator == " ":
+            text = re.sub(r'(?<=[\n ])(?:("[^"]*")| +)', r"\1", text)
+        if not ('"' in text and re.search(f'{boundary} *"', text)):
+            return text.encode(), None
+        if not _well_quoted(text, separator):  # polars would misread it.
+            text = _tidied(text, separator)
+        return text.encode(), '"'
+
+
+def _well_quoted(text: str, separator: str) -> bool:
+    cell = f'(?:"(?:[^"]|"")*"|[^"\n{separator}]*)'
+    return bool(pl.Series([text]).str.contains(f"^{cell}(?:[\n{separator}]{cell})*$").item())
+
+
+def _tidied(text: str, separator: str) -> str:
+    """`text` without the space that people type around quoted cells. Other faults are refused."""
+    boundary, space = f"[\n{separator}]", "" if separator == " " else " *"
+    quoted = re.compile(f'(?<={boundary}){space}("(?:[^"]++|"")*+"){space}(?={boundary}|$)')
+    rest = quoted.sub(lambda cell: "\n" * cell[0].count("\n"), text)
+    if '"' in rest:
+        line = rest.count("\n", 0, rest.index('"'))
+        raise InputError(
+            f"line {line} has a stray quotation mark; put whole cells between quotes, and double "
+            "any quote inside one"
+        )
+    return quoted.sub(r"\1", text)
+
+
+def read_parquet(data: bytes) -> tuple[pl.DataFrame, list[str]]:
+    """The frame, and the names of the columns that pandas wrote from its index."""
+    try:
+        pandas = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
+        frame = pl.read_parquet(io.BytesIO(data))
+    except (pl.exceptions.PolarsError, OSError, ValueError) as error:
+        raise InputError(f"cannot be read as Parquet ({error}); export it again") from None
+    return frame, [name for name in pandas.get("index_columns", ()) if name in frame.columns]

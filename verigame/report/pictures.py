@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from verigame.analysis.approachability.decision import Decision
-from verigame.analysis.logs.audit import RegretAudit
+from verigame.analysis.logs.regrets import RegretAudit
 from verigame.analysis.logs.reliability import Reliability
 from verigame.analysis.signals.responses import ResponseComplex
 from verigame.analysis.solution import Solution

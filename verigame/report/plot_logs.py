@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from verigame.analysis.logs.audit import Audit, RegretAudit
+from verigame.analysis.logs.audit import Audit
+from verigame.analysis.logs.regrets import RegretAudit
 from verigame.analysis.logs.reliability import Reliability
 from verigame.checking.check import promise_of
 from verigame.checking.counterexamples import Counterexample, Verdict

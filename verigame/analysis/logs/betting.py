@@ -1,91 +1,132 @@
-"""An anytime-valid test of calibration, by betting against the forecaster.
+"""A test of calibration by betting against the forecaster, which is valid at any time.
 
-The hypothesis is E[y_t | p_t, the past] = p_t, for outcomes y_t in [0,1]. A sceptic who stakes
-λ_t in [−1/(1−p_t), 1/p_t] before seeing y_t has the wealth W_n = Π (1 + λ_t (y_t − p_t)), which
-is then a non-negative martingale. By Ville's inequality P(sup_n W_n ≥ 1/α) ≤ α, so 1/max_n W_n
-is a p-value however the length of the log was chosen. The mean of several wealths is one too.
+A row holds a forecast p, which is a law on K classes, and an outcome y in the same simplex. Rows
+come in rounds, and those of one round may depend on each other in any way. The hypothesis is that
+E[y | p, the earlier rounds] = p for each row.
+
+A direction is a gain g(p, y) ≥ −1 that is linear in y − p, so that its mean is 0. A sceptic who
+stakes a fixed share s of their wealth, spread evenly over the rows of a round, ends with
+
+    W = Π (1 + s ḡ), where ḡ is the mean gain of a round.
+
+This is a non-negative martingale, and so is the mean of W over directions and stakes. By Ville's
+inequality P(sup W ≥ 1/α) ≤ α, so 1/W is a p-value however the length of the log was chosen. The
+final W does not depend on the order of the rounds. If that order is known, max W serves too.
 """
 
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from verigame.model.numbers import Floats
+from verigame.analysis.logs.dependence import Rounds, renumbered
+from verigame.model.numbers import Floats, Integers
 
-ASSUMPTIONS = (
-    "Each forecast was made before its outcome was known, and after the outcomes of the rows "
-    "above it. Calibrated means that, given those rows and the forecast, the mean outcome is the "
-    "forecast. The log may be stopped or audited again at any time. Rows that repeat one event "
-    "break this; columns of one row may depend on each other."
-)
+STAKES = 0.9 / 2.0 ** np.arange(11)
+"""One of these is near the best stake on any error that ten million rows can show."""
+EDGES = np.array([0.001, 0.01, 0.03, *np.arange(1, 10) / 10, 0.97, 0.99, 0.999])
+"""The cells of the local sceptic: finer in the tails, and fixed, so that no choice of bins tunes
+the test."""
+SHARES = (0.9, 0.2, 0.02)
+"""The local sceptic's guesses at the share of the cells in which the forecaster errs."""
+LIKELIEST = 3
+"""The local sceptic bets on this many classes of each forecast."""
 
-# Finer in the tails, where a small error is a large ratio. Fixed, so that bins cannot be fished.
-_EDGES = np.array([0.001, 0.01, 0.03, *np.arange(1, 10) / 10, 0.97, 0.99, 0.999])
-_RISKED = 0.9
-"""The largest share of its wealth that a learning sceptic can lose at one stage."""
-_CAP = 1e300
-"""The largest factor of one stage. Giving up wealth keeps the test valid."""
-_BLOCK = 1 << 14
+_CHECKPOINTS = np.unique((1.1 ** np.arange(300)).astype(np.int64))
+_LONGEST_ODDS = 1e9
+_RUN = 32  # This many factors, at the longest odds, are multiplied without overflow.
+_BLOCK = 128 * _RUN  # The factors of this many bets stay in the processor's cache.
 
 
-def log_wealth(p: Floats, y: Floats) -> Floats:
-    """ln W_1, ..., ln W_n for the mean wealth of four sceptics.
+def p_value(p: Floats, y: Floats, rounds: Rounds | None = None) -> float:
+    """The p-value of K x n forecasts of K x n outcomes. By default each row is a round."""
+    if np.any((p == 0) & (y > 0)):  # Under the hypothesis this has probability 0.
+        return 0.0
+    return float(np.exp(-log_wealth(p, y, rounds).max(initial=0.0)))
 
-    Three learn their stakes from the past, and look for a bias, for too much or too little
-    confidence, and for an error in any range of forecasts. The fourth bets on long shots.
+
+def log_wealth(p: Floats, y: Floats, rounds: Rounds | None = None) -> Floats:
+    """ln W at the end of the log and, if the rounds are timed, after 1, 2, … rounds, 10% apart.
+
+    W is the mean wealth of two sceptics. One bets in the same way on every row. The local one has
+    a direction and a stake for each cell of forecasts, and so finds errors that cancel overall.
     """
-    path = np.empty(len(p))
-    bias, confidence, local = _Sceptic(1), _Sceptic(1), _Sceptic(len(_EDGES) + 1)
-    held = np.zeros((4, 1))
-    for start in range(0, len(p), _BLOCK):  # Blocks stay in the cache.
+    if not (size := p.shape[1]):
+        return np.zeros(1)
+    index = np.arange(size) if rounds is None else renumbered(rounds.codes)
+    ends = _CHECKPOINTS if rounds and rounds.timed else _CHECKPOINTS[:0]
+    period = np.searchsorted(ends, np.arange(index.max() + 1), side="right")
+    everywhere = _bet(_directions(p, y), np.zeros(size, np.int64), index, period)[:, 0]
+    cell, gains = _local_directions(p, y)
+    local = _bet(gains, renumbered(cell), index, period)
+    sparse = [np.logaddexp(np.log1p(-share), np.log(share) + local).sum(axis=1) for share in SHARES]
+    return _log_mean(np.stack([everywhere, _log_mean(np.stack(sparse))]))
+
+
+def _directions(p: Floats, y: Floats) -> Iterator[Floats]:
+    """Bets that a class is underrated, and that the forecaster is too bold or too timid."""
+    long_shots, agreement = np.zeros((2, p.shape[1]))
+    for forecast, outcome in zip(p, y, strict=True):
+        yield (error := outcome - forecast)
+        yield (at_odds := error / np.maximum(forecast, 1 / _LONGEST_ODDS))
+        long_shots += at_odds / len(p)
+        agreement += forecast * error
+    yield from (long_shots, agreement, -agreement)
+
+
+def _local_directions(p: Floats, y: Floats) -> tuple[Integers, Iterable[Floats]]:
+    """The cell of each forecast, and the bets that one of its likeliest classes is underrated."""
+    cell: Integers = np.zeros(p.shape[1], np.int64)
+    if len(p) > LIKELIEST:
+        ranked = np.argsort(-p, axis=0, kind="stable")[:LIKELIEST]
+        p, y = (np.take_along_axis(values, ranked, axis=0) for values in (p, y))
+        cell = ranked[0] % 10  # Beyond ten, classes share their cells, or few would hold a row.
+    for forecast in p[:-1]:
+        cell = cell * (len(EDGES) + 1) + np.searchsorted(EDGES, forecast)
+    return cell, (outcome - forecast for forecast, outcome in zip(p, y, strict=True))
+
+
+def _bet(directions: Iterable[Floats], cell: Integers, index: Integers, period: Integers) -> Floats:
+    """ln of the mean wealth over directions and stakes, by the end of each period, in each cell.
+
+    A cell that holds a share w of a round's rows gets the factor (1 + s ḡ)^w. By concavity the
+    product of these over the cells is at most the factor of one bet spread over the round.
+    """
+    cells, sizes, shares = int(cell.max()) + 1, np.bincount(index), None
+    if len(sizes) < len(index):  # The rows of one round and one cell make one bet.
+        bet = renumbered(keys := index * cells + cell)
+        rows, member = np.bincount(bet), np.empty(bet.max() + 1, np.int64)
+        member[bet] = keys
+        index, cell = np.divmod(member, cells)
+        directions = (np.bincount(bet, gains) / rows for gains in directions)
+        shares = rows / sizes[index] if cells > 1 else None
+    slots = period[index] * cells + cell
+    order = np.argsort(slots.astype(np.min_scalar_type(slots.max())), kind="stable")  # By radix.
+    slots, shares = slots[order], None if shares is None else shares[order]
+    runs = np.flatnonzero(np.diff(slots, prepend=-1) | (np.arange(len(slots)) % _RUN == 0))
+    firsts = np.flatnonzero(np.diff(slots[runs], prepend=-1))
+    logs, wealths = np.zeros((len(STAKES), (period[-1] + 1) * cells)), []
+    for gains in directions:
+        products = _log_products(gains[order], shares, runs)
+        logs[:, slots[runs[firsts]]] = np.add.reduceat(products, firsts, axis=1)
+        wealths.append(_log_mean(logs.reshape(len(STAKES), -1, cells).cumsum(axis=1)))
+    return _log_mean(np.stack(wealths))
+
+
+def _log_products(gains: Floats, shares: Floats | None, runs: Integers) -> Floats:
+    """ln Π (1 + s g)^w for each stake s, over the bets from each of `runs` to the next."""
+    products = []
+    for start in range(0, len(gains), _BLOCK):
         block = slice(start, start + _BLOCK)
-        q, z = p[block], y[block]
-        inner = q.clip(1e-6, 1 - 1e-6)
-        factors = [
-            bias.factors(q, z, np.ones(len(q))),
-            confidence.factors(q, z, np.log(inner / (1 - inner))),
-            local.factors(q, z, np.ones(len(q)), np.searchsorted(_EDGES, q)),
-            _long_shots(q, z, start),
-        ]
-        logs = held + np.log(factors).cumsum(axis=1)
-        held, best = logs[:, -1:], logs.max(axis=0)
-        path[block] = best + np.log(np.exp((logs - best).clip(-700)).mean(axis=0))
-    return path
+        factors = np.multiply.outer(STAKES, gains[block])
+        factors += 1
+        if shares is not None:
+            factors **= shares[block]
+        own = runs[slice(*np.searchsorted(runs, [block.start, block.stop]))]
+        products.append(np.multiply.reduceat(factors, own - start, axis=1))
+    return np.asarray(np.log(np.concatenate(products, axis=1)))
 
 
-def p_value(p: Floats, y: Floats) -> float:
-    """1/max_n W_n, with W_0 = 1."""
-    return float(np.exp(-log_wealth(p, y).max(initial=0.0)))
-
-
-class _Sceptic:
-    """Stakes λ = θ f on a feature f of the forecast, with one θ for each cell.
-
-    θ = Σ f (y − p) / (1 + Σ f² p (1 − p)) over the cell's past stages is one Newton step in
-    fitting logit E[y] = logit p + θ f, from a standard normal prior.
-    """
-
-    def __init__(self, cells: int) -> None:
-        self._sums = np.tile([[0.0], [1.0]], (cells, 1, 1))
-
-    def factors(self, p: Floats, y: Floats, f: Floats, cell: NDArray[Any] | None = None) -> Floats:
-        terms, theta = np.stack([f * (y - p), f * f * p * (1 - p)]), np.empty(len(p))
-        for k, sums in enumerate(self._sums):
-            own = slice(None) if cell is None else np.flatnonzero(cell == k)
-            past = np.concatenate([sums, terms[:, own]], axis=1).cumsum(axis=1)
-            theta[own], sums[:] = past[0, :-1] / past[1, :-1], past[:, -1:]
-        stake = theta * f
-        loss = np.maximum(stake * p, stake * (p - 1))
-        factors: Floats = 1 + stake / np.maximum(1, loss / _RISKED) * (y - p)
-        return factors
-
-
-def _long_shots(p: Floats, y: Floats, start: int) -> Floats:
-    """y q/p + (1−y)(1−q)/(1−p), where q is p moved towards 1/2 by a share 1/(t+1) at stage t.
-
-    That costs a factor √n at most, and refutes at once a certainty that turns out wrong.
-    """
-    q = p + (0.5 - p) / np.arange(start + 2, start + 2 + len(p))
-    factors: Floats = y * q / np.maximum(p, 1 / _CAP)
-    return factors + (1 - y) * (1 - q) / np.maximum(1 - p, 1 / _CAP)
+def _log_mean(logs: Floats) -> Floats:
+    """ln of the mean of exp(logs) along the first axis."""
+    top = logs.max(axis=0)
+    return np.asarray(top + np.log(np.exp(np.maximum(logs - top, -700)).mean(axis=0)))

@@ -5,8 +5,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from verigame.analysis.logs.dependence import renumbered
 from verigame.errors import InputError, LimitError, whole
 from verigame.model.numbers import Floats, Integers
+from verigame.printing import Printable
 
 Side: TypeAlias = Literal["left", "right"]
 
@@ -55,7 +57,7 @@ class Decomposition:
 
 
 @dataclass(frozen=True)
-class Reliability:
+class Reliability(Printable):
     """The scores of `count` forecasts. `table` lists the bins that are not empty.
 
     With w_l the share of forecasts in bin l, `calibration_error` is Σ_l w_l |ȳ_l − p̄_l| and
@@ -105,3 +107,37 @@ def reliability(p: Floats, y: Floats, bins: int = 10, closed: Side = "left") -> 
             for k in used.tolist()
         ),
     )
+
+
+@dataclass(frozen=True)
+class VectorScores:
+    """The scores of forecasts that are laws p on `classes`, of outcomes y in the same simplex.
+
+    `brier` is the mean of ‖p − y‖². Two forecasts share a cell when each class has them in the
+    same bin, and `calibration_error` is Σ_l w_l ‖ȳ_l − p̄_l‖ over the `cells` that are not empty.
+    The norm is Euclidean, as in Definition 3.11.
+    """
+
+    classes: tuple[str, ...]
+    brier: float
+    calibration_error: float
+    cells: int
+
+    def __str__(self) -> str:
+        return (
+            f"By the whole law on {len(self.classes):,} classes:\n"
+            f"Brier score         {self.brier:.6f}\n"
+            f"Calibration error   {self.calibration_error:.6f} (in {self.cells:,} cells)"
+        )
+
+
+def vector_scores(
+    classes: tuple[str, ...], p: Floats, y: Floats, bins: int, closed: Side
+) -> VectorScores:
+    """Score the forecasts `p` of `y`, two arrays of classes x rows."""
+    cell = np.zeros(count := p.shape[1], np.int64)
+    for forecast in p:
+        cell = renumbered(cell * int(bins) + bin_of(forecast, bins, closed))
+    squares = sum(np.bincount(cell, errors) ** 2 for errors in y - p)
+    brier, error = np.sum((p - y) ** 2) / count, np.sum(np.sqrt(squares)) / count
+    return VectorScores(classes, float(brier), float(error), int(cell.max()) + 1)

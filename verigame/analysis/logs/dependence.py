@@ -1,0 +1,108 @@
+"""Which rows of a log may depend on each other, and so give their evidence only once."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from verigame.model.numbers import Floats, Integers
+
+FEWEST_EVENTS = 10
+"""A column with fewer values that tell the outcome is more likely another name for the outcome."""
+COINCIDENCE = 1e-3
+"""Outcomes that would agree by chance less often than this are taken to be repeated."""
+
+
+class Rounds(NamedTuple):
+    """Row t belongs to round `codes[t]`. If `timed`, rounds are numbered in the order of time."""
+
+    codes: Integers
+    timed: bool = False
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """What the user said about the rows: the rank of each one's time, and the code of its event.
+
+    The rows of one event make one round. So do the events of one time, unless they are
+    `independent`. An event takes place at the time of its last row. `found_in` names the column
+    that gave the events, if the user did not.
+    """
+
+    times: Integers | None = None
+    events: Integers | None = None
+    independent: bool = False
+    found_in: str | None = None
+
+    @property
+    def pools_groups(self) -> bool:
+        """Whether it is known which rows of different groups are about the same event."""
+        return self.independent or (self.events is not None and self.found_in is None)
+
+    def rounds(self, size: int) -> Rounds:
+        events = np.arange(size) if self.events is None else self.events
+        if (times := self.times) is None:
+            return Rounds(events)
+        if self.events is not None:
+            np.maximum.at(last := np.zeros(events.max() + 1, np.int64), events, times)
+            times = last[events]
+        return Rounds(times * size + events if self.independent else times, timed=True)
+
+    def assumptions(self, grouped: bool) -> str:
+        """The hypothesis that is tested, in words."""
+        sharing = ["an event"] * (self.events is not None)
+        sharing += ["a time"] * (self.times is not None and not self.independent)
+        past = "rows" if self.pools_groups or not grouped else "rows of that group"
+        sentences = [
+            f"The hypothesis is that the mean outcome is the forecast, given the forecast"
+            f"{', the group' * grouped} and the earlier {past}"
+            f"{', whatever their order in the log' * (self.times is None)}."
+        ]
+        if grouped:
+            sentences.append("This asks more than calibration on the whole log.")
+        if grouped and not self.pools_groups:
+            sentences.append(
+                "Groups may repeat each other's events, so each is tested alone; "
+                "--event or --independent adds a test of them all together."
+            )
+        if self.found_in is not None:
+            sentences.append(
+                f"The outcomes show that rows with the same {self.found_in!r} are about one event; "
+                "if they are not, give --independent."
+            )
+        if sharing:
+            sentences.append(f"Rows that share {' or '.join(sharing)} count once, as their mean.")
+        if self.events is None:
+            sentences.append("If other rows are about one event, name its column with --event.")
+        return " ".join(sentences)
+
+
+def repeats_events(codes: Integers, y: Floats) -> bool:
+    """Whether rows with the same code look like forecasts of one event, given columns of outcomes.
+
+    They do if their outcomes always agree, or always sum to 1 as the two sides of a match do, and
+    chance does not explain it. The sets of rows must be alike in size, as in a panel: a measurement
+    such as millimetres of rain also tells the outcome, but some of its values are far more common.
+    """
+    sizes = np.bincount(codes)
+    repeated = sizes[sizes > 1]
+    if len(repeated) < FEWEST_EVENTS or repeated.max() > 2 * np.median(repeated):
+        return False
+    for outcomes in y:
+        known = ~np.isnan(outcomes)
+        own, outcomes = renumbered(codes[known]), outcomes[known]
+        sums, counts = np.bincount(own, outcomes), np.bincount(own)
+        if np.allclose(outcomes, (sums / counts)[own]):
+            chance = np.sum((np.unique(outcomes, return_counts=True)[1] / len(own)) ** 2)
+            if chance ** (len(own) - len(counts)) <= COINCIDENCE:
+                return True
+        elif np.allclose(sums[counts > 1], 1):
+            return True
+    return False
+
+
+def renumbered(codes: Integers) -> Integers:
+    """The rank of each code among those that occur. Codes are not negative."""
+    if codes.max(initial=0) > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]

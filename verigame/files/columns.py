@@ -1,0 +1,84 @@
+"""Lists, arrays and the columns of any data frame as polars series, and finding one by name."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from verigame.errors import InputError
+from verigame.files.notation import MISSING
+from verigame.model.numbers import Integers
+
+
+def series(values: ArrayLike, name: str) -> pl.Series:
+    """A list, an array or a frame's column, with its numbers and dates as they are."""
+    if isinstance(values, pl.Series) and len(values):
+        column = values.cast(pl.String) if values.dtype in (pl.Categorical, pl.Enum) else values
+    elif (array := vector(values, name)).dtype.kind in "biumM" or array.dtype in ("f4", "f8"):
+        unit = {"M": "M8[ns]" if array.dtype == "M8[ns]" else "M8[us]", "m": "m8[ns]"}
+        column = pl.Series(array.astype(unit.get(array.dtype.kind, array.dtype), copy=False))
+    else:
+        column = pl.Series([_text(value) for value in array], dtype=pl.String)
+    text = column.dtype == pl.String
+    return (column.fill_null("").str.strip_chars() if text else column).alias(name)
+
+
+def vector(values: ArrayLike, name: str, axes: int = 1) -> NDArray[Any]:
+    """`values` as an array that is not empty and has at most `axes` axes."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} is ragged; give rows of equal length") from None
+    if not 1 <= array.ndim <= axes or not array.size:
+        raise InputError(f"{name} has shape {array.shape}; give one entry for each row of the log")
+    if isinstance(values, np.ma.MaskedArray):
+        array = array.astype(object)
+        array[np.ma.getmaskarray(values)] = None
+    return array
+
+
+def _text(value: object) -> str:
+    text = str(value)
+    if isinstance(value, float | np.floating):
+        text = text.removesuffix(".0")
+    return "" if not isinstance(value, str) and text.lower() in MISSING else text
+
+
+def labels_of(column: pl.Series) -> tuple[Integers, pl.Series]:
+    """Codes and labels. Labels that differ only in how an accent is stored are the same."""
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+        raise InputError(f"{column.name} holds values of type {column.dtype}; give labels")
+    column = column.fill_nan(None) if column.dtype.is_float() else column
+    distinct = column.unique(maintain_order=True)
+    texts = distinct.cast(pl.String).fill_null("").str.normalize("NFC")
+    texts = texts.str.strip_suffix(".0") if column.dtype.is_float() else texts
+    labels = texts.unique(maintain_order=True)
+    codes = texts.replace_strict(labels, np.arange(len(labels)))
+    return column.replace_strict(distinct, codes).to_numpy(), labels
+
+
+def key(name: str) -> str:
+    """What is left of a name without its case and its spacing."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def unknown_column(names: Sequence[str], header: Sequence[str]) -> InputError:
+    present = set(map(key, header))
+    absent = " or ".join(repr(name) for name in dict.fromkeys(names) if key(name) not in present)
+    shown = [name[:60] for name in header if name]
+    more = f" and {len(shown) - 60} more" if len(shown) > 60 else ""
+    return InputError(f"there is no column {absent}; the columns are {', '.join(shown[:60])}{more}")
+
+
+def position(header: list[str], name: str) -> int:
+    """Where the column of that name is, in any letter case if none has it exactly."""
+    found = [k for k, cell in enumerate(header) if cell == name]
+    found = found or [k for k, cell in enumerate(header) if key(cell) == key(name)]
+    if not found:
+        raise unknown_column([name], header)
+    if len(found) > 1:
+        raise InputError(f"columns {found[0] + 1} and {found[1] + 1} are both {name!r}; rename one")
+    return found[0]
