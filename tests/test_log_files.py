@@ -82,6 +82,15 @@ def test_the_option_totals_settles_a_last_row(saved):
     assert audit("p", "y", saved("p,y\n" + "0.5,1\n" * 3)).count == 3
 
 
+@pytest.mark.parametrize("slip", ["COAST", "Coast.", "Ｃｏａｓｔ"])
+def test_labels_that_nearly_agree_are_never_silently_apart(saved, slip):
+    log = saved(f"p,y,g\n0.01,1,Coast\n0.01,1,{slip}")
+    with pytest.raises(InputError, match=f"line 3: g is '{slip}', which may .* --exact-labels"):
+        audit("p", "y", log, by="g")
+    assert len(audit("p", "y", log, by="g", exact_labels=True).groups) == 2
+    assert audit("p", "y", log, event="g").p_value == audit([0.01], [1]).p_value
+
+
 def test_any_dash_is_a_minus_sign(saved):
     log = saved("i,a,b\na,–1,−2.5\nb,-1,‑3")
     assert audit_regret("i", ["a", "b"], log).payoff == -2

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from verigame.cli.output import FAILED, AsJson, Plot, draw, print_json, require_picture
-from verigame.cli.reading import DateFormat, Decimal, Totals
+from verigame.cli.reading import DateFormat, Decimal, ExactLabels, Totals
 from verigame.errors import InputError
 from verigame.printing import text
 
@@ -51,6 +51,7 @@ def command(
     decimal: Decimal = None,
     date_format: DateFormat = None,
     totals: Totals = None,
+    exact_labels: ExactLabels = False,
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
@@ -87,6 +88,7 @@ def command(
         decimal=decimal,
         date_format=date_format,
         totals=totals,
+        exact_labels=exact_labels,
     )
     print_json(asdict(result)) if as_json else print(text(result))
     draw(plot, result)

@@ -18,6 +18,9 @@ Totals = Annotated[bool | None, _switch("totals", "Whether it closes with totals
 Decimal = Annotated[
     Literal[".", ","] | None, typer.Option(help="The decimal mark.", rich_help_panel=_PANEL)
 ]
+ExactLabels = Annotated[
+    bool, typer.Option("--exact-labels", help="Groups a and A differ.", rich_help_panel=_PANEL)
+]
 DateFormat = Annotated[
     str | None,
     typer.Option(metavar="FORMAT", help="Such as %d.%m.%Y, or number.", rich_help_panel=_PANEL),

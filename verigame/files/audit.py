@@ -16,10 +16,10 @@ from verigame.analysis.logs.dependence import Dependence, renumbered, repeats_ev
 from verigame.analysis.logs.regrets import RegretAudit, audit_actions
 from verigame.analysis.logs.reliability import Side
 from verigame.errors import InputError
-from verigame.files.columns import key, labels_of, series, vector
+from verigame.files.columns import folded, key, labels_of, series, vector
 from verigame.files.forecasts import chosen, forecasts, values
 from verigame.files.logs import Log, frame_log, read_log
-from verigame.files.notation import Mark
+from verigame.files.notation import Mark, option
 from verigame.files.text import Source, is_source, name_of, within
 from verigame.model.numbers import Integers
 
@@ -54,6 +54,7 @@ def audit(
     decimal: Literal[".", ","] | None = None,
     date_format: str | None = None,
     totals: bool | None = None,
+    exact_labels: bool = False,
 ) -> Audit:
     """Score probability forecasts, and test their calibration at the false-alarm `level`.
 
@@ -68,8 +69,9 @@ def audit(
       time, or of different groups, do not.
     - `bins` equal bins, `closed` on one side, serve the scores and not the test.
     - `percent` reads forecasts from 0 to 100, and `skip_missing` leaves out rows with a gap.
-    - `decimal` (the mark), `date_format` (as for `strptime`, or "number") and `totals` (whether the
-      last row holds them) settle a file that has two plausible readings.
+    - `decimal` (the mark), `date_format` (as for `strptime`, or "number"), `totals` (whether the
+      last row holds them) and `exact_labels` (groups "a" and "A" differ) settle a log that has two
+      plausible readings.
 
     >>> audit([0.25, 0.25, 0.75, 0.75], [0, 1, 1, 1]).calibration_error
     0.25
@@ -83,7 +85,7 @@ def audit(
         pairs = forecasts(log, names, classes, percent, skip_missing, check_totals=totals is None)
         if date_format and order is None:
             raise InputError("there is a date format but no column of times; name it with --order")
-        groups = None if by is None else Labels(*_listed(log, names["by"][0]))
+        groups = None if by is None else _groups(log, names["by"][0], exact_labels)
         times = None if order is None else log.times(names["order"][0], date_format)
         events = None if event is None else _events(log, names["event"])
         test = partial(audit_forecasts, pairs, groups, bins=bins, closed=closed, level=level)
@@ -171,19 +173,26 @@ def _titles(data: Data | None, value: object, names: Sequence[str]) -> list[str]
     return list(map(str, getattr(value, "columns", range(len(names))) if data is None else names))
 
 
-def _listed(log: Log, name: str) -> tuple[Integers, list[str]]:
+def _groups(log: Log, name: str, exact: bool) -> Labels:
     codes, labels = log.labels(name)
-    return codes, labels.to_list()
+    alike = folded(labels)
+    for code in (~alike.is_first_distinct()).arg_true()[: 0 if exact else 1]:
+        raise InputError(
+            f"{log.label_place(name, code)} is {labels[code]!r}, which may or may not be the group "
+            f"{labels.filter(alike == alike[code])[0]!r}; write both the same way, or keep them "
+            f"apart with {option('exact_labels')}"
+        )
+    return Labels(codes, labels.to_list())
 
 
 def _events(log: Log, names: Sequence[str]) -> Integers:
-    """A code for each combination of the labels in these columns."""
+    """A code for each combination of labels. Near ones are merged, which can only lose power."""
     events = np.zeros(1, np.int64)
     for name in names:
         codes, labels = log.labels(name)
         for code in (labels == "").arg_true():
             raise InputError(f"{log.label_place(name, code)} is empty; say which event it is about")
-        events = renumbered(events * len(labels) + codes)
+        events = renumbered(events * len(labels) + labels_of(folded(labels))[0][codes])
     return events
 
 

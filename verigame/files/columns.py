@@ -60,6 +60,11 @@ def labels_of(column: pl.Series) -> tuple[Integers, pl.Series]:
     return column.replace_strict(distinct, codes).to_numpy(), labels
 
 
+def folded(labels: pl.Series) -> pl.Series:
+    """The labels without what a slip of the hand changes: case, width and a final full stop."""
+    return labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+
+
 def key(name: str) -> str:
     """What is left of a name without its case and its spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
