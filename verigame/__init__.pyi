@@ -2,10 +2,10 @@ from . import analysis as analysis
 from . import claims as claims
 from . import strategies as strategies
 from .analysis.approachability.decision import decide as decide
+from .analysis.certificates import recheck as recheck
 from .analysis.certificates import write_certificate as write_certificate
 from .analysis.solution import solve as solve
 from .analysis.values import value as value
-from .checker import recheck as recheck
 from .checking.check import assert_guarantee as assert_guarantee
 from .checking.check import check as check
 from .checking.counterexamples import Counterexample as Counterexample

@@ -4,13 +4,14 @@ This file trusts nothing else in verigame and runs by itself: `python checker.py
 docs/certificates.md gives the format, and why each test below proves its statement.
 """
 
+import hashlib
 import json
 import math
 import re
 import reprlib
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -22,6 +23,8 @@ from typing import Any, TypeAlias
 FORMAT, VERSION = "verigame-certificate", 1
 MAX_BYTES, MAX_DIGITS, MAX_ENTRIES = 100_000_000, 100_000, 5_000_000
 TIME_LIMIT = 60.0
+SHOWN, SHOWN_DIGITS = 12, 60
+"""A longer list is cut and a longer number is rounded. The table then shows its fingerprint."""
 
 Vector: TypeAlias = Sequence[Fraction | int]
 Ray: TypeAlias = tuple[int, ...]
@@ -37,12 +40,17 @@ class _False(Exception):
 
 @dataclass(frozen=True)
 class Report:
-    """`valid` is None if time ran out. `statements` are those verified about `subject`."""
+    """`valid` is None if time ran out. `statements` are those verified about `subject`.
+
+    `fingerprint` is that of the game, and `targets` has that of each target that a claim is about.
+    """
 
     valid: bool | None
     subject: str
     statements: tuple[str, ...] = ()
     reason: str | None = None
+    fingerprint: str | None = None
+    targets: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.valid is True
@@ -71,10 +79,33 @@ def recheck(certificate: str | Path | dict[str, Any], time_limit: float = TIME_L
             where = f"claims[{index}]"
             statements.append(checker.verify(claim, where))
     except _False as error:
-        return Report(False, subject, reason=f"{where}: {error}")
+        return Report(False, subject, (), f"{where}: {error}", checker.fingerprint)
     except TimeoutError:
-        return Report(None, subject, reason=f"{where} takes over {time_limit:g} s; allow more time")
-    return Report(True, subject, tuple(statements))
+        reason = f"{where} takes over {time_limit:g} s; allow more time"
+        return Report(None, subject, (), reason, checker.fingerprint)
+    targets = tuple(checker.targets)
+    return Report(True, subject, tuple(statements), None, checker.fingerprint, targets)
+
+
+def fingerprint(tables: list[Any], tick: Callable[[], None]) -> str:
+    """A digest of nested lists of rationals, as docs/certificates.md defines it.
+
+    `tick` is called before each number, and may raise to stop the work.
+    """
+    digest = hashlib.sha256()
+
+    def write(entries: list[Any]) -> None:
+        digest.update(b"[")
+        for entry in entries:
+            if isinstance(entry, list):
+                write(entry)
+            else:
+                tick()
+                digest.update(b"%x/%x," % entry.as_integer_ratio())
+        digest.update(b"]")
+
+    write(tables)
+    return digest.hexdigest()[:32]
 
 
 def _load(path: Path) -> object:
@@ -116,12 +147,25 @@ def _require(truth: bool, reason: str) -> None:
         raise _False(reason)
 
 
-def _show(value: Any, most: int = 12) -> str:
+def _show(value: Any, most: int = SHOWN) -> str:
     """Nested numbers, cut short if they are long."""
     if isinstance(value, list | tuple):
         return f"[{', '.join([*map(_show, value[:most]), *['...'] * (len(value) > most)])}]"
-    top, bottom = Decimal(value.numerator), Decimal(value.denominator)
-    return str(value) if max(top.adjusted(), bottom.adjusted()) < 60 else f"about {top / bottom}"
+    top, bottom = value.as_integer_ratio()
+    if max(abs(top), bottom) < 10**SHOWN_DIGITS:
+        return str(value)
+    # Only the leading bits are turned into decimals, since all of them would take quadratic time.
+    up, down = (max(term.bit_length() - 4 * SHOWN_DIGITS, 0) for term in (top, bottom))
+    return f"about {Decimal(top >> up) / (bottom >> down) * Decimal(2) ** (up - down):.20g}"
+
+
+def _mix(law: Vector) -> str:
+    return _show(law, len(law))
+
+
+def _identified(words: str, mark: str) -> str:
+    """The description of a table, with its fingerprint if any of it was cut or rounded."""
+    return f"{words} (fingerprint {mark})" if "..." in words or "about" in words else words
 
 
 def _primitive(vector: Sequence[int]) -> Ray:
@@ -152,6 +196,8 @@ class _Checker:
 
     def __init__(self, deadline: float) -> None:
         self.deadline = deadline
+        self.fingerprint: str | None = None
+        self.targets: list[str] = []
 
     def tick(self) -> None:
         if time.monotonic() >= self.deadline:
@@ -257,12 +303,14 @@ class _Checker:
         shown = [[z[0] for z in row] for row in self.payoffs] if self.d == 1 else self.payoffs
         subject = f"the {self.I} x {self.J} game with payoffs {_show(shown)}"
         if signals is None:
-            return f"{subject}, under full monitoring"
+            self.fingerprint = fingerprint([self.payoffs], self.tick)
+            return _identified(f"{subject}, under full monitoring", self.fingerprint)
         laws = self.table(signals, "game.signals", (self.I, self.J))
         if not all(self.is_law(law) for row in laws for law in row):
             raise Unreadable("each cell of game.signals must be a probability law")
         self.flag_rows = [signal for row in laws for signal in zip(*row, strict=True)]
-        return f"{subject} and signal laws {_show(laws)}"
+        self.fingerprint = fingerprint([self.payoffs, laws], self.tick)
+        return _identified(f"{subject} and signal laws {_show(laws)}", self.fingerprint)
 
     def flag(self, y: Vector) -> tuple[Fraction | int, ...]:
         return tuple(y if self.flag_rows is None else (self.dot(s, y) for s in self.flag_rows))
@@ -301,7 +349,7 @@ class _Checker:
         x, y = self.law(strategy, "strategy", self.I), self.law(nature, "nature", self.J)
         _require(min(self.mix(x, rows)) >= v, "a column holds the strategy below the value")
         _require(max(self.dot(row, y) for row in rows) <= v, "a row earns more than the value")
-        return f"the value is {_show(v)}, with optimal mixed actions {_show(x)} and {_show(y)}"
+        return f"the value is {_show(v)}, with optimal mixed actions {_mix(x)} and {_mix(y)}"
 
     def excesses(self, target: object) -> tuple[list[list[Vector]], str]:
         """M[t][i][j] = a_t·ρ(i,j) − b_t, and the target in words."""
@@ -309,10 +357,12 @@ class _Checker:
         normals = self.read(normals, "normals", None, self.d)
         offsets = self.read(offsets, "offsets", len(normals))
         _limit(len(normals) * self.I * self.J, "the target's excesses")
+        self.targets.append(mark := fingerprint([normals, offsets], self.tick))
+        words = f"the target {{z : {_show(normals)} z <= {_show(offsets)}}}"
         return [
             [[self.dot(a, z) - b for z in row] for row in self.payoffs]
             for a, b in zip(normals, offsets, strict=True)
-        ], f"the target {{z : {_show(normals)} z <= {_show(offsets)}}}"
+        ], _identified(words, mark)
 
     def not_approachable(self, target: object, weights: object, mixes: object, gap: object) -> str:
         M, words = self.excesses(target)
@@ -321,7 +371,7 @@ class _Checker:
         _require(len(set(map(self.flag, ys))) == 1, "the player can tell the mixes apart")
         rows = [[self.dot(row, y) for row in table] for table, y in zip(M, ys, strict=True)]
         _require(min(self.mix(q, rows)) >= least, "a row comes closer to the target than the gap")
-        also = f", and Nature excludes it with {_show(ys[0])}" * all(y == ys[0] for y in ys)
+        also = f", and Nature excludes it with {_mix(ys[0])}" * all(y == ys[0] for y in ys)
         return f"{words} is not approachable{also}"
 
     def approachable(self, target: object, side: object, scales: object, tree: object) -> str:

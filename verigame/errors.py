@@ -3,6 +3,8 @@
 import math
 from numbers import Integral, Real
 
+from verigame.printing import brief
+
 
 class VerigameError(Exception):
     """The base of every error that verigame raises on purpose."""
@@ -21,12 +23,19 @@ def whole(value: object, name: str, least: int = 1) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} is {value!r}; give a whole number of at least {least}")
+        raise InputError(f"{name} is {brief(value)}; give a whole number of at least {least}")
     return int(value)
 
 
 def require_positive(**parameters: object) -> None:
     """Refuse any of the named parameters that is neither None nor a finite number above 0."""
     for name, value in parameters.items():
-        if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
-            raise InputError(f"{name} is {value!r}; give a finite number above 0")
+        if value is not None and not (isinstance(value, Real) and 0 < _double(value) < math.inf):
+            raise InputError(f"{name} is {brief(value)}; give a finite number above 0")
+
+
+def _double(value: Real) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf

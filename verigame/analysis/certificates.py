@@ -1,6 +1,7 @@
 """Exact answers as certificates for `verigame.checker`. docs/certificates.md gives the format."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,8 +14,11 @@ from verigame.analysis.signals.responses import ResponseComplex
 from verigame.analysis.solution import Solution
 from verigame.analysis.values import Value, saddle
 from verigame.errors import InputError, LimitError
+from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.exact.matrices import fmpqs
+from verigame.model.catalog import Loaded, problem_of
 from verigame.model.games import Game, require_game
+from verigame.model.targets import Polyhedron, require_target
 from verigame.writing import write_whole
 
 Answer: TypeAlias = Solution | Value | Decision | ResponseComplex | None
@@ -50,6 +54,57 @@ def write_certificate(path: str | Path, game: Game, *answers: Answer) -> None:
     if len(text) > checker.MAX_BYTES:
         raise LimitError(f"the certificate would exceed {checker.MAX_BYTES // 10**6} MB")
     write_whole(path, text)
+
+
+def recheck(
+    certificate: str | Path | Json,
+    time_limit: float = checker.TIME_LIMIT,
+    *,
+    game: Loaded | None = None,
+    target: Polyhedron | None = None,
+) -> checker.Report:
+    """Verify every claim of a certificate, given as a path or as parsed JSON.
+
+    With `game`, which may be what `load` returns, the certificate is valid only if it is about that
+    game, and about no other target than `target` or the one loaded with the game.
+
+    >>> from verigame.analysis.values import value
+    >>> pennies = Game([[1, -1], [-1, 1]])
+    >>> recheck(certificate(pennies, value(pennies)), game=Game([[1, -1], [-1, 2]])).valid
+    False
+    """
+    if game is None:
+        if target is not None:
+            raise InputError("a target is compared along with its game; give game= too")
+        return checker.recheck(certificate, time_limit)
+    deadline, problem = Deadline(time_limit), problem_of(game)
+    if (target := problem.target if target is None else target) is not None:
+        require_target(target, Polyhedron)
+    if not (report := checker.recheck(certificate, time_limit)):
+        return report
+    try:
+        with deadline.watching():
+            return _compared(report, problem.game, target)
+    except OutOfTime as error:
+        return replace(report, valid=None, statements=(), reason=f"comparing the games: {error}")
+
+
+def _compared(report: checker.Report, game: Game, target: Polyhedron | None) -> checker.Report:
+    """A valid report, held to the game and the target that the reader has in mind."""
+    wanted, reason = target and target.fingerprint, None
+    if report.fingerprint != game.fingerprint:
+        reason = f"it is about another game: {report.fingerprint}, and yours is {game.fingerprint}"
+    elif others := [mark for mark in report.targets if mark != wanted]:
+        yours = f"yours is {wanted}" if wanted else "your game comes with none"
+        reason = f"it is about another target: {others[0]}, and {yours}"
+    if reason:
+        return replace(report, valid=False, statements=(), reason=reason)
+    same = "this is your game" + " and your target" * bool(report.targets)
+    if target and not report.targets:
+        same += ", but no claim is about your target"
+    if not game.zero_sum:
+        same += "; it is not zero-sum, so a value is only player 1's maximin"
+    return replace(report, statements=(*report.statements, same))
 
 
 def _claim(game: Game, answer: Answer) -> Json | None:

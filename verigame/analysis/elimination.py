@@ -11,6 +11,7 @@ from verigame.analysis.values import saddle
 from verigame.errors import LimitError, whole
 from verigame.model.numbers import Exact, Number, Rationals, rational
 from verigame.model.strategic import Players, StrategicGame
+from verigame.printing import Printable
 
 Survivors: TypeAlias = tuple[tuple[int, ...], ...]
 """The actions that each player has left."""
@@ -19,7 +20,7 @@ MAX_CLAIMS = 1000
 
 
 @dataclass(frozen=True)
-class Elimination:
+class Elimination(Printable):
     """The actions left after each round that removed some; `rounds[0]` has them all."""
 
     rounds: tuple[Survivors, ...]

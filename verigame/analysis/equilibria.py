@@ -19,7 +19,7 @@ from verigame.errors import InputError
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Exact, Rationals, place
 from verigame.model.strategic import Players, StrategicGame
-from verigame.printing import Printable
+from verigame.printing import Printable, rounded
 
 
 def facing(table: NDArray[Any], player: int, players: int) -> NDArray[Any]:
@@ -127,7 +127,7 @@ class Bracket(Printable):
         return self.lower <= value <= self.upper
 
     def __str__(self) -> str:
-        return f"the value lies in about [{float(self.lower):.9g}, {float(self.upper):.9g}]"
+        return f"the value lies in about [{rounded(self.lower, 9)}, {rounded(self.upper, 9)}]"
 
 
 def require_zero_sum(game: StrategicGame) -> None:

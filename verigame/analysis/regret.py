@@ -18,8 +18,8 @@ def regret_table(gains: NDArray[Any]) -> NDArray[Any]:
 
 def regrets(joint: NDArray[Any], payoffs: NDArray[Any]) -> NDArray[Any]:
     """R, from a law joint[..., i, j] on the cells of the I x J `payoffs`."""
-    # Regret ignores a constant added to a column; removing it first saves the digits.
-    return regret_table(joint @ (payoffs - payoffs[0]).T)
+    # Regret ignores a constant added to a column; removing the best saves the digits.
+    return regret_table(joint @ (payoffs - payoffs.max(axis=0)).T)
 
 
 def external_regret(table: NDArray[Any]) -> Any:

@@ -9,10 +9,10 @@ from verigame.analysis.approachability.decision import TIME_LIMIT, Decision, dec
 from verigame.analysis.incomplete.concavification import Concavification, concavify
 from verigame.analysis.signals.observability import Classification, classify
 from verigame.analysis.signals.responses import ResponseComplex, response_complex
-from verigame.analysis.values import Value, value
+from verigame.analysis.values import Maximin, Value, value
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
-from verigame.model.catalog import Problem
+from verigame.model.catalog import Loaded, problem_of
 from verigame.model.games import Game
 from verigame.model.incomplete import IncompleteGame
 from verigame.model.laws import Law
@@ -21,8 +21,8 @@ from verigame.printing import Printable
 
 T = TypeVar("T")
 
-GRACE = 5.0
-"""The value and the class take polynomial time, and get these seconds under any shorter limit."""
+GRACE = 1.0
+"""Reading, the value and the class take polynomial time, and get this under a shorter limit."""
 SHOWN = 20
 """A printed solution lists at most this many cells."""
 
@@ -47,12 +47,7 @@ class Solution(Printable):
         lines = []
         if isinstance(game := self.game, Game):
             if self.value:
-                lines += [
-                    f"Value: {_number(self.value.value)}",
-                    f"  the player guarantees it with {named_mix(self.value.strategy, game.rows)}",
-                    "  Nature holds the player to it with "
-                    + named_mix(self.value.nature, game.columns),
-                ]
+                lines += _value(self.value, game)
             if self.classification:
                 lines.append(f"Class: {self.classification}")
             if self.responses:
@@ -66,7 +61,7 @@ class Solution(Printable):
 
 
 def solve(
-    game: Game | Problem | IncompleteGame,
+    game: Loaded | IncompleteGame,
     target: Polyhedron | None = None,
     *,
     time_limit: float | None = TIME_LIMIT,
@@ -75,6 +70,7 @@ def solve(
 
     Scalar payoffs have a value; with signals, also a best-response complex and, if the signals are
     labels, a class. A target is approachable or not. A game with a prior has the value Cav u.
+    In a game that is not zero-sum, the value is player 1's maximin.
     `time_limit` is the seconds for all of it, and what is unfinished by then is `undecided`.
 
     >>> print(solve(Game([[2, -1], [-1, 1]], rows=["T", "B"], columns=["L", "R"])))
@@ -82,11 +78,14 @@ def solve(
       the player guarantees it with 2/5 T + 3/5 B
       Nature holds the player to it with 2/5 L + 3/5 R
     """
-    if isinstance(game, Problem):
-        return solve(game.game, game.target if target is None else target, time_limit=time_limit)
-    deadline = Deadline(time_limit)
-    patient = Deadline(max(deadline.seconds, GRACE))
-    undecided = []
+    return solve_by(Deadline(time_limit), game, target)
+
+
+def solve_by(
+    deadline: Deadline, game: Loaded | IncompleteGame, target: Polyhedron | None = None
+) -> Solution:
+    """`solve`, on a clock that may already be running."""
+    patient, undecided = deadline.at_least(GRACE), []
 
     def attempt(name: str, answer: Callable[..., T], seconds: float) -> T | None:
         try:
@@ -101,8 +100,8 @@ def solve(
         bounds = attempt("value", concavify, deadline.remaining)
         late = bounds is None or bounds.timed_out
         return Solution(game, concavification=bounds, undecided=("value",) * late)
-    if not isinstance(game, Game):
-        raise InputError(f"game is a {type(game).__name__}; give a Game(payoffs) or load(name)")
+    problem = problem_of(game)
+    game, target = problem.game, problem.target if target is None else target
     if game.dimension > 1 and target is None:
         raise InputError(
             f"payoffs have {game.dimension} coordinates, so the game has no value; "
@@ -118,6 +117,26 @@ def solve(
         decision = decide(game, target, time_limit=deadline.remaining)
         undecided += ["approachable"] * (decision.approachable is None)
     return Solution(game, best, kind, cells, decision, undecided=tuple(undecided))
+
+
+def _value(best: Value, game: Game) -> list[str]:
+    number, mix = _number(best.value), named_mix(best.strategy, game.rows)
+    if isinstance(best, Maximin):
+        return [
+            "The game is not zero-sum, so it has no value. No equilibrium was computed.",
+            f"Player 1's maximin (security level): {number}",
+            f"  player 1 guarantees it with {mix}, whatever player 2 does",
+        ]
+    lines = [
+        f"Value: {number}",
+        f"  the player guarantees it with {mix}",
+        f"  Nature holds the player to it with {named_mix(best.nature, game.columns)}",
+    ]
+    if game.opponent is None:
+        return lines
+    total = game.payoffs[0, 0] + game.opponent[0, 0]
+    kind = f"constant-sum (the payoffs add up to {total}), so it counts as " if total else ""
+    return [f"The game is {kind}zero-sum.", *lines]
 
 
 def _number(number: Fraction) -> str:

@@ -1,16 +1,24 @@
 """`verigame recheck`: verify a certificate without the code that found it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from verigame.cli.output import FAILED, UNDECIDED, AsJson, print_json
 from verigame.errors import InputError
+from verigame.exact.deadline import Deadline, OutOfTime
+
+if TYPE_CHECKING:
+    from verigame.checker import Report
 
 
 def command(
     certificate: Annotated[Path, typer.Argument(help="A file from `solve --certificate`.")],
+    game: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Fail unless it is about this game and its target."),
+    ] = None,
     time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="Then exit 3.")] = 60,
     as_json: AsJson = False,
 ) -> None:
@@ -18,9 +26,31 @@ def command(
     from verigame.checker import Unreadable, recheck
 
     try:
-        report = recheck(certificate, time_limit)
+        report = (
+            _against(game, certificate, time_limit)
+            if game is not None
+            else recheck(certificate, time_limit)
+        )
     except Unreadable as error:
         raise InputError(str(error)) from None
     print_json(vars(report)) if as_json else print(report)
+    if not as_json and report.fingerprint:
+        print(f"Fingerprint of the game: {report.fingerprint}")
+        for target in dict.fromkeys(report.targets):
+            print(f"Fingerprint of the target: {target}")
     if not report:
         raise typer.Exit(UNDECIDED if report.valid is None else FAILED)
+
+
+def _against(file: str, certificate: Path, time_limit: float) -> "Report":
+    from verigame.analysis.certificates import recheck
+    from verigame.checker import Report
+    from verigame.files.games import load
+
+    deadline = Deadline(time_limit)
+    try:
+        with deadline.watching():
+            problem = load(file)
+    except OutOfTime as error:
+        return Report(None, "a game", reason=f"reading your game: {error}")
+    return recheck(certificate, deadline.remaining, game=problem)

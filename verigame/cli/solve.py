@@ -1,8 +1,10 @@
 """`verigame solve`: the exact answers for one game."""
 
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -16,11 +18,14 @@ from verigame.cli.output import (
     require_writable,
 )
 from verigame.errors import InputError
-from verigame.printing import text
+from verigame.exact.deadline import Deadline, OutOfTime
+from verigame.printing import in_full, text
 
 if TYPE_CHECKING:
     from verigame.analysis.solution import Solution
+    from verigame.model.catalog import Problem
     from verigame.model.games import Game
+    from verigame.model.incomplete import IncompleteGame
 
 
 def command(
@@ -43,25 +48,38 @@ def command(
         return _list(as_json)
     require_writable(certificate, keep=file)
     require_picture(plot, certificate, keep=file)
-    from verigame.analysis.solution import solve
+    from verigame.analysis.solution import GRACE, solve_by
     from verigame.files.games import read
     from verigame.files.nfg import StrategicForm
     from verigame.model.catalog import Problem
 
-    contents = read(file)
-    problem = contents.problem() if isinstance(contents, StrategicForm) else contents
+    deadline = Deadline(time_limit)
+    try:
+        with deadline.at_least(GRACE).watching():
+            contents = read(file)
+            problem = contents.problem() if isinstance(contents, StrategicForm) else contents
+    except OutOfTime:
+        if as_json:
+            unknown = "shape", "rows", "columns", "fingerprint", "value", "strategy"
+            print_json(dict.fromkeys(unknown) | {"undecided": ["reading"]})
+        _give_up("reading the file", time_limit)
     if certificate and not isinstance(problem, Problem):
         raise InputError("a game with states has no certificate; leave out --certificate")
     if plot:
         from verigame.report.plot_games import require_drawable
 
         require_drawable(problem.game if isinstance(problem, Problem) else problem)
-    sys.set_int_max_str_digits(0)  # An exact answer may be far longer than any entry.
-    solution = solve(problem, time_limit=time_limit)
+    with deadline.at_least(GRACE).watching():
+        description = _description(problem)
+    solution = solve_by(deadline, problem)
     if as_json:
-        print_json(_fields(solution))
+        in_full(print_json, description | _fields(solution))
     else:
-        print(text(problem), text(solution), sep="\n\n")
+        print(text(problem))
+        for key, name in ("fingerprint", "game"), ("target_fingerprint", "target"):
+            if description.get(key):
+                print(f"Fingerprint of the {name}: {description[key]}")
+        print(f"\n{text(solution)}")
     if certificate and isinstance(problem, Problem):
         _certify(certificate, problem.game, solution)
     if plot and (solution.value or solution.concavification or solution.decision is not None):
@@ -69,9 +87,37 @@ def command(
     elif plot:
         print(text(f"nothing was decided, so {plot} was not written"), file=sys.stderr)
     if solution.undecided:
-        missing = " and ".join(solution.undecided)
-        print(f"undecided after {time_limit:g} s: {missing}; raise --time-limit", file=sys.stderr)
-        raise typer.Exit(UNDECIDED)
+        _give_up(" and ".join(solution.undecided), time_limit)
+
+
+def _give_up(missing: str, time_limit: float) -> NoReturn:
+    print(f"undecided after {time_limit:g} s: {missing}; raise --time-limit", file=sys.stderr)
+    raise typer.Exit(UNDECIDED)
+
+
+def _description(problem: "Problem | IncompleteGame") -> dict[str, object]:
+    """The JSON keys that say what was read. Those that take work are null if time ran out."""
+    from verigame.model.incomplete import IncompleteGame
+
+    if isinstance(problem, IncompleteGame):
+        game = problem.state(0)
+        return {"shape": problem.states.shape, "rows": game.rows, "columns": game.columns}
+    game, target = problem.game, problem.target
+    fields: dict[str, object] = {
+        "shape": game.payoffs.shape,
+        "rows": game.rows,
+        "columns": game.columns,
+    }
+    facts: dict[str, Callable[[], object]] = {"fingerprint": lambda: game.fingerprint}
+    if target is not None:
+        facts["target_fingerprint"] = lambda: target.fingerprint
+    if game.opponent is not None:
+        facts["zero_sum"] = lambda: game.zero_sum
+    for key, fact in facts.items():
+        fields[key] = None
+        with suppress(OutOfTime):
+            fields[key] = fact()
+    return fields
 
 
 def _certify(path: Path, game: "Game", solution: "Solution") -> None:
@@ -82,6 +128,11 @@ def _certify(path: Path, game: "Game", solution: "Solution") -> None:
     if all(answer is None for answer in answers):
         return print(text(f"nothing was decided, so {path} was not written"), file=sys.stderr)
     write_certificate(path, game, *answers)
+    if not game.zero_sum:
+        print(
+            "the certificate holds player 1's payoffs alone, and proves their maximin",
+            file=sys.stderr,
+        )
 
 
 def _list(as_json: bool) -> None:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -18,6 +19,7 @@ from numba.extending import infer_getattr, intrinsic, lower_builtin
 from numba.typed import List
 
 from verigame.compiler.arithmetic import borrow
+from verigame.compiler.cache import CacheEntry
 from verigame.compiler.snapshots import Snapshot, digest
 from verigame.errors import VerigameError
 
@@ -64,13 +66,10 @@ def entry(function: Snapshot, arguments: tuple[object, ...]) -> Callable[..., An
     name = digest(function.digest, list(map(str, signature)), _own_source())
     with _lock:
         if name not in _built:
-            dispatcher: Any = numba.njit(**_OPTIONS)(_thaw(function, name))
-            with suppress(RuntimeError):  # Nowhere to write: compile without a cache.
-                dispatcher.enable_caching()
             collecting = gc.isenabled()
             gc.disable()  # The collector would take a tenth of the time.
             try:
-                dispatcher.compile(signature)
+                dispatcher = _compile(_thaw(function, name), signature, name)
             except NumbaError as error:
                 raise VerigameError(
                     f"numba cannot compile this code; mend it or remove @compiled.\n{error}"
@@ -84,6 +83,22 @@ def entry(function: Snapshot, arguments: tuple[object, ...]) -> Callable[..., An
             _built[name] = dispatcher
         compiled: Callable[..., Any] = _built[name].get_overload(signature)
         return compiled
+
+
+def _compile(function: Any, signature: tuple[Any, ...], tag: str) -> Any:
+    """A dispatcher that holds `signature`. The cache serves only while it is sound and writable."""
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    try:
+        dispatcher.enable_caching()
+        cached = CacheEntry(Path(dispatcher.stats.cache_path), tag)
+        cached.discard_if_damaged()
+    except (RuntimeError, OSError):  # Nowhere to write, or damaged files that cannot be deleted.
+        return numba.njit([signature], **_OPTIONS)(function)
+    with suppress(OSError):  # A full disk stops the saving, which comes after the compiling.
+        dispatcher.compile(signature)
+        if dispatcher.stats.cache_misses:
+            cached.seal()
+    return dispatcher if dispatcher.signatures else numba.njit([signature], **_OPTIONS)(function)
 
 
 @cache

@@ -13,6 +13,7 @@ from verigame.exact.deadline import NEVER, Deadline
 from verigame.exact.matrices import Fmpqs, array, fmpqs, fractions, matrix, seconds_per_entry
 from verigame.exact.simplex import FREE, SIGNED, ZERO, Tableau
 from verigame.model.numbers import Entries, Exact, Integers
+from verigame.printing import Printable
 
 Constraints: TypeAlias = tuple[Entries, Entries]
 """A matrix and its right-hand sides."""
@@ -22,7 +23,7 @@ SMALL = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Optimum:
+class Optimum(Printable):
     """A basic optimal `point`, and the multipliers u (`duals`) and w with value = u·b + w·e.
 
     At a maximum u ≥ 0 and uA + wE ≥ c, with equality on the free variables. At a minimum both
@@ -36,7 +37,7 @@ class Optimum:
 
 
 @dataclass(frozen=True, eq=False)
-class Infeasible:
+class Infeasible(Printable):
     """Farkas multipliers: u ≥ 0 and uA + wE ≥ 0 (= 0 on free variables), yet u·b + w·e < 0."""
 
     duals: Exact
@@ -44,7 +45,7 @@ class Infeasible:
 
 
 @dataclass(frozen=True, eq=False)
-class Unbounded:
+class Unbounded(Printable):
     """point + t·ray is feasible for every t ≥ 0, and c·ray > 0."""
 
     point: Exact

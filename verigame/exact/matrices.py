@@ -10,7 +10,8 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz
 from numpy.typing import NDArray
 
-from verigame.model.numbers import Entries, Exact, rational
+from verigame.exact.deadline import watcher
+from verigame.model.numbers import BLOCK, Entries, Exact, blockwise, rational
 
 Fmpqs: TypeAlias = NDArray[Any]
 """An object array of `flint.fmpq`, which computes ten times faster than Fraction."""
@@ -44,11 +45,22 @@ _fractions = np.frompyfunc(_fraction, 1, 1)
 
 
 def fmpqs(values: Entries) -> Fmpqs:
-    return np.asarray(_fmpqs(np.asarray(values, object)), object)
+    return blockwise(_fmpqs, np.asarray(values, object))
 
 
 def fractions(values: Fmpqs | Sequence[fmpq]) -> Exact:
-    return np.asarray(_fractions(np.asarray(values, object)), object)
+    return blockwise(_fractions, np.asarray(values, object))
+
+
+def extremes(values: Fmpqs) -> tuple[fmpq, fmpq]:
+    """The least and the greatest entry. Long numbers compare slowly, so it watches the clock."""
+    flat, deadline = values.reshape(-1), watcher()
+    low = high = flat[0]
+    for start in range(0, len(flat), BLOCK):
+        deadline.check()
+        block = flat[start : start + BLOCK]
+        low, high = block.min(initial=low), block.max(initial=high)
+    return low, high
 
 
 def matrix(values: Fmpqs) -> fmpq_mat:
@@ -69,7 +81,10 @@ def seconds_per_entry(block: Fmpqs) -> float:
     """
     step, bits = len(block) // 2 + 1, 0
     for line in (*block[::step], *block.T[::step]):
-        common = math.lcm(*{int(entry.denominator) for entry in line})
+        common = fmpz(1)
+        for denominator in {entry.denominator for entry in line}:
+            watcher().check()
+            common = common.lcm(denominator)
         bits = max(bits, (max(abs(line)) * common).numerator.bit_length())
     return 5e-10 * math.pow(len(block) * (bits + 4), 1.5)
 

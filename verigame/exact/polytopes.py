@@ -14,13 +14,14 @@ from verigame.exact.deadline import NEVER, Deadline
 from verigame.exact.lp import Constraints, augmented
 from verigame.exact.matrices import array, fmpqs, fractions, matrix, rank
 from verigame.model.numbers import Entries, Exact
+from verigame.printing import Printable
 
 Vector: TypeAlias = tuple[int, ...]
 Point: TypeAlias = tuple[Fraction, ...]
 
 
 @dataclass(frozen=True)
-class Polytope:
+class Polytope(Printable):
     """conv(vertices) + cone(rays) + span(lines), built from the whole space one cut at a time.
 
     It may be degenerate, flat, unbounded or empty (no vertices). A cut returns a new polytope.

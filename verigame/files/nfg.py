@@ -11,9 +11,11 @@ from typing import NoReturn, TypeVar
 import numpy as np
 
 from verigame.errors import InputError, LimitError
+from verigame.exact.deadline import watcher
 from verigame.model.catalog import Problem
 from verigame.model.games import Game
 from verigame.model.numbers import Rationals, rational
+from verigame.printing import Printable
 
 MAX_PLAYERS = 30
 MAX_PAYOFFS = 10**7
@@ -25,7 +27,7 @@ _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}"]|[^\s{},"]+', re.DOTALL)
 
 
 @dataclass(frozen=True)
-class StrategicForm:
+class StrategicForm(Printable):
     """A game of N players. `payoffs[k][i_1, ..., i_N]` is the payoff of player k, from 0."""
 
     title: str
@@ -40,8 +42,8 @@ class StrategicForm:
                 f"the game has {len(self.players)} player(s); give a game of two, the player and "
                 "Nature (in Python, verigame.read returns every player's payoffs)"
             )
-        game = Game(self.payoffs[0], rows=self.strategies[0], columns=self.strategies[1])
-        return Problem(game, title=self.title, opponent=Rationals(self.payoffs[1]))
+        (own, other), (rows, columns) = self.payoffs, self.strategies
+        return Problem(Game(own, rows=rows, columns=columns, opponent=other), title=self.title)
 
 
 def parse_nfg(text: str) -> StrategicForm:
@@ -113,6 +115,7 @@ class _Tokens:
         return f"line {len(self._text[: self._start + 1].splitlines()) or 1}"
 
     def advance(self) -> str:
+        watcher().check()
         token, match = self.next, next(self._matches, None)
         self.next, self._start = (match[0], match.start()) if match else ("", self._start)
         return token

@@ -1,8 +1,9 @@
 """The games that ship by name: the thesis's examples and three classics of partial monitoring."""
 
 from dataclasses import dataclass
+from typing import Protocol, TypeAlias, runtime_checkable
 
-from verigame.model.games import Game
+from verigame.model.games import Game, require_game
 from verigame.model.numbers import Rationals
 from verigame.model.targets import Orthant, Polyhedron
 from verigame.printing import Printable
@@ -10,19 +11,41 @@ from verigame.printing import Printable
 
 @dataclass(frozen=True)
 class Problem(Printable):
-    """A game, with the set to approach if there is one.
-
-    `opponent` holds the column player's own I x J payoffs, when the source gives them.
-    """
+    """A game, with the set to approach if there is one."""
 
     game: Game
     target: Polyhedron | None = None
     title: str = ""
-    opponent: Rationals | None = None
+
+    @property
+    def opponent(self) -> Rationals | None:
+        """The column player's own I x J payoffs, when the source gives them."""
+        return self.game.opponent
 
     def __str__(self) -> str:
         title = self.title if self.title.isprintable() else repr(self.title)
         return "\n".join(str(part) for part in (title, self.game, self.target) if part)
+
+
+@runtime_checkable
+class TwoPlayers(Protocol):
+    """The contents of a file with a table for each player."""
+
+    def problem(self) -> Problem: ...
+
+
+Loaded: TypeAlias = Game | Problem | TwoPlayers
+"""A game, or what `load` or `read` finds in a file."""
+
+
+def problem_of(game: Loaded) -> Problem:
+    """The game with its target, if it has one. Anything else is refused."""
+    if isinstance(game, Problem):
+        return game
+    if isinstance(game, TwoPlayers):
+        return game.problem()
+    require_game(game)
+    return Problem(game)
 
 
 BLACKWELL_SEGMENTS = (

@@ -1,5 +1,6 @@
 """Finite games of the player (rows, maximising) against Nature (columns)."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,10 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from verigame import checker
 from verigame.errors import InputError, LimitError
+from verigame.exact.deadline import watcher
+from verigame.model.doubles import playable_gaps
 from verigame.model.laws import Flag, Law, laws
-from verigame.model.numbers import Entries, Exact, Rationals, place, rectangular
-from verigame.printing import Printable
+from verigame.model.numbers import Entries, Exact, Floats, Rationals, blockwise, place, rectangular
+from verigame.printing import Printable, brief, in_full
 
 SHOWN = 12
 """A printed table is cut after this many rows and columns."""
@@ -26,6 +30,9 @@ class Game(Printable):
     `payoffs` is I x J or I x J x d. `signals` is I x J labels or I x J x S laws; without it the
     player sees Nature's action. Labels are numbered in reading order, as in `signal_names`.
     A pandas frame of payoffs names the rows and the columns.
+
+    `opponent` is the column player's own I x J payoffs. A strategy on the columns earns them, and
+    without them it earns −ρ.
     """
 
     payoffs: Rationals
@@ -33,6 +40,7 @@ class Game(Printable):
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     signal_names: tuple[str, ...]
+    opponent: Rationals | None
 
     def __init__(
         self,
@@ -42,14 +50,22 @@ class Game(Printable):
         rows: Sequence[str] | None = None,
         columns: Sequence[str] | None = None,
         signal_names: Sequence[str] | None = None,
+        opponent: Entries | None = None,
     ) -> None:
-        table = Rationals(payoffs, "payoffs", [2, 3])
+        table = Rationals(payoffs, "payoffs", [2, 3], truths=False)
+        other = None if opponent is None else Rationals(opponent, "opponent", [2], truths=False)
+        if other is not None and other.shape != table.shape:
+            raise InputError(
+                f"opponent has shape {other.shape} and payoffs {table.shape}; "
+                "give each player one number for each cell"
+            )
         index, header = getattr(payoffs, "axes", (None, None))
         columns = _names(header if columns is None else columns, table.shape[1], "columns")
         seen, labels = (None, columns) if signals is None else _signals(signals, table.shape[:2])
         vars(self).update(
             payoffs=table,
             signals=seen,
+            opponent=other,
             rows=_names(index if rows is None else rows, table.shape[0], "rows"),
             columns=columns,
             signal_names=_names(
@@ -82,6 +98,31 @@ class Game(Printable):
         return self.payoffs.exact.reshape(self.actions, self.outcomes, self.dimension)
 
     @cached_property
+    def zero_sum(self) -> bool:
+        """False if the column player has payoffs of their own, whose sum with ρ is not constant."""
+        if self.opponent is None:
+            return True
+        sums = blockwise(np.add, self.payoffs.exact, self.opponent.exact)
+        return bool((sums == sums[0, 0]).all())
+
+    @cached_property
+    def column_game(self) -> "Game":
+        """A game of scalar payoffs as the column player sees it, with their actions for rows."""
+        own = -self.payoffs if self.opponent is None else self.opponent
+        return Game(own.transposed(), rows=self.columns, columns=self.rows)
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """Each payoff less the best of its column. `LimitError` if doubles cannot play the game."""
+        return playable_gaps(self.payoffs)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the exact payoffs and signal laws, which is all that a certificate holds."""
+        signals = [] if self.signals is None else [self.signals.tolist()]
+        return checker.fingerprint([self.vectors.tolist(), *signals], watcher().check)
+
+    @cached_property
     def signal_laws(self) -> Rationals:
         """s as an I x J x S array. Under full monitoring the signal is the column."""
         if self.signals is not None:
@@ -105,6 +146,8 @@ class Game(Printable):
 
     def __str__(self) -> str:
         corner = self.payoffs.head(SHOWN, SHOWN)
+        if self.opponent is not None:
+            corner = np.stack([corner, self.opponent.head(SHOWN, SHOWN)], axis=2)
         table = [["", *self.columns[:SHOWN]]]
         for i, row in enumerate(corner):
             cells = (_text(payoff) + self._signal_text(i, j) for j, payoff in enumerate(row))
@@ -114,18 +157,22 @@ class Game(Printable):
         lines = ["  ".join(map(str.rjust, line, widths)) for line in table]
         if max(self.actions, self.outcomes) > SHOWN:
             lines.append(f"… {self.actions} rows and {self.outcomes} columns in all")
+        if self.opponent is not None:
+            lines.append("Each cell is (player 1's payoff, player 2's). Player 1 picks the row.")
         return "\n".join(lines)
 
     def _signal_text(self, i: int, j: int) -> str:
         if self.signals is None:
             return ""
-        law = zip(self.signal_names, self.signals[i, j], strict=True)
+        law = zip(self.signal_names, self.signals.cell(i, j), strict=True)
         return " → " + " + ".join(name if p == 1 else f"{p} {name}" for name, p in law if p)
 
 
 def require_game(game: object) -> None:
     if not isinstance(game, Game):
         remedy = "its .game" if hasattr(game, "game") else "a Game(payoffs)"
+        if hasattr(game, "players"):
+            remedy = "load(file), or a Game(payoffs[0], opponent=payoffs[1])"
         raise InputError(f"game is a {type(game).__name__}; give {remedy}")
 
 
@@ -143,9 +190,13 @@ def _mixed(weights: Entries, size: int, name: str) -> Exact:
 def _names(names: Sequence[str] | None, size: int, name: str) -> tuple[str, ...]:
     if names is None:
         return tuple(map(str, range(size)))
-    if np.shape(np.array(names, dtype=object)) != (size,):
-        raise InputError(f"{name} is {names!r}; give a list of {size} names")
-    return tuple(map(str, names))
+    ordered = np.iterable(names) and not isinstance(names, str | bytes | dict | set)
+    listed = list(names) if ordered else []
+    if len(listed) != size or any(
+        isinstance(one, list | dict | np.ndarray | None) for one in listed
+    ):
+        raise InputError(f"{name} is {brief(names)}; give a list of {size} names")
+    return tuple(in_full(str, one) for one in listed)
 
 
 def _signals(signals: Entries, shape: tuple[int, ...]) -> tuple[Rationals, tuple[str, ...]]:
@@ -158,15 +209,25 @@ def _signals(signals: Entries, shape: tuple[int, ...]) -> tuple[Rationals, tuple
         )
     if array.ndim == 3:
         return laws(array, "signals", axes=3), _names(None, array.shape[2], "signals")
-    numbers: dict[object, int] = {}
+    numbers: dict[tuple[bool, object], int] = {}
+    codes = np.empty(array.shape, int)
     for index, label in np.ndenumerate(array):
         if not isinstance(label, str | int | float | Fraction | np.generic) or label != label:
-            raise InputError(f"{place('signals', index)} is {label!r}; give a name or a number")
-        numbers.setdefault(label, len(numbers))
+            raise InputError(
+                f"{place('signals', index)} is {brief(label)}; give a name or a number"
+            )
+        key = isinstance(label, bool | np.bool_), label  # Python would take True for 1.
+        codes[index] = numbers.setdefault(key, len(numbers))
+    names = tuple(in_full(str, label) for _, label in numbers)
+    for label, count in Counter(names).most_common(1):
+        if count > 1:
+            raise InputError(
+                f"signals has {brief(label)} both with and without quotes, which could be one "
+                "label or two; write it one way, or rename one"
+            )
     if array.size * len(numbers) > MAX_SIGNAL_ENTRIES:
         raise LimitError(
             f"signals has {array.size:,} cells and {len(numbers):,} labels, and their product may "
             f"be at most {MAX_SIGNAL_ENTRIES:,}; reuse labels, since each row is read on its own"
         )
-    codes = np.vectorize(numbers.__getitem__, otypes=[int])(array)
-    return Rationals(codes[..., None] == np.arange(len(numbers))), tuple(map(str, numbers))
+    return Rationals(codes[..., None] == np.arange(len(numbers))), names

@@ -28,7 +28,7 @@ class IncompleteGame(Printable):
     signal_names: tuple[str, ...]
 
     def __init__(self, states: Entries, prior: Entries, signals: Entries | None = None) -> None:
-        payoffs = Rationals(states, "states", [3])
+        payoffs = Rationals(states, "states", [3], truths=False)
         seen, names = (None, ()) if signals is None else _signals(signals, payoffs.shape)
         vars(self).update(states=payoffs, signals=seen, signal_names=names)
         vars(self).update(prior=self.belief(prior, "prior"))
@@ -54,9 +54,10 @@ class IncompleteGame(Printable):
 
     def state(self, k: int) -> Game:
         """The game of state k, with the signals that the column player receives."""
+        payoffs = self.states.parts()[k]
         if self.signals is None:
-            return Game(self.states[k])
-        return Game(self.states[k], self.signals[k], signal_names=self.signal_names)
+            return Game(payoffs)
+        return Game(payoffs, self.signals[k], signal_names=self.signal_names)
 
     def __str__(self) -> str:
         count = len(self.states)

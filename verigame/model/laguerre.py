@@ -10,6 +10,7 @@ import numpy as np
 
 from verigame.errors import InputError
 from verigame.model.numbers import Entries, Exact, Number, Rationals, rational
+from verigame.printing import Printable
 
 
 def powers(sites: Exact, weights: Exact, point: Exact) -> Exact:
@@ -29,7 +30,7 @@ def from_signs(normals: Exact, offsets: Exact, signs: Exact) -> tuple[Exact, Exa
 
 
 @dataclass(frozen=True, init=False)
-class LaguerreDiagram:
+class LaguerreDiagram(Printable):
     """L sites μ(l) in R^d with weights ω(l). Zero weights, the default, give Voronoi cells."""
 
     sites: Rationals

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from verigame.errors import InputError, whole
 from verigame.model.numbers import Entries, Exact, Floats, Rationals, place
+from verigame.printing import Printable, brief
 
 SLACK = Fraction(1, 10**6)
 """A law whose sum is this close to 1 is normalised."""
@@ -17,20 +18,22 @@ SLACK = Fraction(1, 10**6)
 
 def laws(values: Entries, name: str, axes: int) -> Rationals:
     """An array with `axes` axes whose last axis holds laws, normalised exactly."""
-    weights = Rationals(values, name, [axes]).exact
+    weights = Rationals(values, name, [axes], truths=False).exact
     for index in np.argwhere(weights < 0)[:1]:
-        raise InputError(f"{place(name, index)} is {weights[*index]}; a probability must be ≥ 0")
+        raise InputError(
+            f"{place(name, index)} is {brief(weights[*index], str)}; a probability must be ≥ 0"
+        )
     totals = weights.sum(axis=-1, keepdims=True)
     for index in np.argwhere(abs(totals - 1) > SLACK)[:1]:
         raise InputError(
-            f"{place(name, index[:-1])} sums to {totals[*index]}; a law must sum to 1 "
-            "(within 1e-6), so divide by that sum"
+            f"{place(name, index[:-1])} sums to {brief(totals[*index], str)}; "
+            "a law must sum to 1 (within 1e-6), so divide by that sum"
         )
     return Rationals(weights / totals, name)
 
 
 @dataclass(frozen=True)
-class _Weights:
+class _Weights(Printable):
     weights: Rationals
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 from verigame.errors import InputError
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Exact, Number, Rationals, rational
-from verigame.printing import Printable
+from verigame.printing import Printable, brief
 
 
 def points(values: Entries, name: str) -> Exact:
@@ -25,7 +25,7 @@ def pairs(first: Exact, second: Exact) -> Exact:
 
 def proportion(t: Number) -> Fraction:
     if not 0 <= (share := rational(t, "t")) <= 1:
-        raise InputError(f"t is {t!r}; give a number from 0 to 1")
+        raise InputError(f"t is {brief(t)}; give a number from 0 to 1")
     return share
 
 

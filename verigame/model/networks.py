@@ -10,6 +10,7 @@ import numpy as np
 from verigame.errors import InputError, LimitError
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Exact, Rationals
+from verigame.printing import Printable
 
 Edge: TypeAlias = tuple[Hashable, Hashable, Entries]
 """(from, to, (c_0, c_1, …)): an edge that carries the load f costs Σ c_d f^d."""
@@ -20,7 +21,7 @@ MAX_STEPS = 10**6
 
 
 @dataclass(frozen=True, init=False)
-class Network:
+class Network(Printable):
     """Directed edges with polynomial costs. A flow is a law on `paths`, each a tuple of edges.
 
     >>> pigou = Network([("o", "d", [1]), ("o", "d", [0, 1])], "o", "d")

@@ -2,8 +2,7 @@
 
 import math
 import re
-import reprlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -14,6 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from verigame.errors import InputError, LimitError
+from verigame.exact.deadline import watcher
+from verigame.printing import Printable, brief
 
 Number: TypeAlias = int | float | Fraction | Decimal | str
 Entries: TypeAlias = ArrayLike | Sequence["Number | Entries"]
@@ -24,6 +25,12 @@ Exact: TypeAlias = NDArray[Any]
 
 MAX_DIGITS = 4000
 MAX_EXPONENT = 1000
+MAX_AXES = 32
+"""numpy cannot iterate over an array with more axes."""
+BLOCK = 256
+"""A long conversion looks at the clock after this many entries."""
+CLOSE = 1e-4
+"""Two doubles that are closer than this share of their size lose digits in their difference."""
 _NUMBER = re.compile(r"[+-]?(?:\d+/\d+|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]([+-]?\d+))?)", re.ASCII)
 
 
@@ -31,20 +38,22 @@ def rational(value: object, name: str = "the number") -> Fraction:
     """The exact value of an int, a float, a Fraction, a Decimal, or text such as "-3/7"."""
     if isinstance(value, Fraction) and type(value.numerator) is type(value.denominator) is int:
         return value
-    if isinstance(value, Rational):
+    if type(value) is int:
+        return Fraction(value)
+    if not isinstance(value, float) and isinstance(value, Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, np.bool_):
         return Fraction(int(value))
     if isinstance(value, float | np.floating):
         if not math.isfinite(value):
             raise InputError(f"{name} is {value}; give a finite number")
-        return Fraction(str(value))
+        return Fraction(Decimal(str(value)))
     text = str(value).strip().replace("−", "-") if isinstance(value, str | Decimal) else ""
     if len(text) > MAX_DIGITS:
         raise LimitError(f"{name} has {len(text)} characters; the limit is {MAX_DIGITS}")
     text = "/".join(part.strip() for part in text.split("/"))
     if not (match := _NUMBER.fullmatch(text)):
-        raise InputError(f'{name} is {reprlib.repr(value)}; give a number such as 2, 0.5 or "1/3"')
+        raise InputError(f'{name} is {brief(value)}; give a number such as 2, 0.5 or "1/3"')
     if abs(int(match[1] or 0)) > MAX_EXPONENT:
         raise LimitError(f"{name} has an exponent beyond ±{MAX_EXPONENT}; rescale it")
     try:
@@ -58,12 +67,30 @@ def place(name: str, index: Sequence[int]) -> str:
     return name + "".join(f"[{i}]" for i in index)
 
 
+def blockwise(function: Callable[..., Any], *arrays: NDArray[Any]) -> NDArray[Any]:
+    """`function(*arrays)`, which acts on each entry of the arrays and gives objects.
+
+    A large array goes in blocks, so that the deadline that is `watching` can stop it.
+    """
+    if len(arrays) > 1:
+        arrays = np.broadcast_arrays(*arrays)
+    if (size := arrays[0].size) <= BLOCK:
+        return np.asarray(function(*arrays), object)
+    flat, result, deadline = [a.reshape(-1) for a in arrays], np.empty(size, object), watcher()
+    for start in range(0, size, BLOCK):
+        deadline.check()
+        result[start : start + BLOCK] = function(*(a[start : start + BLOCK] for a in flat))
+    return result.reshape(arrays[0].shape)
+
+
 def rectangular(values: object, name: str) -> NDArray[Any]:
-    """A private array copy of nested sequences. Refuses empty and ragged ones."""
+    """A private array copy of nested sequences. Refuses empty, ragged and over-deep ones."""
     try:
         array = np.array(values, dtype=None if hasattr(values, "__array__") else object)
     except ValueError:
         raise InputError(f"{name} is ragged; give rows of equal length") from None
+    if array.ndim > MAX_AXES:
+        raise LimitError(f"{name} has lists nested over {MAX_AXES} deep; remove the extra brackets")
     if array.size == 0:
         raise InputError(f"{name} is empty; give at least one entry")
     nested = (list, tuple, np.ndarray, Rationals)
@@ -80,17 +107,24 @@ def rectangular(values: object, name: str) -> NDArray[Any]:
     return array
 
 
-class Rationals:
+class Rationals(Printable):
     """A frozen array of rationals, seen as Fractions (`exact`) or as doubles (`floats`).
 
     Each view is built on first use, so a large float array pays for no Fraction until then.
     """
 
-    def __init__(self, values: Entries, name: str = "values", axes: Sequence[int] = ()) -> None:
-        """Read `values`, called `name` in errors, whose number of axes must be among `axes`."""
+    def __init__(
+        self, values: Entries, name: str = "values", axes: Sequence[int] = (), truths: bool = True
+    ) -> None:
+        """Read `values`, called `name` in errors, whose number of axes must be among `axes`.
+
+        Without `truths`, True and False in a list are refused. A boolean array is always 1 and 0.
+        """
         self._name = name
         self._source: NDArray[Any]
-        self._source = values._source if isinstance(values, Rationals) else _read(values, name)
+        self._source = (
+            values._source if isinstance(values, Rationals) else _read(values, name, truths)
+        )
         if axes and self.ndim not in axes:
             wanted = " or ".join(map(str, axes))
             found = f"has shape {self.shape}" if self.ndim else "is a single number"
@@ -121,9 +155,48 @@ class Rationals:
         """Whether every entry is a whole number."""
         return self._source.dtype.kind in "biu" or not np.any(self.exact % 1)
 
+    @property
+    def bound(self) -> int:
+        """A whole number above the size of every entry, found without converting them."""
+        source = self._source
+        ends = source.flat if source.dtype == object else (source.min(), source.max())
+        return 2 * max(abs(int(end)) for end in ends) + 2
+
+    def gaps(self, axis: int | None) -> tuple[Floats, bool]:
+        """Each entry less the highest along `axis`, or of all, and whether any two differ.
+
+        Entries that are close are subtracted exactly, before they are rounded.
+        """
+        floats, source = self.floats, self._source
+        if axis is None:
+            floats, source, axis = floats.ravel(), source.ravel(), 0
+        top = floats.argmax(axis, keepdims=True)
+        tops = np.broadcast_to(np.take_along_axis(source, top, axis), source.shape)
+        gaps = floats - np.take_along_axis(floats, top, axis)
+        close = abs(gaps) <= CLOSE * abs(floats)
+        close[close] = source[close] != tops[close]
+        exact = _fractions(source[close], self._name) - _fractions(tops[close], self._name)
+        gaps[close] = exact
+        return gaps, bool(gaps.any() or exact.any())
+
+    def parts(self) -> list["Rationals"]:
+        """The arrays along the first axis."""
+        return [Rationals(part, self._name) for part in self._source]
+
+    def transposed(self) -> "Rationals":
+        return Rationals(self._source.T, self._name)
+
+    def __neg__(self) -> "Rationals":
+        source = self._source  # Machine integers could wrap around, and booleans have no minus.
+        return Rationals(-(source if source.dtype.kind == "f" else source.astype(object)))
+
     def head(self, *sizes: int) -> Exact:
         """The first `sizes` entries along each axis, without reading the rest."""
         return _fractions(self._source[*map(slice, sizes)], self._name)
+
+    def cell(self, *index: int) -> Exact:
+        """The entries along the last axis at `index`, without reading the rest."""
+        return _fractions(self._source[index], self._name)
 
     def tolist(self) -> list[Any]:
         return list(self.exact.tolist())
@@ -158,11 +231,15 @@ class Rationals:
         return " ".join(text.split())
 
 
-def _read(values: object, name: str) -> NDArray[Any]:
+def _read(values: object, name: str, truths: bool) -> NDArray[Any]:
     array = rectangular(values, name)
     if array.dtype.kind in "biu":
         return array
-    plain = array.dtype == object and set(map(type, array.flat)) <= {int, float}
+    kinds = set(map(type, array.flat)) if array.dtype == object else set()
+    if bool in kinds and not truths:
+        index, truth = next(pair for pair in np.ndenumerate(array) if type(pair[1]) is bool)
+        raise InputError(f"{place(name, index)} is {truth}; give a number, such as {int(truth)}")
+    plain = array.dtype == object and kinds <= {int, float}
     if plain or array.dtype == np.float64:
         with np.errstate(invalid="ignore"):
             if np.all(abs(array) < math.inf):
@@ -171,8 +248,11 @@ def _read(values: object, name: str) -> NDArray[Any]:
 
 
 def _fractions(array: NDArray[Any], name: str) -> Exact:
+    def read(block: NDArray[Any]) -> Exact:
+        return np.fromiter(map(rational, block.flat), object, block.size).reshape(block.shape)
+
     try:
-        return np.array([rational(entry) for entry in array.flat], object).reshape(array.shape)
+        return blockwise(read, array)
     except InputError:
         for index, entry in np.ndenumerate(array):  # Again, slowly, to name the entry.
             rational(entry, place(name, index))

@@ -9,8 +9,10 @@ import numpy as np
 
 from verigame.errors import InputError
 from verigame.model.catalog import Problem
+from verigame.model.doubles import playable_gaps
 from verigame.model.games import Game
-from verigame.model.numbers import Entries, Rationals
+from verigame.model.numbers import Entries, Floats, Rationals
+from verigame.printing import Printable
 
 
 class Tabulated(Protocol):
@@ -25,11 +27,11 @@ Players: TypeAlias = Tabulated | Problem | Entries
 
 
 @dataclass(frozen=True, init=False)
-class StrategicGame:
+class StrategicGame(Printable):
     """`payoffs[l][i_1, …, i_N]` is the payoff of player l, counted from 0.
 
     Give one array for each player, or what `read` finds in an .nfg file. A single matrix, or a
-    `Game`, is the zero-sum game in which the columns get minus the payoffs.
+    `Game` without an `opponent`, is the zero-sum game in which the columns get minus the payoffs.
     """
 
     payoffs: Rationals
@@ -41,10 +43,11 @@ class StrategicGame:
         if isinstance(payoffs, str | os.PathLike):
             raise InputError(f"the game is {str(payoffs)!r}; open it with verigame.read(name)")
         if isinstance(payoffs, Problem):
-            opponent = payoffs.opponent
-            payoffs = payoffs.game if opponent is None else [payoffs.game.payoffs[:], opponent[:]]
+            payoffs = payoffs.game
         if isinstance(payoffs, Game) and (payoffs.signals is not None or not payoffs.scalar):
             raise InputError("the game has signals or vector payoffs; give scalar payoffs alone")
+        if isinstance(payoffs, Game) and payoffs.opponent is not None:
+            payoffs = [payoffs.payoffs.exact, payoffs.opponent.exact]
         held = getattr(payoffs, "payoffs", None)
         table = Rationals(payoffs if held is None else held, "payoffs")  # type: ignore[arg-type]
         if table.ndim == 2 and (held is None or isinstance(payoffs, Game)):
@@ -66,6 +69,12 @@ class StrategicGame:
     def actions(self) -> tuple[int, ...]:
         """The number of actions of each player."""
         return self.payoffs.shape[1:]
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """Each payoff less that of the best reply. `LimitError` if doubles cannot play the game."""
+        tables = enumerate(self.payoffs.parts())
+        return np.array([playable_gaps(own, l, f"payoffs of player {l}") for l, own in tables])
 
     @cached_property
     def constant_sum(self) -> bool:

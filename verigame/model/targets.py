@@ -11,13 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from verigame import checker
 from verigame.compiler.arithmetic import Array
 from verigame.compiler.kernels import Kernel
-from verigame.errors import InputError, require_positive, whole
+from verigame.errors import InputError, LimitError, require_positive, whole
+from verigame.exact.deadline import watcher
 from verigame.model import projections
 from verigame.model.games import Game
 from verigame.model.numbers import Entries, Exact, Floats, Number, Rationals, rational, rectangular
 from verigame.model.projections import Projector
+from verigame.printing import Printable, brief
 
 
 class Target(ABC):
@@ -85,7 +88,7 @@ def require_dimension(game: Game, target: Target) -> None:
 
 
 @dataclass(frozen=True, init=False)
-class Polyhedron(Target):
+class Polyhedron(Target, Printable):
     """{z : normals @ z ≤ offsets}, with T x d normals and T offsets."""
 
     normals: Rationals
@@ -93,7 +96,8 @@ class Polyhedron(Target):
     convex = True
 
     def __init__(self, normals: Entries, offsets: Entries) -> None:
-        rows, bounds = Rationals(normals, "normals", [2]), Rationals(offsets, "offsets", [1])
+        rows = Rationals(normals, "normals", [2], truths=False)
+        bounds = Rationals(offsets, "offsets", [1], truths=False)
         if len(rows) != len(bounds):
             raise InputError(
                 f"there are {len(rows)} normals and {len(bounds)} offsets; give one offset a normal"
@@ -102,6 +106,11 @@ class Polyhedron(Target):
 
     def __contains__(self, point: Entries) -> bool:
         return bool(all(self.normals.exact @ self._exact(point) <= self.offsets.exact))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the exact normals and offsets, in their order."""
+        return checker.fingerprint([self.normals.tolist(), self.offsets.tolist()], watcher().check)
 
     @cached_property
     def sides(self) -> tuple[Exact, Exact] | None:
@@ -133,7 +142,10 @@ class Polyhedron(Target):
 
     def projector(self, exact: bool = False) -> Projector:
         kind = object if exact else float
-        first, second = (array.astype(kind, order="C") for array in self.sides or self._faces)
+        try:
+            first, second = (array.astype(kind, order="C") for array in self.sides or self._faces)
+        except OverflowError:
+            raise LimitError("the target has an offset too large for a float; rescale") from None
         if self.sides:
             return projections.convex(first, second)
         unused = np.zeros(self.dimension, kind)
@@ -152,7 +164,9 @@ class Box(Polyhedron):
             raise InputError(f"low has {len(lows)} entries and high {len(highs)}; give as many")
         for k, (a, b) in enumerate(zip(lows, highs, strict=True)):
             if a > b:
-                raise InputError(f"low[{k}] is {a} and high[{k}] is {b}; give low ≤ high")
+                raise InputError(
+                    f"low[{k}] is {brief(a, str)} and high[{k}] is {brief(b, str)}; give low ≤ high"
+                )
         axes = np.eye(len(lows), dtype=np.int8)
         sides = [(axis, b) for axis, b in zip(axes, highs, strict=True) if b < math.inf]
         sides += [(-axis, -a) for axis, a in zip(axes, lows, strict=True) if a > -math.inf]
@@ -196,7 +210,7 @@ class Point(Box):
 
 
 @dataclass(frozen=True, init=False)
-class Ball(Target):
+class Ball(Target, Printable):
     """{z : ‖z − centre‖ ≤ radius}."""
 
     centre: Rationals
@@ -206,7 +220,7 @@ class Ball(Target):
     def __init__(self, centre: Entries, radius: Number) -> None:
         middle, length = Rationals(centre, "centre", [1]), rational(radius, "radius")
         if length < 0:
-            raise InputError(f"radius is {length}; give a number of at least 0")
+            raise InputError(f"radius is {brief(length, str)}; give a number of at least 0")
         vars(self).update(centre=middle, radius=length, dimension=len(middle))
 
     def __contains__(self, point: Entries) -> bool:
@@ -216,11 +230,11 @@ class Ball(Target):
         if exact:
             raise InputError("the nearest point of a ball is irrational; use floats")
         centre = self.centre.floats.copy()
-        return projections.convex(centre, centre, float(self.radius))
+        return projections.convex(centre, centre, Rationals([self.radius], "radius").floats.item())
 
 
 @dataclass(frozen=True, init=False)
-class Union(Target):
+class Union(Target, Printable):
     """The points that lie in at least one of the `pieces`."""
 
     pieces: tuple[Target, ...]

@@ -17,6 +17,7 @@ from verigame.errors import InputError, LimitError, whole
 from verigame.model.grids import simplex_grid
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Exact, Integers
+from verigame.printing import Printable
 
 MAX_SITES = 5000
 """The regrets of a forecaster with L sites fill an L x L table."""
@@ -24,7 +25,7 @@ MAX_CELLS = 200_000
 
 
 @dataclass(frozen=True)
-class Triangulation:
+class Triangulation(Printable):
     """The laws on `outcomes` points in multiples of 1/`divisions`, and the cells between them."""
 
     outcomes: int = 2

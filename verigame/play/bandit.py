@@ -24,6 +24,7 @@ from verigame.play.learners import Maker, Reward, Setting, State
 from verigame.play.memory import Checkpoints, kept_stages
 from verigame.play.natures import Iid
 from verigame.play.strategy import state
+from verigame.printing import Printable, brief
 
 MAX_ARMS = 10
 """The game has a column for each of the 2^arms ways that the arms can pay."""
@@ -32,7 +33,7 @@ MAX_PATHS = 2**14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BanditRun:
+class BanditRun(Printable):
     """Measures are arrays of runs x `stages`; those of each arm have a last axis of arms.
 
     `pulls` is N^L_n, `wins` is Σ X_k 1{U_k = L}, and `mixes` is the law that U_n was drawn from.
@@ -118,7 +119,7 @@ class BanditTree(BanditRun):
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Bandit:
+class Bandit(Printable):
     """Arm L pays 1 with probability theta[L], and else 0, independently of all else.
 
     It is a `game` whose columns say what every arm would pay, and a `nature` that draws them.
@@ -134,7 +135,9 @@ class Bandit:
             raise LimitError(f"theta has {len(means)} arms; the limit is {MAX_ARMS}")
         for arm, mean in enumerate(means):
             if not 0 <= mean <= 1:
-                raise InputError(f"theta[{arm}] is {mean}; give a probability, from 0 to 1")
+                raise InputError(
+                    f"theta[{arm}] is {brief(mean, str)}; give a probability, from 0 to 1"
+                )
         pays = np.array(list(product((0, 1), repeat=len(means))))
         law = np.where(pays, means.exact, 1 - means.exact).prod(axis=1)
         vars(self).update(theta=means, game=Game(pays.T), nature=Iid(law))

@@ -59,7 +59,8 @@ def natural_feedback(game: Game) -> Feedback:
 
 
 def channel(game: Game, feedback: Feedback) -> Channel:
-    """Refuses feedback that the game does not give."""
+    """Refuses feedback that the game does not give, and payoffs that doubles cannot carry."""
+    _ = game.gaps
     if feedback not in get_args(Feedback):
         raise InputError(f"feedback is {feedback!r}; give one of {get_args(Feedback)}")
     if feedback == "signal":

@@ -11,7 +11,8 @@ from numpy.random import Generator
 from verigame.compiler.arithmetic import borrow, draw
 from verigame.compiler.kernels import EAGER
 from verigame.errors import InputError, whole
-from verigame.model.games import Game, require_game
+from verigame.model.catalog import Loaded, problem_of
+from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
 from verigame.play.channels import Channel, Opponent, channel, natural_feedback
 from verigame.play.learners import Feedback, Maker, Setting, State, Typed, range_of
@@ -23,7 +24,7 @@ from verigame.play.runs import Run
 from verigame.play.spreading import play_all
 from verigame.play.strategy import Strategy, state
 
-Case = tuple[Game, Maker[Any], Nature | Maker[Any]]
+Case = tuple[Loaded, Maker[Any], Nature | Maker[Any]]
 """A game, who plays its rows, and who plays its columns."""
 
 
@@ -79,7 +80,8 @@ class _AgainstNature(Match):
         if not (rows or self.game.scalar):
             raise InputError("a strategy can play the columns only of a game with scalar payoffs")
         if rows not in self.seats:
-            game = self.game if rows else Game(-self.game.payoffs.floats.T)
+            game = self.game if rows else self.game.column_game
+            _ = game.gaps  # Refuses payoffs that doubles cannot carry, before a learner sees them.
             self.seats[rows] = game, range_of(game.payoffs.floats)
         game, payoff_range = self.seats[rows]
         learner = state(maker, Setting(game.actions, self.horizon, payoff_range, rng, game))
@@ -118,14 +120,13 @@ class _AgainstNature(Match):
 
     def result(self, marks: Integers, tables: Tables, target: Any) -> Run:
         (weights, counts), strategy = tables, self.players[0]
-        target = getattr(strategy, "target", None) if target is None else target
         sampled, typed = bool(getattr(strategy, "sampled", False)), self.types is not None
         known = strategy if isinstance(strategy, Strategy) else None
         return Run(self.game, marks, weights.swapaxes(2, 3), counts, sampled, target, known, typed)
 
 
 def simulate(
-    game: Game,
+    game: Loaded,
     strategy: Maker[Any],
     nature: Nature | Maker[Any],
     *,
@@ -140,9 +141,11 @@ def simulate(
 ) -> Run:
     """Play `strategy` on the rows of `game` against `nature`, `runs` times over.
 
-    A strategy given as `nature` plays the columns and gets minus the payoffs. Measures are kept at
-    `checkpoints` and at the last stage; by default at 1, 2, 5, 10, 20, … `target` is the set that
-    `Run.distance` measures, by default the strategy's. `feedback` says what a plain learner sees:
+    `game` is a `Game`, or what `load` returns. A strategy given as `nature` plays the columns. It
+    earns `game.opponent`, or minus the payoffs if the game has one table. Measures are the row
+    player's, kept at `checkpoints` and at the last stage; by default at 1, 2, 5, 10, 20, …
+    `target` is the set that `Run.distance` measures, by default the strategy's, or else the one
+    loaded with the game. `feedback` says what a plain learner sees:
     by default the payoffs, the outcome in a vector game, or the signal if there are signals.
     Runs spread over the local cores where that pays, or over `executor`, with the same results.
     Long work shows a bar in a terminal, unless `progress` is False, or a function to call with the
@@ -166,8 +169,11 @@ def simulate_each(
     """`simulate` on each case, with all their runs spread together."""
     stages, runs, seed = whole(stages, "stages"), whole(runs, "runs"), whole(seed, "seed", 0)
     matches, eager = [], len(cases) * runs * stages >= EAGER
-    for game, strategy, nature in cases:
-        require_game(game)
+    targets = []
+    for source, strategy, nature in cases:
+        game = (problem := problem_of(source)).game
+        offered = target, getattr(strategy, "target", None), problem.target
+        targets.append(next((one for one in offered if one is not None), None))
         if isinstance(nature, type) and issubclass(nature, Nature):
             raise InputError(f"{nature.__name__} is a class; give a nature: {nature.__name__}(…)")
         if not (isinstance(nature, Nature) or callable(nature) or hasattr(nature, "start")):
@@ -178,4 +184,6 @@ def simulate_each(
     cells = sum((1 + (m.types or 1)) * m.game.actions * m.game.outcomes for m in matches)
     marks = kept_stages(stages, checkpoints, 8 * runs * cells)
     played = play_all(matches, marks, runs, executor, progress)
-    return [m.result(marks, tables, target) for m, tables in zip(matches, played, strict=True)]
+    return [
+        m.result(marks, sums, aim) for m, sums, aim in zip(matches, played, targets, strict=True)
+    ]

@@ -10,6 +10,7 @@ import numpy as np
 from verigame.compiler.arithmetic import Array, dot
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, whole
+from verigame.model.doubles import playable_gaps
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Floats, Integers, Rationals
@@ -116,6 +117,7 @@ class Adversary(Nature):
     """Reads the mix x and plays the first column that minimises Σ_i x_i costs[i,j].
 
     By default the cost is the player's payoff, or in a vector game the sum of its coordinates.
+    It seeks to hurt the player, so it ignores the column player's own payoffs if the game has any.
     """
 
     costs: Rationals | None
@@ -129,6 +131,7 @@ class Adversary(Nature):
             return _rule(_ADVERSARY, game.payoffs.floats.reshape(*shape, -1).sum(axis=2).T)
         if self.costs.shape != shape:
             raise InputError(f"costs has shape {self.costs.shape}; give {shape}, as in the game")
+        playable_gaps(self.costs, 1, "costs")
         return _rule(_ADVERSARY, self.costs.floats.T)
 
 

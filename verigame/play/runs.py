@@ -13,10 +13,11 @@ from verigame.errors import InputError
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
 from verigame.play.strategy import Strategy
+from verigame.printing import Printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class Run(Printable):
     """Measures are arrays of runs x checkpoints, and `stages` lists the checkpoints.
 
     weights[r,c,i,j] sums the probability of i over the stages where Nature played j, and
@@ -116,7 +117,7 @@ class Run:
         laws = self.joint.reshape(-1, self.game.actions, self.game.outcomes)
         step = max(2**22 // self.game.actions**2, 1)  # Each law makes an I x I table.
         blocks = (laws[k : k + step] for k in range(0, len(laws), step))
-        values = [measure(regret.regrets(block, self.game.payoffs.floats)) for block in blocks]
+        values = [measure(regret.regrets(block, self.game.gaps)) for block in blocks]
         return np.concatenate(values).reshape(self.joint.shape[:2])
 
     @property

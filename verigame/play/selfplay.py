@@ -23,10 +23,11 @@ from verigame.play.natures import Nature
 from verigame.play.progress import Progress
 from verigame.play.seats import play_together, seat_players
 from verigame.play.spreading import play_all
+from verigame.printing import Printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SelfPlay:
+class SelfPlay(Printable):
     """`joint[r, c]` is the mean law of the action profile in run r, up to stage `stages[c]`.
 
     Measures are arrays of runs x checkpoints, with a last axis of players if each has their own.
@@ -60,7 +61,7 @@ class SelfPlay:
         return self._regret(regret.swap_regret)
 
     def _regret(self, measure: Callable[[Floats], Floats]) -> Floats:
-        tables = (regret_tables(self.game.payoffs.floats, run) for run in self.joint)
+        tables = (regret_tables(self.game.gaps, run) for run in self.joint)
         return np.array([np.stack(list(map(measure, run)), axis=-1) for run in tables])
 
     @property
@@ -141,6 +142,7 @@ def self_play(
         raise InputError(f"weighting is {weighting!r}; give a number from 0 to 10")
     if any(isinstance(maker, Nature) for maker in makers):
         raise InputError("a nature does not learn; give strategies, or use simulate()")
+    _ = game.gaps  # Refuses payoffs that doubles cannot carry.
     payoffs = game.payoffs.floats
     marks = kept_stages(stages, checkpoints, 8 * runs * payoffs[0].size)
     eager = stages * runs * payoffs.size >= 8 * EAGER

@@ -13,7 +13,7 @@ from verigame.analysis.incomplete.concavification import Concavification
 from verigame.analysis.incomplete.non_revealing import non_revealing
 from verigame.analysis.signals.responses import ResponseComplex, response_complex
 from verigame.analysis.solution import Solution, named_mix
-from verigame.analysis.values import Value
+from verigame.analysis.values import Maximin, Value
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline
 from verigame.exact.matrices import fractions
@@ -21,6 +21,7 @@ from verigame.model.games import Game
 from verigame.model.incomplete import IncompleteGame
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.numbers import Floats
+from verigame.printing import rounded
 from verigame.report import drawing
 from verigame.report.drawing import BESIDE, BLUE, GREY, NAMED, RED, TRIANGLE, finish, literal
 
@@ -55,14 +56,16 @@ def solution(found: Solution, ax: Axes) -> None:
 def saddle_point(best: Value, ax: Axes, game: Game | None = None) -> None:
     names: list[str] = []
     sides = ("row", "the player", best.strategy, BLUE), ("column", "Nature", best.nature, RED)
-    for side, who, law, colour in sides:
+    # The minimising mix is not how player 2 plays, unless the game is zero-sum.
+    for side, who, law, colour in sides[: 1 if isinstance(best, Maximin) else 2]:
         support = np.flatnonzero(law.exact)
         ax.barh(len(names) + np.arange(len(support)), law.floats[support], color=colour, label=who)
         names += [f"{side} {getattr(game, side + 's')[k] if game else k}" for k in support]
     drawing.name_rows(ax, names)
     if len(names) > 2 * NAMED:
         ax.set_yticks([])
-    finish(ax, f"Optimal mixed actions, with value {_short(best.value)}", "probability", **BESIDE)
+    title = "Not zero-sum: a safe mix" if isinstance(best, Maximin) else "Optimal mixed actions"
+    finish(ax, f"{title}, with {_named(best)}", "probability", **BESIDE)
 
 
 def decision(found: Decision, ax: Axes) -> None:
@@ -121,7 +124,7 @@ def responses(cells: ResponseComplex, ax: Axes, best: Value | None = None) -> No
         drawing.polygon(ax, place[corners], [game.columns[j] for j in corners])
     if best:
         point = [*best.nature.floats @ place, float(best.value)][:2]
-        ax.plot(*point, "o", color=RED, label=f"value {_short(best.value)}", clip_on=False)
+        ax.plot(*point, "o", color=RED, label=_named(best), clip_on=False)
     where = "Nature's mixed actions" if own else "the flags"
     finish(ax, f"Best responses on {where}", where, "what the player can guarantee", **BESIDE)
 
@@ -221,6 +224,11 @@ def concavification(game: IncompleteGame, found: Concavification, ax: Axes) -> N
     )
 
 
+def _named(best: Value) -> str:
+    name = "player 1's maximin" if isinstance(best, Maximin) else "value"
+    return f"{name} {_short(best.value)}"
+
+
 def _short(number: Fraction) -> str:
     simple = max(abs(number.numerator), number.denominator) < 10**4
-    return str(number) if simple else f"about {float(number):.6g}"
+    return str(number) if simple else f"about {rounded(number, 6)}"

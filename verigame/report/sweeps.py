@@ -16,6 +16,7 @@ from verigame.play.learners import Feedback
 from verigame.play.memory import Checkpoints
 from verigame.play.progress import Progress
 from verigame.play.runs import Run
+from verigame.printing import Printable
 from verigame.report.spreadsheets import csv_text
 from verigame.writing import write_whole
 
@@ -24,7 +25,7 @@ _COLUMNS = r"run|stage|distance|payoff(_\d+)?|(external|internal|swap)_regret"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep:
+class Sweep(Printable):
     """`runs[values]` is the `Run` at those values of the `parameters`, or at their labels."""
 
     parameters: tuple[str, ...]

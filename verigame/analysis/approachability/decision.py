@@ -11,16 +11,18 @@ from verigame.analysis.approachability.search import LARGEST, Cover, Search
 from verigame.analysis.approachability.sides import Side
 from verigame.analysis.signals.flags import Flags
 from verigame.errors import InputError, LimitError
-from verigame.exact.deadline import Deadline, OutOfTime
-from verigame.exact.matrices import Fmpqs, array, fmpqs, fractions, matrix
+from verigame.exact.deadline import Deadline, OutOfTime, watcher
+from verigame.exact.matrices import Fmpqs, array, extremes, fmpqs, fractions, matrix
 from verigame.model.games import Game
 from verigame.model.laws import Flag, Law
-from verigame.model.numbers import Entries, Rationals
+from verigame.model.numbers import Entries, Rationals, blockwise
 from verigame.model.targets import Polyhedron
 from verigame.printing import Printable
 
 TIME_LIMIT = 20.0
 """The seconds that a decision may take unless told otherwise."""
+PREPARATION = 0.25
+"""Reading the game gets these seconds under any shorter limit, for useful bounds on the margin."""
 MOST = 1000
 """The most constraints, and the most columns, that a decision takes."""
 
@@ -72,7 +74,7 @@ class Decision(Printable):
     cover: Cover | None
     witness: Witness | None
     _flags: Flags = field(repr=False, compare=False)
-    _nature: Side = field(repr=False, compare=False)
+    _nature: Side | None = field(repr=False, compare=False)
 
     @property
     def excludable(self) -> bool | None:
@@ -94,6 +96,8 @@ class Decision(Printable):
             mix = Law(y, "y").exact
         if len(mix) != self.game.outcomes:
             raise InputError(f"y has {len(mix)} entries; give {self.game.outcomes}")
+        if self._nature is None:
+            raise InputError("the time ran out before the game was read; decide with more time")
         best = self._nature.relax(fmpqs([mix]))
         if best.excess > 0:
             raise InputError("no response to this y stays in the target; it is not approachable")
@@ -137,8 +141,21 @@ def decide(game: Game, target: Polyhedron, *, time_limit: float | None = TIME_LI
             f"the target has dimension {target.dimension} but payoffs have {game.dimension}; "
             f"give normals of length {game.dimension}"
         )
-    flags, T, I, J = Flags(game), len(target.offsets), game.actions, game.outcomes
-    hidden = game.signals is not None and J <= MOST and not flags.revealing
+    flags = Flags(game)
+    try:
+        return _strongest(flags, target, deadline)
+    except OutOfTime:  # The search never began, so only the sizes of the entries bound the margin.
+        most = game.dimension * target.normals.bound * game.payoffs.bound + target.offsets.bound
+        margin = Fraction(-most), Fraction(most)
+        return Decision(game, target, None, margin, None, None, flags, None)
+
+
+def _strongest(flags: Flags, target: Polyhedron, deadline: Deadline) -> Decision:
+    """The decision, with a witness that excludes the target if one is soon found."""
+    game = flags.game
+    T, I, J = len(target.offsets), game.actions, game.outcomes
+    with deadline.at_least(PREPARATION).watching():
+        hidden = game.signals is not None and J <= MOST and not flags.revealing
     entries = T * J * (T * (I + len(flags.basis)) if hidden else I)
     if max(T, J) > MOST or entries > LARGEST:
         raise LimitError(
@@ -148,28 +165,41 @@ def decide(game: Game, target: Polyhedron, *, time_limit: float | None = TIME_LI
     decision = _decide(flags, target, flags.basis if hidden else None, deadline)
     if decision.approachable is False and not decision.excludable:
         # A witness that would survive full monitoring is stronger, and worth a brief search.
-        observed = _decide(flags, target, None, Deadline(min(deadline.remaining, 2)))
-        if observed.witness is not None:
-            return replace(decision, witness=observed.witness)
+        with suppress(OutOfTime):
+            observed = _decide(flags, target, None, Deadline(min(deadline.remaining, 2)))
+            if observed.witness is not None:
+                return replace(decision, witness=observed.witness)
     return decision
 
 
+def _excess(game: Game, normals: Fmpqs, offsets: Fmpqs) -> Fmpqs:
+    """a_t·ρ(i,j) − b_t, with a row for each t. It goes in blocks, since FLINT cannot be stopped."""
+    payoffs, forms = fmpqs(game.vectors).reshape(-1, game.dimension), matrix(normals)
+    blocks = []
+    for block in np.array_split(
+        payoffs, min(len(payoffs), 1 + len(payoffs) * normals.size // 4096)
+    ):
+        watcher().check()
+        blocks.append(array(forms * matrix(block.T)) - offsets[:, None])
+    return np.hstack(blocks)
+
+
 def _decide(flags: Flags, target: Polyhedron, basis: Fmpqs | None, deadline: Deadline) -> Decision:
-    game = flags.game
-    normals, payoffs = fmpqs(target.normals.exact), fmpqs(game.vectors)
-    excess = array(matrix(normals) * matrix(payoffs.reshape(-1, game.dimension).T))
-    excess -= fmpqs(target.offsets.exact)[:, None]
-    # The constraints that no payoff violates are left out, but one at least is kept.
-    highs = excess.max(axis=1)
-    kept = highs > 0
-    kept[highs.argmax()] = True
-    factors = _scales(normals[kept], excess[kept])
-    scaled = (excess[kept] * factors[:, None]).reshape(-1, game.actions, game.outcomes)
+    game, cover, witness = flags.game, None, None
+    with deadline.at_least(PREPARATION).watching():
+        normals = fmpqs(target.normals.exact)
+        excess = _excess(game, normals, fmpqs(target.offsets.exact))
+        # The constraints that no payoff violates are left out, but one at least is kept.
+        lows, highs = fmpqs(list(map(extremes, excess))).T
+        kept = highs > 0
+        kept[highs.argmax()] = True
+        factors = _scales(normals[kept], lows[kept], highs[kept])
+        scaled = blockwise(np.multiply, excess[kept], factors[:, None])
+        search = Search(scaled.reshape(-1, game.actions, game.outcomes), basis, deadline)
     scales = np.full(len(kept), Fraction(0))
     scales[kept] = fractions(factors)
 
-    search, cover, witness = Search(scaled, basis, deadline), None, None
-    with suppress(OutOfTime):
+    with suppress(OutOfTime), deadline.watching():
         if covered := search.run():
             cover = Cover(covered[0].name, scales, covered[1])
     attack, weights = search.attack, scales.copy()
@@ -187,13 +217,13 @@ def _decide(flags: Flags, target: Polyhedron, basis: Fmpqs | None, deadline: Dea
     return Decision(game, target, verdict, (low, -gap), cover, witness, flags, search.nature.side)
 
 
-def _scales(normals: Fmpqs, excess: Fmpqs) -> Fmpqs:
+def _scales(normals: Fmpqs, lows: Fmpqs, highs: Fmpqs) -> Fmpqs:
     """Factors that bring every constraint's range of excesses to between about 1/8 and 1.
 
     Normals of one size share a factor if they can: external regret is proved by that symmetry.
     """
     sizes = fmpqs([size or 1 for size in abs(normals).max(axis=1)])
-    ranges = fmpqs([row.max() - row.min() or abs(row[0]) or 1 for row in excess]) / sizes
+    ranges = fmpqs([high - low or abs(low) or 1 for low, high in zip(lows, highs, strict=True)]) / sizes
     widest = ranges.max()
     unit = Fraction(2) ** (widest.q.bit_length() - widest.p.bit_length())
     boosts = [8 ** (((widest / width).floor().bit_length() - 1) // 3) for width in ranges]

@@ -11,23 +11,24 @@ import numpy as np
 
 from verigame.analysis.approachability.sides import Relaxation, Side
 from verigame.exact.deadline import Deadline, OutOfTime
-from verigame.exact.matrices import Fmpqs, array, fmpqs, fractions, matrix
+from verigame.exact.matrices import Fmpqs, array, extremes, fmpqs, fractions, matrix
 from verigame.exact.polytopes import Polytope
 from verigame.model.numbers import Exact
+from verigame.printing import Printable
 
 LARGEST = 2_000_000
 """No program of a cell is built with more entries than this."""
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Split(Printable):
     """A cell cut in two: normal·p ≤ 0, then normal·p ≥ 0."""
 
     normal: Exact
 
 
 @dataclass(frozen=True, eq=False)
-class Leaf:
+class Leaf(Printable):
     """A safe cell: a response to each of its vertices, or one for all if `points` is None."""
 
     points: Exact | None
@@ -39,7 +40,7 @@ Node: TypeAlias = Split | Leaf
 
 
 @dataclass(frozen=True, eq=False)
-class Cover:
+class Cover(Printable):
     """A tree of cuts, in preorder, whose leaves are all safe.
 
     Constraint t is multiplied by scales[t], and left out if that is 0: no payoff violates it.
@@ -137,11 +138,11 @@ class Search:
 
     def __init__(self, excess: Fmpqs, basis: Fmpqs | None, deadline: Deadline) -> None:
         self.deadline = deadline
-        margin = -fractions([excess.max(axis=(0, 2)).min()])[0]
+        margin = -fractions([min(extremes(row)[1] for row in excess.swapaxes(0, 1))])[0]
         self.nature = _Tree(Side("nature", excess, basis), margin)
         self.constraints = _Tree(Side("constraints", excess, basis), margin)
         T, _, J = excess.shape
-        floors = fractions(excess.min(axis=1))
+        floors = fractions(fmpqs([[extremes(column)[0] for column in table.T] for table in excess]))
         t, j = divmod(floors.argmax(), J)
         q, y = (fractions(fmpqs(np.arange(size) == k)) for size, k in ((T, t), (J, j)))
         self.attack = Attack(floors[t, j], q, np.tile(y, (T, 1)))

@@ -23,11 +23,11 @@ from verigame.analysis.incomplete.non_revealing import (
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.exact.lp import Optimum, Program
-from verigame.exact.matrices import Fmpqs, fmpqs, fractions
+from verigame.exact.matrices import Fmpqs, extremes, fmpqs, fractions
 from verigame.model.incomplete import IncompleteGame
 from verigame.model.laws import Law
 from verigame.model.numbers import Number, rational
-from verigame.printing import Printable
+from verigame.printing import Printable, brief
 
 
 @dataclass(frozen=True)
@@ -98,10 +98,11 @@ def concavify(
     -1/4 0
     """
     if (gap := rational(precision, "precision")) < 0:
-        raise InputError(f"precision is {precision!r}; give a number of at least 0")
-    gap *= np.ptp(game.states.exact)
-    search = _Search(game, Deadline(time_limit))
-    with suppress(OutOfTime):
+        raise InputError(f"precision is {brief(precision)}; give a number of at least 0")
+    with Deadline(time_limit).watching() as deadline:
+        search = _Search(game, deadline)
+    gap *= search.span
+    with suppress(OutOfTime), deadline.watching():
         search.cover()
         while search.upper - search.lower > gap:
             search.improve()
@@ -186,7 +187,9 @@ class _Search:
         self.plays: dict[tuple[Any, ...], NonRevealing | None] = {}
         self.cells: list[_Cell] = []
         self.sample([self.prior, *self.corners[self.prior != 0]])
-        self.trivial = self.ceiling = fmpqs(game.states.exact.max(axis=(1, 2)))
+        lows, highs = fmpqs(list(map(extremes, fmpqs(game.states.exact)))).T
+        self.trivial = self.ceiling = highs
+        self.span: Fraction = fractions([highs.max() - lows.min()])[0]
 
     @property
     def upper(self) -> Fraction:

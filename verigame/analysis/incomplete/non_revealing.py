@@ -13,7 +13,7 @@ from verigame.exact.matrices import Fmpqs, fmpqs, row_basis
 from verigame.exact.polytopes import Polytope
 from verigame.model.incomplete import IncompleteGame
 from verigame.model.laws import Law
-from verigame.model.numbers import Entries
+from verigame.model.numbers import Entries, blockwise
 from verigame.printing import Printable
 
 
@@ -48,7 +48,8 @@ def non_revealing(
     """
     p = game.prior if belief is None else game.belief(belief)
     states = p.exact.nonzero()[0].tolist()
-    gains = fmpqs(p.exact[states, None, None]) * fmpqs(game.states[states])
+    factors = fmpqs(p.exact[states, None, None]), fmpqs(game.states[states])
+    gains = blockwise(np.multiply, *factors)
     floor = np.insert(-gains.reshape(-1, game.outcomes).T, 0, 1, axis=1)
     rows, bounds = _same_flags(game, states)
     best = Program(

@@ -13,6 +13,7 @@ from verigame.model.incomplete import IncompleteGame
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Number, Rationals, rational
 from verigame.model.targets import Box
+from verigame.printing import Printable, brief
 
 CLEARANCE = Fraction(1, 10**6)
 """Under signals, m is raised by this share of the range of the payoffs. Where it is tangent to u,
@@ -20,7 +21,7 @@ no finite set of replies need approach it."""
 
 
 @dataclass(frozen=True)
-class Auxiliary:
+class Auxiliary(Printable):
     """The uninformed player picks the rows of `game`. If he approaches `target`, then whichever
     state k is true, his average payment there ends below `ceiling[k]`.
 
@@ -61,7 +62,7 @@ def auxiliary(
     if len(m) != count:
         raise InputError(f"ceiling has {len(m)} entries; give one for each of {count} states")
     if (share := rational(slack, "slack")) <= 0:
-        raise InputError(f"slack is {slack!r}; give a number above 0")
+        raise InputError(f"slack is {brief(slack)}; give a number above 0")
     deadline, span, same = Deadline(time_limit), np.ptp(payoffs) or 1, (range(actions),) * count
     if game.signals is None:
         return Auxiliary(Game(payoffs), tuple(m), same)

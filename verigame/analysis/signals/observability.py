@@ -60,7 +60,12 @@ def classify(game: Game, *, time_limit: float | None = None) -> Classification:
     >>> print(classify(Game([[1, -1], [-1, 1]], [["c", "c"], ["c", "c"]], rows=["T", "H"])))
     hopeless, with regret that does not vanish: no signals can compare T with H
     """
-    deadline, flags = Deadline(time_limit), Flags(game)
+    with Deadline(time_limit).watching() as deadline:
+        return _classify(Flags(game), deadline)
+
+
+def _classify(flags: Flags, deadline: Deadline) -> Classification:
+    game = flags.game
     if not game.labelled:
         raise InputError("some signals are random; the classes are defined for labels only")
     payoffs = flags.payoffs

@@ -20,12 +20,12 @@ from verigame.exact.polytopes import Point, Polytope
 from verigame.model.games import Game
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.laws import Flag, Law
-from verigame.model.numbers import Entries, Exact, Rationals
+from verigame.model.numbers import Entries, Exact, Rationals, blockwise
 from verigame.printing import Printable
 
 
 @dataclass(frozen=True)
-class Corner:
+class Corner(Printable):
     """A vertex of the complex: the flag of `outcome`, against which no row earns over `value`.
 
     So V ≤ `value` there, and the forms of `cells` attain it. By convexity V is no higher than
@@ -124,14 +124,14 @@ def response_complex(game: Game, *, time_limit: float | None = None) -> Response
     cell 0: play (0, 1, 0), which guarantees (1, 0)·y
     cell 1: play (0, 0, 1), which guarantees (0, 1)·y
     """
-    deadline, flags = Deadline(time_limit), Flags(game)
-    if flags.revealing:
+    with Deadline(time_limit).watching() as deadline:
+        if not (flags := Flags(game)).revealing:
+            return _envelope(flags, deadline)
         rows = pareto_rows(flags.payoffs, deadline)
-        pure = np.eye(game.actions, dtype=int)
-        return ResponseComplex(
-            game, tuple(Law(pure[i]) for i in rows), Rationals(game.vectors[rows, :, 0])
-        )
-    return _envelope(flags, deadline)
+    pure = np.eye(game.actions, dtype=int)
+    return ResponseComplex(
+        game, tuple(Law(pure[i]) for i in rows), Rationals(game.vectors[rows, :, 0])
+    )
 
 
 def pareto_rows(payoffs: Fmpqs, deadline: Deadline = NEVER) -> list[int]:
@@ -141,11 +141,13 @@ def pareto_rows(payoffs: Fmpqs, deadline: Deadline = NEVER) -> list[int]:
     """
     first: dict[tuple[object, ...], int] = {}
     for i, row in enumerate(payoffs):
+        deadline.check()
         first.setdefault(tuple(row), i)
     rows = list(first.values())
     for i in rows.copy():
         others = [k for k in rows if k != i]
-        if others and saddle(payoffs[others] - payoffs[i], deadline)[0] >= 0:
+        lead = blockwise(np.subtract, payoffs[others], payoffs[i])
+        if others and saddle(lead, deadline)[0] >= 0:
             rows = others
     return rows
 

@@ -54,7 +54,7 @@ class Nearest(Printable):
 
 
 @dataclass(frozen=True, init=False)
-class InformativeGame:
+class InformativeGame(Printable):
     """The players choose laws x on the points `actions` and ξ on `flags`; the outcome is x ⊗ ξ.
 
     A target is a `Polyhedron` on the weights of a measure at the points of `grid`.
