@@ -150,7 +150,7 @@ def test_a_certificate_may_reach_the_checkers_limits(monkeypatch, tmp_path):
 def test_constraints_are_scaled_to_like_ranges():
     normals = fmpqs([[1, 0], [0, -1], [3, -6], [1, 1], [0, 0], [1, 0]])
     excess = fmpqs([[-900, 60], [-1, 121], [5, -1], [7, 7], [0, 0], [-1, 119]])
-    factors = fractions(decision._scales(normals, excess))
+    factors = fractions(decision._scales(normals, excess.min(axis=1), excess.max(axis=1)))
     assert (factors * 512).tolist() == [1, 1, F(512, 6), 64, 512, 8]
 
 

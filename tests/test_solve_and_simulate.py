@@ -18,7 +18,10 @@ PENNIES = GAMES["matching-pennies"]
 def test_a_plain_game_has_a_value_and_nothing_else(typed):
     status, out, _ = typed("solve game.json --json", payoffs=[[2, -1], [-1, 1]])
     laws = ["2/5", "3/5"]
-    assert (status, out) == (0, {"value": "1/5", "strategy": laws, "nature": laws, "undecided": []})
+    read = {"shape": [2, 2], "rows": ["0", "1"], "columns": ["0", "1"]}
+    read["fingerprint"] = vg.Game([[2, -1], [-1, 1]]).fingerprint
+    answers = {"value": "1/5", "strategy": laws, "nature": laws, "undecided": []}
+    assert (status, out) == (0, read | answers)
 
 
 def test_labels_add_a_class_and_random_signals_do_not(typed):

@@ -4,6 +4,7 @@ This file trusts nothing else in verigame and runs by itself: `python checker.py
 docs/certificates.md gives the format, and why each test below proves its statement.
 """
 
+import gc
 import hashlib
 import json
 import math
@@ -114,6 +115,8 @@ def _load(path: Path) -> object:
             raise ValueError(f"a key is repeated among {reprlib.repr([k for k, _ in pairs])}")
         return fields
 
+    collecting = gc.isenabled()
+    gc.disable()  # Parsing cannot be interrupted, and the collector would take most of its time.
     try:
         with path.open("rb") as file:
             if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
@@ -122,6 +125,9 @@ def _load(path: Path) -> object:
         return json.loads(data, object_pairs_hook=unique, parse_int=lambda text: int(text[:20]))
     except (OSError, ValueError, RecursionError) as error:
         raise Unreadable(f"{path} cannot be read as a certificate: {error}") from None
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _fields(value: object, name: str, keys: str) -> list[Any]:

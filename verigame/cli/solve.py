@@ -100,8 +100,8 @@ def _description(problem: "Problem | IncompleteGame") -> dict[str, object]:
     from verigame.model.incomplete import IncompleteGame
 
     if isinstance(problem, IncompleteGame):
-        game = problem.state(0)
-        return {"shape": problem.states.shape, "rows": game.rows, "columns": game.columns}
+        rows, columns = (list(map(str, range(size))) for size in problem.states.shape[1:])
+        return {"shape": problem.states.shape, "rows": rows, "columns": columns}
     game, target = problem.game, problem.target
     fields: dict[str, object] = {
         "shape": game.payoffs.shape,

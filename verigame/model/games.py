@@ -142,7 +142,15 @@ class Game(Printable):
 
     def flag(self, y: Entries) -> Flag:
         """s(y) = (Σ_j y_j s(i,j))_i: all that the player can learn about y."""
-        return Flag(_mixed(y, self.outcomes, "y") @ self.signal_laws.exact)
+        law = _mixed(y, self.outcomes, "y")
+        if self.signals is None:
+            return Flag.repeated(law, self.actions)
+        # Most signals have probability 0 in most cells, and products of Fractions are slow.
+        laws = self.signals.exact
+        i, j, s = np.nonzero(laws.astype(bool) & law.astype(bool)[:, None])
+        flag = np.zeros(laws.shape[::2], object)
+        np.add.at(flag, (i, s), law[j] * laws[i, j, s])
+        return Flag(flag)
 
     def __str__(self) -> str:
         corner = self.payoffs.head(SHOWN, SHOWN)
@@ -164,7 +172,7 @@ class Game(Printable):
     def _signal_text(self, i: int, j: int) -> str:
         if self.signals is None:
             return ""
-        law = zip(self.signal_names, self.signals.cell(i, j), strict=True)
+        law = zip(self.signal_names, self.signals.part(i, j), strict=True)
         return " → " + " + ".join(name if p == 1 else f"{p} {name}" for name, p in law if p)
 
 

@@ -54,10 +54,10 @@ class IncompleteGame(Printable):
 
     def state(self, k: int) -> Game:
         """The game of state k, with the signals that the column player receives."""
-        payoffs = self.states.parts()[k]
+        payoffs = self.states.part(k)
         if self.signals is None:
             return Game(payoffs)
-        return Game(payoffs, self.signals[k], signal_names=self.signal_names)
+        return Game(payoffs, self.signals.part(k), signal_names=self.signal_names)
 
     def __str__(self) -> str:
         count = len(self.states)

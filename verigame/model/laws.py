@@ -82,5 +82,12 @@ class Flag(_Weights):
     def __init__(self, weights: Entries, name: str = "flag") -> None:
         super().__init__(laws(weights, name, axes=2))
 
+    @classmethod
+    def repeated(cls, law: Entries, actions: int) -> Self:
+        """The flag with the same law for every action, which is checked only once."""
+        flag = object.__new__(cls)
+        _Weights.__init__(flag, Rationals(np.tile(Law(law).exact, (actions, 1)), "flag"))
+        return flag
+
     def __getitem__(self, action: int) -> Law:
         return Law(self.weights[action])

@@ -177,26 +177,29 @@ class Rationals(Printable):
         close[close] = source[close] != tops[close]
         exact = _fractions(source[close], self._name) - _fractions(tops[close], self._name)
         gaps[close] = exact
-        return gaps, bool(gaps.any() or exact.any())
+        return _frozen(gaps), bool(gaps.any() or exact.any())
 
-    def parts(self) -> list["Rationals"]:
-        """The arrays along the first axis."""
-        return [Rationals(part, self._name) for part in self._source]
+    def part(self, *index: int) -> "Rationals":
+        """The array at `index` of the first axes, without reading the rest."""
+        return self._derived(self._source[index])
 
     def transposed(self) -> "Rationals":
-        return Rationals(self._source.T, self._name)
+        return self._derived(self._source.T)
 
     def __neg__(self) -> "Rationals":
-        source = self._source  # Machine integers could wrap around, and booleans have no minus.
-        return Rationals(-(source if source.dtype.kind == "f" else source.astype(object)))
+        source, kind = self._source, self._source.dtype.kind
+        native = kind == "f" or (kind == "i" and source.min() > np.iinfo(source.dtype).min)
+        return self._derived(-(source if native else source.astype(object)))
+
+    def _derived(self, source: NDArray[Any]) -> "Rationals":
+        """An array of entries that are known to be numbers, so need no second reading."""
+        derived = object.__new__(Rationals)
+        derived._name, derived._source = self._name, source
+        return derived
 
     def head(self, *sizes: int) -> Exact:
         """The first `sizes` entries along each axis, without reading the rest."""
         return _fractions(self._source[*map(slice, sizes)], self._name)
-
-    def cell(self, *index: int) -> Exact:
-        """The entries along the last axis at `index`, without reading the rest."""
-        return _fractions(self._source[index], self._name)
 
     def tolist(self) -> list[Any]:
         return list(self.exact.tolist())

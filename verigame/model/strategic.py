@@ -73,7 +73,7 @@ class StrategicGame(Printable):
     @cached_property
     def gaps(self) -> Floats:
         """Each payoff less that of the best reply. `LimitError` if doubles cannot play the game."""
-        tables = enumerate(self.payoffs.parts())
+        tables = enumerate(map(self.payoffs.part, range(self.players)))
         return np.array([playable_gaps(own, l, f"payoffs of player {l}") for l, own in tables])
 
     @cached_property

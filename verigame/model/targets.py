@@ -17,6 +17,7 @@ from verigame.compiler.kernels import Kernel
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.exact.deadline import watcher
 from verigame.model import projections
+from verigame.model.doubles import MAX_RATIO, SMALLEST
 from verigame.model.games import Game
 from verigame.model.numbers import Entries, Exact, Floats, Number, Rationals, rational, rectangular
 from verigame.model.projections import Projector
@@ -85,6 +86,26 @@ def require_dimension(game: Game, target: Target) -> None:
             f"the target has dimension {target.dimension} but payoffs have {game.dimension}; "
             "give a target in the space of the payoffs"
         )
+
+
+def require_measurable(game: Game, target: Target) -> None:
+    """Refuse a target whose distance from the game's payoffs is lost in the rounding of doubles."""
+    points = game.payoffs.floats.reshape(-1, game.dimension)
+    rounding = max(max(abs(points).max(), _radius(target)) / MAX_RATIO, SMALLEST)
+    if np.ptp(points, axis=0).max() >= rounding or target.distance(points).max() >= rounding:
+        return
+    if not all(point in target for point in game.vectors.reshape(points.shape)):
+        raise LimitError(
+            f"the payoffs lie within {rounding:.3g} of the target, which floats would round away; "
+            "move the origin near them, rescale, or give a Polyhedron for a huge Ball"
+        )
+
+
+def _radius(target: Target) -> float:
+    """That of the largest ball in the target. A projection on a ball subtracts numbers so large."""
+    if isinstance(target, Union):
+        return max(map(_radius, target.pieces))
+    return Rationals([target.radius], "radius").floats.item() if isinstance(target, Ball) else 0.0
 
 
 @dataclass(frozen=True, init=False)
@@ -230,7 +251,7 @@ class Ball(Target, Printable):
         if exact:
             raise InputError("the nearest point of a ball is irrational; use floats")
         centre = self.centre.floats.copy()
-        return projections.convex(centre, centre, Rationals([self.radius], "radius").floats.item())
+        return projections.convex(centre, centre, _radius(self))
 
 
 @dataclass(frozen=True, init=False)

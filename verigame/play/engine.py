@@ -14,6 +14,7 @@ from verigame.errors import InputError, whole
 from verigame.model.catalog import Loaded, problem_of
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
+from verigame.model.targets import Target, require_measurable
 from verigame.play.channels import Channel, Opponent, channel, natural_feedback
 from verigame.play.learners import Feedback, Maker, Setting, State, Typed, range_of
 from verigame.play.matches import Loop, Match, Tables
@@ -181,6 +182,8 @@ def simulate_each(
         if isinstance(strategy, Nature):
             raise InputError(f"{strategy!r} plays columns; give the strategy first, then Nature")
         matches.append(_AgainstNature((strategy, nature), stages, seed, eager, game, feedback))
+        if isinstance(targets[-1], Target):
+            require_measurable(game, targets[-1])
     cells = sum((1 + (m.types or 1)) * m.game.actions * m.game.outcomes for m in matches)
     marks = kept_stages(stages, checkpoints, 8 * runs * cells)
     played = play_all(matches, marks, runs, executor, progress)

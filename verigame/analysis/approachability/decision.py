@@ -223,7 +223,7 @@ def _scales(normals: Fmpqs, lows: Fmpqs, highs: Fmpqs) -> Fmpqs:
     Normals of one size share a factor if they can: external regret is proved by that symmetry.
     """
     sizes = fmpqs([size or 1 for size in abs(normals).max(axis=1)])
-    ranges = fmpqs([high - low or abs(low) or 1 for low, high in zip(lows, highs, strict=True)]) / sizes
+    ranges = fmpqs([b - a or abs(a) or 1 for a, b in zip(lows, highs, strict=True)]) / sizes
     widest = ranges.max()
     unit = Fraction(2) ** (widest.q.bit_length() - widest.p.bit_length())
     boosts = [8 ** (((widest / width).floor().bit_length() - 1) // 3) for width in ranges]

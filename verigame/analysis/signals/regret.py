@@ -38,12 +38,14 @@ def complex_of(game: Game, time_limit: float | None = None) -> ResponseComplex:
 class Benchmark:
     """V(s(y)) = max_x min {ρ(x,y′) : s(y′) = s(y)} in floats, at many points at once.
 
-    `payoffs` and V are both measured from ρ(0,0), so that a large common term costs no accuracy.
+    `payoffs` and V are both measured from the median payoff, so that neither a large common term
+    nor a few huge entries cost accuracy.
     """
 
     def __init__(self, game: Game) -> None:
         self.game, self._flags, self._waited = game, Flags(game), 0.0
-        self._origin = game.vectors[0, 0, 0]
+        order = np.argsort(game.payoffs.floats, axis=None)
+        self._origin = game.vectors.flat[order[len(order) // 2]]
         self.payoffs = Rationals(fractions(self._flags.payoffs) - self._origin).floats
         self._floors = self.payoffs if game.signals is None or self._flags.revealing else None
 
