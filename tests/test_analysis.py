@@ -127,11 +127,11 @@ def test_solve_shares_its_time(monkeypatch):
         )
     monkeypatch.setattr(solution.Deadline, "remaining", property(lambda self: self.seconds))
     game = GAMES["label-efficient"].game
-    for target, limit, share in (None, 3, 3), (vg.Orthant(1), 40, 20):
+    for target, limit, share in (None, 0.5, 0.5), (None, 3, 3), (vg.Orthant(1), 40, 20):
         assert vg.solve(game, target, time_limit=limit).undecided == ()
         assert given == {
-            "value": max(limit, 5),
-            "classify": max(limit, 5),
+            "value": max(limit, 1),
+            "classify": max(limit, 1),
             "response_complex": share,
         }
 

@@ -34,6 +34,12 @@ def test_each_seat_earns_its_own_payoffs(nfg, opened):
         bracket(game, [1, 0], [1, 0])
 
 
+def test_the_command_gives_each_seat_its_own_payoffs(typed, nfg):
+    nfg()
+    line = "simulate game.nfg --strategy regret-matching --nature regret-matching --stages 2000"
+    assert typed(f"{line} --json")[1]["payoff"] > 1.9
+
+
 def test_one_table_is_still_zero_sum():
     run = vg.simulate(vg.Game([[1, 0], [0, 2]]), MATCHING, MATCHING, stages=2000)
     assert run.payoff[0, -1] == pytest.approx(2 / 3, abs=0.1)

@@ -52,7 +52,7 @@ def fractions(values: Fmpqs | Sequence[fmpq]) -> Exact:
     return blockwise(_fractions, np.asarray(values, object))
 
 
-def extremes(values: Fmpqs) -> tuple[fmpq, fmpq]:
+def extremes(values: Fmpqs) -> tuple[Any, Any]:
     """The least and the greatest entry. Long numbers compare slowly, so it watches the clock."""
     flat, deadline = values.reshape(-1), watcher()
     low = high = flat[0]

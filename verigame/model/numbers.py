@@ -175,6 +175,8 @@ class Rationals(Printable):
         gaps = floats - np.take_along_axis(floats, top, axis)
         close = abs(gaps) <= CLOSE * abs(floats)
         close[close] = source[close] != tops[close]
+        if not close.any():
+            return _frozen(gaps), bool(gaps.any())
         exact = _fractions(source[close], self._name) - _fractions(tops[close], self._name)
         gaps[close] = exact
         return _frozen(gaps), bool(gaps.any() or exact.any())
