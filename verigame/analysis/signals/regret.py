@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 SECONDS_A_POINT = 5e-4
 """About what V costs at one point without the complex."""
+OUTLIER = 1e4
+"""Subtracting a number that is this many times larger costs a payoff four of its digits."""
 
 
 def once(game: Game, key: Hashable, make: Callable[[], T]) -> T:
@@ -38,14 +40,15 @@ def complex_of(game: Game, time_limit: float | None = None) -> ResponseComplex:
 class Benchmark:
     """V(s(y)) = max_x min {ρ(x,y′) : s(y′) = s(y)} in floats, at many points at once.
 
-    `payoffs` and V are both measured from the median payoff, so that neither a large common term
-    nor a few huge entries cost accuracy.
+    `payoffs` and V are both measured from ρ(0,0), so that a large common term costs no accuracy.
+    If ρ(0,0) dwarfs another payoff, they are measured from the smallest in size.
     """
 
     def __init__(self, game: Game) -> None:
         self.game, self._flags, self._waited = game, Flags(game), 0.0
-        order = np.argsort(game.payoffs.floats, axis=None)
-        self._origin = game.vectors.flat[order[len(order) // 2]]
+        sizes = abs(game.payoffs.floats).ravel()
+        huge = sizes[0] / OUTLIER > sizes[sizes > 0].min(initial=np.inf)
+        self._origin = game.vectors.flat[sizes.argmin() if huge else 0]
         self.payoffs = Rationals(fractions(self._flags.payoffs) - self._origin).floats
         self._floors = self.payoffs if game.signals is None or self._flags.revealing else None
 
