@@ -46,11 +46,6 @@ def test_deep_lists_are_refused_everywhere(typed, depth):
     ("game", "cause"),
     [
         ({"payoffs": nested(40)}, "nested over 32 deep"),
-        ({"payoffs": [[0, True]]}, "payoffs[0][1] is True"),
-        (STATES | {"states": [[[1, 0]], [[False, 1]]]}, "states[1][0][0] is False"),
-        (STATES | {"prior": [True, False]}, "prior[0] is True"),
-        (PLAIN | {"target": {"normals": [[1]], "offsets": [True]}}, "offsets[0] is True"),
-        ({"payoffs": [[0]], "signals": [[[True, False]]]}, "signals[0][0][0] is True"),
         ({"payoffs": [[0, 1]], "signals": [[1, "1"]]}, "one label or two"),
         (PLAIN | {"rows": ["T", None]}, "list of 2 names"),
         (PLAIN | {"rows": {"T": 0, "B": 1}}, "list of 2 names"),
@@ -62,7 +57,7 @@ def test_nothing_is_read_as_something_else(typed, game, cause):
     assert (status, cause in errors) == (2, True), errors
 
 
-def test_true_is_a_label_of_its_own_and_a_boolean_array_is_ones_and_zeros():
+def test_true_is_a_label_of_its_own_and_boolean_payoffs_are_ones_and_zeros():
     assert vg.Game([[0, 1]], [[True, 1]]).signal_names == ("True", "1")
     assert vg.Game(np.eye(2) == 1).payoffs == [[1, 0], [0, 1]]
 

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from verigame.cli.output import FAILED, UNDECIDED, AsJson, print_json
+from verigame.cli.reading import Decimal, Header, RowNames, Totals
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
 
 if TYPE_CHECKING:
     from verigame.checker import Report
+    from verigame.files.games import Options
 
 
 def command(
@@ -20,14 +22,24 @@ def command(
         typer.Option(metavar="FILE", help="Fail unless it is about this game and its target."),
     ] = None,
     time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="Then exit 3.")] = 60,
+    header: Header = None,
+    row_names: RowNames = None,
+    totals: Totals = None,
+    decimal: Decimal = None,
     as_json: AsJson = False,
 ) -> None:
     """Verify a certificate exactly, and say what it proves."""
     from verigame.checker import Unreadable, recheck
 
+    layout: Options = {
+        "header": header,
+        "row_names": row_names,
+        "totals": totals,
+        "decimal": decimal,
+    }
     try:
         report = (
-            _against(game, certificate, time_limit)
+            _against(game, layout, certificate, time_limit)
             if game is not None
             else recheck(certificate, time_limit)
         )
@@ -42,7 +54,7 @@ def command(
         raise typer.Exit(UNDECIDED if report.valid is None else FAILED)
 
 
-def _against(file: str, certificate: Path, time_limit: float) -> "Report":
+def _against(file: str, layout: "Options", certificate: Path, time_limit: float) -> "Report":
     from verigame.analysis.certificates import recheck
     from verigame.checker import Report
     from verigame.files.games import load
@@ -50,7 +62,7 @@ def _against(file: str, certificate: Path, time_limit: float) -> "Report":
     deadline = Deadline(time_limit)
     try:
         with deadline.watching():
-            problem = load(file)
+            problem = load(file, **layout)
     except OutOfTime as error:
         return Report(None, "a game", reason=f"reading your game: {error}")
     return recheck(certificate, deadline.remaining, game=problem)

@@ -17,6 +17,7 @@ from verigame.cli.output import (
     require_picture,
     require_writable,
 )
+from verigame.cli.reading import Decimal, Header, RowNames, Totals
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.printing import in_full, text
@@ -31,13 +32,17 @@ if TYPE_CHECKING:
 def command(
     file: Annotated[
         str | None,
-        typer.Argument(help="A TOML, JSON, CSV or .nfg file, or a shipped game's name."),
+        typer.Argument(help="A TOML, JSON, CSV, Parquet or .nfg file, or a shipped game's name."),
     ] = None,
     certificate: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write the proof, for `recheck`.")
     ] = None,
     time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="Then exit 3.")] = 20,
     names: Annotated[bool, typer.Option("--list", help="List the shipped games.")] = False,
+    header: Header = None,
+    row_names: RowNames = None,
+    totals: Totals = None,
+    decimal: Decimal = None,
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
@@ -56,7 +61,9 @@ def command(
     deadline = Deadline(time_limit)
     try:
         with deadline.at_least(GRACE).watching():
-            contents = read(file)
+            contents = read(
+                file, header=header, row_names=row_names, totals=totals, decimal=decimal
+            )
             problem = contents.problem() if isinstance(contents, StrategicForm) else contents
     except OutOfTime:
         if as_json:

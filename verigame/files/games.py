@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from verigame.errors import InputError, LimitError
-from verigame.exact.deadline import Deadline
+from verigame.exact.deadline import watcher
 from verigame.files.nfg import StrategicForm, parse_nfg
 from verigame.files.text import Source, decode, is_parquet, is_source, name_of, read_bytes, within
 from verigame.model.catalog import GAMES, Problem
@@ -58,15 +58,13 @@ def load(source: Source, **options: Unpack[Options]) -> Problem:
         return contents.problem() if isinstance(contents, StrategicForm) else contents
 
 
-def read(
-    source: Source, *, time_limit: float | None = None, **options: Unpack[Options]
-) -> Contents:
+def read(source: Source, **options: Unpack[Options]) -> Contents:
     """As `load`, but a file with `states` gives its `IncompleteGame`, and an .nfg file gives the
-    payoffs of all its players, however many. It raises `OutOfTime` after `time_limit` seconds.
+    payoffs of all its players, however many.
     """
     if not is_source(source):
         raise InputError(f"got {type(source).__name__}; give a file's path or a game's name")
-    deadline, name = Deadline(time_limit), name_of(source)
+    name = name_of(source)
     if name in GAMES:
         return GAMES[name]
     suffix = Path(name.lower().removesuffix(".gz")).suffix
@@ -78,10 +76,10 @@ def read(
                 f"{name}: give a file whose name ends in one of {', '.join(_SUFFIXES)}"
             )
     with within(name):
-        return _contents(read_bytes(source, MAX_MEGABYTES), suffix, options, deadline)
+        return _contents(read_bytes(source, MAX_MEGABYTES), suffix, options)
 
 
-def _contents(data: bytes, suffix: str, options: Options, deadline: Deadline) -> Contents:
+def _contents(data: bytes, suffix: str, options: Options) -> Contents:
     if not is_parquet(data):
         text = decode(data)
         if suffix not in _SUFFIXES:  # A stream has no name, but each format has its own opening.
@@ -93,8 +91,8 @@ def _contents(data: bytes, suffix: str, options: Options, deadline: Deadline) ->
     from verigame.files import matrix  # Only tables pay for importing polars.
 
     if is_parquet(data):
-        return matrix.parquet_matrix(data, matrix.Layout(**options), deadline)
-    return matrix.parse_matrix(text, matrix.Layout(**options), deadline)
+        return matrix.parquet_matrix(data, matrix.Layout(**options))
+    return matrix.parse_matrix(text, matrix.Layout(**options))
 
 
 def _document(text: str, language: str) -> Contents:
@@ -159,6 +157,7 @@ def _keys(
 
 def _decimal(text: str) -> Fraction | str:
     """Every digit of a decimal. A bad one stays text, to be refused where its place is known."""
+    watcher().check()
     try:
         return rational(text.replace("_", ""))
     except InputError:

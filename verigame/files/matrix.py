@@ -6,7 +6,6 @@ A table that has two plausible readings is refused, with the option that settles
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from itertools import takewhile
 from typing import TypeAlias
 
@@ -14,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from verigame.errors import InputError
-from verigame.exact.deadline import NEVER, Deadline
+from verigame.exact.deadline import watcher
 from verigame.files.names import (
     refuse_numbers_as_header,
     refuse_numbers_as_row_names,
@@ -25,7 +24,7 @@ from verigame.files.tables import Delimited, read_parquet
 from verigame.files.totals import without_totals
 from verigame.model.catalog import Problem
 from verigame.model.games import Game
-from verigame.model.numbers import Exact, Rationals, rational
+from verigame.model.numbers import Exact, rational
 
 Row: TypeAlias = tuple[int, list[str]]
 """The number of a line, from 1, and its cells."""
@@ -46,7 +45,7 @@ class Layout:
     decimal: Mark | None = None
 
 
-def parse_matrix(text: str, layout: Layout | None = None, deadline: Deadline = NEVER) -> Problem:
+def parse_matrix(text: str, layout: Layout | None = None) -> Problem:
     """The game whose payoffs are the numbers of a delimited text."""
     delimited = Delimited(text)
     for separator in delimited.separators:  # The first that divides the last row.
@@ -58,10 +57,10 @@ def parse_matrix(text: str, layout: Layout | None = None, deadline: Deadline = N
     else:
         table = delimited.split(delimited.separators if len(delimited.separators) == 1 else ",")
     rows = list(zip(table.lines.tolist(), map(list, table.cells.iter_rows()), strict=True))
-    return _problem(rows, table.separator, layout or Layout(), deadline)
+    return _problem(rows, table.separator, layout or Layout())
 
 
-def parquet_matrix(data: bytes, layout: Layout, deadline: Deadline = NEVER) -> Problem:
+def parquet_matrix(data: bytes, layout: Layout) -> Problem:
     """The game in a Parquet file, whose index, if pandas wrote one, names the rows."""
     frame, index = read_parquet(data)
     if any(kind.is_nested() or kind == pl.Binary for kind in frame.dtypes):
@@ -69,10 +68,10 @@ def parquet_matrix(data: bytes, layout: Layout, deadline: Deadline = NEVER) -> P
     cells = frame.select(*index, pl.exclude(index)).cast(pl.String).fill_null("")
     rows = list(enumerate([cells.columns, *map(list, cells.iter_rows())]))
     named = True if index else layout.row_names
-    return _problem(rows, ",", replace(layout, header=True, row_names=named), deadline)
+    return _problem(rows, ",", replace(layout, header=True, row_names=named))
 
 
-def _problem(rows: list[Row], separator: str, layout: Layout, deadline: Deadline) -> Problem:
+def _problem(rows: list[Row], separator: str, layout: Layout) -> Problem:
     require_mark(layout.decimal)
     above, body = _above_and_body(_without_empty_margins(rows), layout.header)
     width = len(body[0][1])
@@ -91,7 +90,7 @@ def _problem(rows: list[Row], separator: str, layout: Layout, deadline: Deadline
             f"if the first one names the rows, give {option('row_names')}"
         )
     names = [cells[0] for _, cells in body] if named else None
-    table = _payoffs(body, named, separator, layout.decimal, deadline)
+    table = _payoffs(body, named, separator, layout.decimal)
     lines, scalar = [line for line, _ in body], table.shape[2] == 1
     if layout.totals is not False:
         places = [f"line {n}" for n in lines], [f"column {k + 1}" for k in range(named, width)]
@@ -103,8 +102,8 @@ def _problem(rows: list[Row], separator: str, layout: Layout, deadline: Deadline
         refuse_numbers_as_row_names(table[..., 0], [cells[0] for _, cells in body], columns)
     refuse_two_tables(lines, names, columns)
     title = " ".join(filter(None, above[0][1])) if above else ""
-    opponent = None if scalar else Rationals(table[..., 1])
-    return Problem(Game(table[..., 0], rows=names, columns=columns), None, title, opponent)
+    opponent = None if scalar else table[..., 1]
+    return Problem(Game(table[..., 0], rows=names, columns=columns, opponent=opponent), title=title)
 
 
 def _without_empty_margins(rows: list[Row]) -> list[Row]:
@@ -161,9 +160,7 @@ def _has_corner(row: Row, names: list[str]) -> bool:
     return True
 
 
-def _payoffs(
-    body: list[Row], named: bool, separator: str, decimal: Mark | None, deadline: Deadline
-) -> Exact:
+def _payoffs(body: list[Row], named: bool, separator: str, decimal: Mark | None) -> Exact:
     """The payoffs as an array of rows x columns x players."""
     first, width = body[0][0], len(body[0][1])
     for line, cells in body:
@@ -184,20 +181,20 @@ def _payoffs(
     if _are_pairs(texts, decimal, place(0)):
         players, decimal = 2, decimal or "."
         texts = [part.strip() for text in texts for part in _PAIR.findall(text)[0]]
-    written = pl.Series(texts)
-    plain = plain_decimals(written, separator, decimal, place).fill_null(written).to_list()
-    numbers: dict[str, Fraction] = {}
-    for k, text in enumerate(plain):
-        if text not in numbers:
-            deadline.check()
-            try:
-                numbers[text] = rational(text, "it")
-            except InputError as error:
-                row, column = divmod(k // players, width - named)
-                hint = f", or if its row names the columns, {option('header')}" * (row == 0)
-                hint += f", or if it names its row, {option('row_names')}" * (column + named == 0)
-                raise type(error)(f"{place(k)}{str(error).removeprefix('it')}{hint}") from None
-    values = np.fromiter(map(numbers.__getitem__, plain), object, len(plain))
+    distinct = pl.Series(texts).unique(maintain_order=True)
+    watcher().check()
+    plain = plain_decimals(distinct, separator, decimal, lambda k: place(texts.index(distinct[k])))
+    numbers = {}
+    for text, number in zip(distinct, plain.fill_null(distinct), strict=True):
+        watcher().check()
+        try:
+            numbers[text] = rational(number, "it")
+        except InputError as error:
+            row, column = divmod((k := texts.index(text)) // players, width - named)
+            hint = f", or if its row names the columns, {option('header')}" * (row == 0)
+            hint += f", or if it names its row, {option('row_names')}" * (column + named == 0)
+            raise type(error)(f"{place(k)}{str(error).removeprefix('it')}{hint}") from None
+    values = np.fromiter(map(numbers.__getitem__, texts), object, len(texts))
     return values.reshape(len(body), width - named, players)
 
 

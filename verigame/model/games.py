@@ -52,8 +52,8 @@ class Game(Printable):
         signal_names: Sequence[str] | None = None,
         opponent: Entries | None = None,
     ) -> None:
-        table = Rationals(payoffs, "payoffs", [2, 3], truths=False)
-        other = None if opponent is None else Rationals(opponent, "opponent", [2], truths=False)
+        table = Rationals(payoffs, "payoffs", [2, 3])
+        other = None if opponent is None else Rationals(opponent, "opponent", [2])
         if other is not None and other.shape != table.shape:
             raise InputError(
                 f"opponent has shape {other.shape} and payoffs {table.shape}; "

@@ -28,7 +28,7 @@ class IncompleteGame(Printable):
     signal_names: tuple[str, ...]
 
     def __init__(self, states: Entries, prior: Entries, signals: Entries | None = None) -> None:
-        payoffs = Rationals(states, "states", [3], truths=False)
+        payoffs = Rationals(states, "states", [3])
         seen, names = (None, ()) if signals is None else _signals(signals, payoffs.shape)
         vars(self).update(states=payoffs, signals=seen, signal_names=names)
         vars(self).update(prior=self.belief(prior, "prior"))

@@ -18,7 +18,7 @@ SLACK = Fraction(1, 10**6)
 
 def laws(values: Entries, name: str, axes: int) -> Rationals:
     """An array with `axes` axes whose last axis holds laws, normalised exactly."""
-    weights = Rationals(values, name, [axes], truths=False).exact
+    weights = Rationals(values, name, [axes]).exact
     for index in np.argwhere(weights < 0)[:1]:
         raise InputError(
             f"{place(name, index)} is {brief(weights[*index], str)}; a probability must be ≥ 0"

@@ -113,18 +113,11 @@ class Rationals(Printable):
     Each view is built on first use, so a large float array pays for no Fraction until then.
     """
 
-    def __init__(
-        self, values: Entries, name: str = "values", axes: Sequence[int] = (), truths: bool = True
-    ) -> None:
-        """Read `values`, called `name` in errors, whose number of axes must be among `axes`.
-
-        Without `truths`, True and False in a list are refused. A boolean array is always 1 and 0.
-        """
+    def __init__(self, values: Entries, name: str = "values", axes: Sequence[int] = ()) -> None:
+        """Read `values`, called `name` in errors, whose number of axes must be among `axes`."""
         self._name = name
         self._source: NDArray[Any]
-        self._source = (
-            values._source if isinstance(values, Rationals) else _read(values, name, truths)
-        )
+        self._source = values._source if isinstance(values, Rationals) else _read(values, name)
         if axes and self.ndim not in axes:
             wanted = " or ".join(map(str, axes))
             found = f"has shape {self.shape}" if self.ndim else "is a single number"
@@ -236,15 +229,11 @@ class Rationals(Printable):
         return " ".join(text.split())
 
 
-def _read(values: object, name: str, truths: bool) -> NDArray[Any]:
+def _read(values: object, name: str) -> NDArray[Any]:
     array = rectangular(values, name)
     if array.dtype.kind in "biu":
         return array
-    kinds = set(map(type, array.flat)) if array.dtype == object else set()
-    if bool in kinds and not truths:
-        index, truth = next(pair for pair in np.ndenumerate(array) if type(pair[1]) is bool)
-        raise InputError(f"{place(name, index)} is {truth}; give a number, such as {int(truth)}")
-    plain = array.dtype == object and kinds <= {int, float}
+    plain = array.dtype == object and set(map(type, array.flat)) <= {int, float}
     if plain or array.dtype == np.float64:
         with np.errstate(invalid="ignore"):
             if np.all(abs(array) < math.inf):

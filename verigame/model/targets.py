@@ -117,8 +117,8 @@ class Polyhedron(Target, Printable):
     convex = True
 
     def __init__(self, normals: Entries, offsets: Entries) -> None:
-        rows = Rationals(normals, "normals", [2], truths=False)
-        bounds = Rationals(offsets, "offsets", [1], truths=False)
+        rows = Rationals(normals, "normals", [2])
+        bounds = Rationals(offsets, "offsets", [1])
         if len(rows) != len(bounds):
             raise InputError(
                 f"there are {len(rows)} normals and {len(bounds)} offsets; give one offset a normal"

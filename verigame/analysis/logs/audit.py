@@ -21,6 +21,7 @@ from verigame.analysis.logs.reliability import (
 )
 from verigame.errors import InputError, LimitError
 from verigame.model.numbers import Floats, Integers
+from verigame.printing import Printable
 
 MAX_GROUPS = 10_000
 _SHOWN = 20
@@ -52,7 +53,7 @@ class Forecasts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Group:
+class Group(Printable):
     """One inspection rule: the rows with a given label. `p_value` allows for the other rules."""
 
     name: str

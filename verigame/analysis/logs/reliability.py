@@ -110,7 +110,7 @@ def reliability(p: Floats, y: Floats, bins: int = 10, closed: Side = "left") -> 
 
 
 @dataclass(frozen=True)
-class VectorScores:
+class VectorScores(Printable):
     """The scores of forecasts that are laws p on `classes`, of outcomes y in the same simplex.
 
     `brier` is the mean of ‖p − y‖². Two forecasts share a cell when each class has them in the
