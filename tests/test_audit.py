@@ -89,6 +89,7 @@ def test_scores_agree_with_their_definitions(pairs, bins):
         ([[0.2, 0.2, 0.6]], [[1, 0]], {}, "in pairs"),
         ([[0.4, 0.4]], [1], {}, "sum to 0.8"),
         ([[0.4, 0.6]], [2], {}, "'2', which is not exactly one of the columns"),
+        (pd.DataFrame({"win": [0.9] * 2, "loss": [0.1] * 2}), [1, 0], {}, "'1', which is not"),
         ([0.5] * 3, [*"abc"], {"predicted": [0, 1, 2]}, "no label in common"),
         ([0.5, 0.5], [0, 1], {"event": ["a", None]}, r"event\[1\] is empty"),
         ([0.5], [1], {"decimal": ";"}, "decimal"),

@@ -136,6 +136,18 @@ def test_a_measurement_that_tells_the_outcome_is_not_taken_for_the_event():
     assert audit("p", "y", log).rejected
 
 
+@pytest.mark.parametrize("shape", ["uneven", "two columns", "few events"])
+def test_events_that_nobody_named_are_found(shape):
+    rng = np.random.default_rng(0)
+    sizes = {"uneven": rng.geometric(1 / 15, 100), "two columns": [20] * 100}.get(shape, [60] * 8)
+    chance, event = rng.uniform(0.2, 0.8, len(sizes)), np.repeat(range(len(sizes)), sizes)
+    log = {"p": chance[event], "y": (rng.random(len(sizes)) < chance)[event]}
+    keys = {"day": event // 10, "city": event % 10} if shape == "two columns" else {"match": event}
+    assert audit("p", "y", log).rejected
+    assert audit("p", "y", log | keys).p_value == audit("p", "y", log | keys, event=[*keys]).p_value
+    assert not audit("p", "y", log | keys).rejected
+
+
 def test_the_two_sides_of_a_match_are_one_event():
     p, y = np.tile([0.8, 0.2], 40), np.ravel([[k % 2, 1 - k % 2] for k in range(40)])
     log = {"p": p, "y": y, "match": np.arange(80) // 2}

@@ -157,7 +157,8 @@ A = [[3, -1], [-1, 1]]
         (",L,R,worst\nT,3,-1,-1\nB,-1,1,-1", "totals", A),
         (",L,R,min\nT,3,-1,-1\nB,-1,1,-1\nmax,3,1,9", "totals", A),
         ("3,-1\n-1,1\n2,0", "totals", A),
-        ("a,1,0\nb,0,0\nc,0,2\nx,0.33,0.67", "totals", [[1, 0], [0, 0], [0, 2]]),
+        (",L,M,R,mid\nT,3,-1,7,3\nB,-2,5,1,1", "totals", [[3, -1, 7], [-2, 5, 1]]),
+        ("a,1,0\nb,0,0\nc,0,2\navg,0.33,0.67", "totals", [[1, 0], [0, 0], [0, 2]]),
     ],
 )
 def test_two_readings_are_refused_and_an_option_gives_each(text, name, payoffs):
@@ -168,8 +169,28 @@ def test_two_readings_are_refused_and_an_option_gives_each(text, name, payoffs):
     assert np.size(load(io.StringIO(text), **{name: False}).game.payoffs) > np.size(payoffs)
 
 
+@pytest.mark.parametrize(
+    ("text", "payoffs"),
+    [
+        (",L,R\nT,2,0\nM,0,2\nB,1,1", [[2, 0], [0, 2], [1, 1]]),
+        (',"(3,0)","(2,1)"\n"(4,0)",4,2\n"(3,1)",1,3', [[4, 2], [1, 3]]),
+        ("| | 20 | 10 |\n|---|:---:|---|\n| low | 3 | -1 |\n| high | -1 | 1 |", A),
+        (",C,D\nC,3;3,-1;5\nD,-1;0,1;1", A),
+    ],
+)
+def test_textbook_layouts_need_no_option(text, payoffs):
+    assert parse_matrix(text).game.payoffs == payoffs
+
+
+def test_the_margins_of_a_search_for_a_saddle_point_may_leave_their_corner_empty():
+    text = ",L,R,Row min\nT,3,-1,-1\nB,-1,1,-1\nCol max,3,1,"
+    with pytest.raises(InputError, match="--totals"):
+        load(io.StringIO(text))
+    assert load(io.StringIO(text), totals=True).game.payoffs == A
+
+
 def test_a_list_of_profiles_is_not_taken_for_a_matrix():
-    with pytest.raises(InputError, match="every pair of values"):
+    with pytest.raises(InputError, match="pairs of values"):
         parse_matrix("i,j,u\n0,0,3\n0,1,-1\n1,0,-1\n1,1,2")
 
 
@@ -262,6 +283,21 @@ def test_nfg_keeps_the_second_player():
         ("csv", "C,D\n3,0\n5,1\nC,D\n3,5\n0,1", "line 4: cell 1"),
         ("csv", "C,3,0\nD,5,1\nC,3,5\nD,0,1", "two halves"),
         ("csv", "3,0\n5,1\n\n3,5\n0,1", "two halves"),
+        ("csv", ",C,C,D,D\nC,3,3,0,5\nD,5,0,1,1", "two halves"),
+        ("csv", ",C_p1,C_p2,D_p1,D_p2\nC,3,3,0,5\nD,5,0,1,1", "two halves"),
+        ("csv", ",C,D\nC,3/3,1/5\nD,5/1,2/2", "a fraction or the payoffs of two players"),
+        ("txt", "3,3 0,5\n5,0 1,1", "one number or the payoffs of two players"),
+        ("txt", "Plan 1 3 -1\nPlan 2 -2 4", "every row is called 'Plan'"),
+        ("txt", "2 2\n3 -1\n-2 4", "the size of the rest"),
+        ("csv", "i,j,v\n1,1,3\n1,2,-1\n2,2,4", "a row and a column"),
+        ("csv", "L,R,id\n3,-1,1\n-2,4,2\n0,1,3", "the column 'id'"),
+        ("csv", ",L,R\nA,3,1\nB,2,5\nSubtotal,5,6\nC,1,7\nD,4,2", "line 4 .* sums"),
+        ("csv", ",L,R,mean,x\nT,3,-1,1,2.83\nB,-2,5,1.5,4.95", "column 4 .* means"),
+        ("csv", ",Min,L,R\nT,-1,3,-1\nB,-2,-2,4\nC,0,0,1", "column 2 .* minima"),
+        ("csv", ",good,bad,EMV\nstock,100,-40,58\nbond,30,20,27", "column 4 .* such a name"),
+        ("csv", ",good,bad\nodds,0.7,0.3\nstock,100,-40\nbond,30,20", "line 2 .* probabilities"),
+        ("csv", ",L,M,R\nT,3,-1,0\nM,-1,1,5\nB,7,2", "line 4 has 3 cells"),
+        ("csv", ",L,R\nT,$100,50\nB,20,70", r"line 2: cell 2 is '\$100'[^;]*;[^-]*$"),
         ("csv", "T\nB", "holds no number"),
         ("csv", ",,\n,", "every cell is empty"),
         ("nfg", HEAD + "{ 2 2 } 1 -1 2 -2 3 -3\n", "line 1: expected 8 payoffs.*not 6"),

@@ -153,7 +153,11 @@ def test_times_are_sorted(texts):
     [
         (["01/02/2024", "02/01/2024"], "%m/%d/%Y", "%d/%m/%Y"),
         (["12.2023", "1.2024"], "%m.%Y", "number"),
-        (["2024.9", "2024.10"], "%Y.%m", "number"),
+        (["2024.9", "2024.10"], "parts", "number"),
+        (["1.9", "1.20"], "parts", "number"),
+        (["202412", "20251"], "%Y%m", "number"),
+        (["1290", "0191"], "%m%y", "number"),
+        (["522023", "012024"], "%V%G", "number"),
         (["30.1", "1.2"], "%d.%m", "number"),
         (["30012024", "01022024"], "%d%m%Y", "number"),
         (["30012024", "1022024"], "%d%m%Y", "number"),
@@ -184,6 +188,10 @@ def test_times_with_two_orders_are_refused_with_the_formats_that_settle_them(tex
 def test_unreadable_times_are_refused(texts, form, message):
     with pytest.raises(InputError, match=message):
         times(texts, form)
+
+
+def test_a_leap_day_needs_no_year():
+    assert times(["01.03", "29.02"], "%d.%m") == [1, 0]
 
 
 def test_times_in_memory_sort_by_their_values():
@@ -224,8 +232,9 @@ def test_a_log_as_people_save_it(saved, text, encoding):
         ("p,y\n0,5,1", "line 2 has 3 cell"),
         ("p,y,z\n0.5,1", "line 2 has 2 cell"),
         ('p,y,z\n0.5,1,"a\n0.5,1,b', "line 2.*quotation"),
-        ("n,p,y\na,0.5,1\nAverage,0.5,1", "line 3 may hold data or.*totals"),
+        ("n,p,y\na,0.5,1\nAverage,0.5,1", "line 3 may hold data or.*--totals"),
         ("n,p,y\na,0.2,0\nb,0.9,1\nc,0.5,1\nMoyenne,0.53,0.67", "line 5 .* means .*--totals"),
+        ("n,p,y\na,.2,0\nb,.8,1\nc,.6,1\nMean,.533,.667\nSD,.306,.577", "line 5 .* means"),
         ("p,y\n0.2,0\n0.9,1\n0.5,1\n1.6,2", "line 5 .* sums"),
         ("p;y\n1.000;1", "line 2: p is '1.000', which may be 1.000 or 1000.*--decimal"),
         ('p,y,z\n0.5,1,"a\nb"\n0.5,"1"', "line 4 has 2 cell"),

@@ -12,14 +12,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from verigame.analysis.logs.audit import Audit, Forecasts, Labels, audit_forecasts
-from verigame.analysis.logs.dependence import Dependence, renumbered, repeats_events
+from verigame.analysis.logs.dependence import (
+    Dependence,
+    measures_outcome,
+    renumbered,
+    repeated_events,
+)
 from verigame.analysis.logs.regrets import RegretAudit, audit_actions
 from verigame.analysis.logs.reliability import Side
 from verigame.errors import InputError
 from verigame.files.columns import folded, key, labels_of, series, vector
 from verigame.files.forecasts import chosen, forecasts, values
 from verigame.files.logs import Log, frame_log, read_log
-from verigame.files.notation import Mark, option
+from verigame.files.notation import Mark, option, reading
 from verigame.files.text import Source, is_source, name_of, within
 from verigame.model.numbers import Integers
 
@@ -32,6 +37,8 @@ class Frame(Protocol):
 
 Data: TypeAlias = Source | Frame
 
+_SUSPECT = 0.5
+"""Above this p-value it makes no difference whether rows repeat their events."""
 _SEVERAL = ("forecast", "outcome", "event", "payoffs")
 """The arguments that may stand for several columns."""
 
@@ -90,8 +97,10 @@ def audit(
         events = None if event is None else _events(log, names["event"])
         test = partial(audit_forecasts, pairs, groups, bins=bins, closed=closed, level=level)
         result = test(dependence := Dependence(times, events, independent))
-        if result.p_value < 1 and event is None and not independent:
-            for name, codes in _unnamed_events(log, pairs):
+        if result.p_value <= max(level, _SUSPECT) and event is None and not independent:
+            for name, codes in _unnamed_events(
+                log, pairs, names.get("by", []) + names.get("order", [])
+            ).items():
                 cautious = test(replace(dependence, events=codes, found_in=name))
                 result = max(result, cautious, key=lambda own: own.p_value)
         return result
@@ -121,7 +130,7 @@ def audit_regret(
         if len(names["payoffs"]) < 2:
             raise InputError("regret needs a column of payoffs for every action, played or not")
         actions = _titles(data, payoffs, names["payoffs"])
-        played = chosen(log, names["action"][0], actions, skip_missing)
+        played = chosen(log, names["action"][0], actions, skip_missing, positions=True)
         return audit_actions(played, values(log, names["payoffs"], skip_missing).T, actions)
 
 
@@ -196,11 +205,12 @@ def _events(log: Log, names: Sequence[str]) -> Integers:
     return events
 
 
-def _unnamed_events(log: Log, pairs: Forecasts) -> list[tuple[str, Integers]]:
-    """The other columns of the log that the outcomes show to tell its events."""
-    y, found = pairs.y.argmax(axis=0)[None] * 1.0 if pairs.classes else pairs.y, []
-    for column in log.others():
+def _unnamed_events(log: Log, pairs: Forecasts, named: list[str]) -> dict[str, Integers]:
+    """The columns of the log, `named` or unused, that the outcomes show to tell its events."""
+    y, keys = pairs.y.argmax(axis=0)[None] * 1.0 if pairs.classes else pairs.y, {}
+    for column in (*(log.columns[name].alias(name) for name in named), *log.others()):
         with suppress(InputError):  # A column of lists, say, tells no events.
-            if repeats_events(codes := labels_of(column)[0], y):
-                found.append((column.name, codes))
-    return found
+            codes, labels = labels_of(column)
+            if not measures_outcome(reading(labels, ".").cast(float).to_numpy()[codes], y):
+                keys[repr(column.name)] = codes
+    return repeated_events(keys, y)

@@ -16,15 +16,18 @@ UNKNOWN = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 _TOKENS = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d]+|.")
 
 
-def match(labels: Sequence[str], columns: Sequence[str], place: Callable[[int], str]) -> list[int]:
+def match(
+    labels: Sequence[str], columns: Sequence[str], place: Callable[[int], str], positions: bool
+) -> list[int]:
     """The position of each label's column, or −1 for a missing label. `place(k)` names label k.
 
     A label is the whole name of its column, or what is left of it without a beginning or an end
     that all the columns share: "rock" for payoff_rock beside payoff_paper. One rule must serve
-    every label. Labels are positions if 0 is among them and no name holds a digit.
+    every label. With `positions`, labels count the columns if 0 is among them and no name holds a
+    digit.
     """
     worst = 0
-    for same, names in _namings(labels, columns):
+    for same, names in _namings(columns, positions and 0 in map(identity, labels)):
         own = {same(name): k for k, name in enumerate(names)}
         found = [own.get(same(label), -1) for label in labels]
         strays = [k for k, label in enumerate(labels) if found[k] < 0 and key(label) not in UNKNOWN]
@@ -39,7 +42,7 @@ def match(labels: Sequence[str], columns: Sequence[str], place: Callable[[int], 
 
 
 def _namings(
-    labels: Sequence[str], columns: Sequence[str]
+    columns: Sequence[str], counted: bool
 ) -> Iterator[tuple[Callable[[str], object], Sequence[str]]]:
     """Ways to compare texts, and the names to compare with, from the strictest."""
     yield str, columns
@@ -50,7 +53,7 @@ def _namings(
         names = ["".join(own[first : len(own) - last]) for own in words]
         if all(map(str.strip, names)):
             yield identity, names
-    if 0 in map(identity, labels) and not re.search(r"\d", "".join(columns)):
+    if counted and not re.search(r"\d", "".join(columns)):
         yield identity, list(map(str, range(len(columns))))
 
 
@@ -63,4 +66,4 @@ def identity(text: str) -> object:
     """A number by its value, so that 4 is 4.0, and a name without its case and its spacing."""
     with suppress(InputError):
         return rational(text.replace(",", "."))
-    return key(text)
+    return {"true": 1, "false": 0}.get(key(text), key(text))

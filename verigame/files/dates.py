@@ -16,16 +16,16 @@ from verigame.errors import InputError
 from verigame.files.notation import YEARS, option
 from verigame.model.numbers import Floats, Integers
 
-NUMBER = "number"
-"""The `date_format` of times that are plain numbers."""
+NUMBER, PARTS = "number", "parts"
+"""The `date_format` of plain numbers, and of two numbers joined by a point: 1.9 before 1.10."""
 
 _ISO = "%Y-%m-%d"
 _DAYS = [
     *(form.replace("%Y", y) for y in ("%Y", "%y") for form in ("%Y %m %d", "%d %m %Y", "%m %d %Y")),
     *(form.replace("%b", b) for b in ("%b", "%B") for form in ("%d %b %Y", "%b %d %Y", "%b %Y")),
-    *("%d %b %y", "%Y %b %d", "%Y %m", "%m %Y", ""),
+    *("%d %b %y", "%Y %b %d", "%Y %m", "%Y%m", "%m %Y", ""),
 ]
-_DIGITS = {"%d%m%Y": 8, "%m%d%Y": 8, "%d%m%y": 6, "%m%d%y": 6, "%m%Y": 6}
+_DIGITS = {"%d%m%Y": 8, "%m%d%Y": 8, "%d%m%y": 6, "%m%d%y": 6, "%m%Y": 6, "%V%G": 6, "%m%y": 4}
 """Dates with no separator, and their lengths. A spreadsheet drops their leading zero."""
 _YEARLESS = "%d %m"
 """30.01 may be a day, so it is no sure number. Without its year it gives no order either."""
@@ -77,21 +77,28 @@ def ranks(
 def _readings(
     texts: pl.Series, place: Callable[[int], str], numbers: Callable[[], Floats], form: str | None
 ) -> Iterator[_Reading]:
-    if form not in (None, NUMBER):
-        yield _Reading(form, _parsed(texts, lambda text: _ticks(datetime.strptime(text, form))))
+    if form not in (None, NUMBER, PARTS):
+        yield _Reading(form, _parsed(texts, lambda text: _ticks(_strptime(text, form))))
+        return
+    # No program writes the number 1.1 as 1.10 beside 1.9.
+    if form == PARTS or (not form and _match(texts, r"\.\d+0$") and _match(texts, r"\.[1-9]$")):
+        yield _Reading(PARTS, _parsed(texts, _parts))
+    if form == PARTS:
         return
     whole = texts.cast(pl.Int64, strict=False)  # Nanoseconds since 1970 do not fit a double.
     if not whole.has_nulls():
         yield _Reading(NUMBER, whole.to_numpy())
-    elif form or not texts.str.contains(r"^0\d+[.,]\d").any():  # No number starts as 01.2024 does.
+    elif form or not _match(texts, r"^0\d+[.,]\d"):  # No number starts as 01.2024 does.
         values = numbers()
         yield _Reading(NUMBER, values[: np.append(np.isnan(values), True).argmax()])
     if form:
         return
     days, clocks = texts, np.zeros(len(texts), np.int64)
-    if texts.str.contains(":", literal=True).any():
+    if _match(texts, ":"):
         days, clocks = texts.str.replace(_CLOCK, ""), _clocks(texts, place)
     for own in (_ISO, *_DAYS, *_DIGITS, _YEARLESS):
+        if own == "%m%y" and not _match(texts, "^0"):  # Stages 1001 to 1200 are no months.
+            continue
         ticks = _parsed(days, partial(_day, own))[: len(clocks)]
         yield _Reading(own, ticks + clocks[: len(ticks)])
         if own == _ISO and len(ticks) == len(texts):
@@ -111,6 +118,25 @@ def _parsed(texts: pl.Series, parse: Callable[[str], int]) -> Integers:
     return known[: known.is_null().append(pl.Series([True])).arg_max()].to_numpy()
 
 
+def _match(texts: pl.Series, pattern: str) -> bool:
+    return texts.str.contains(pattern).any()
+
+
+def _strptime(text: str, form: str) -> datetime:
+    """A missing year is a leap year, and a week with no day starts on Monday."""
+    if not re.search("%[YyGcx]", form):
+        text, form = f"{text} 2000", f"{form} %Y"
+    if re.search("%[VWU]", form) and not re.search("%[uwaA]", form):
+        text, form = f"{text} 1", f"{form} %u"
+    return datetime.strptime(text, form)
+
+
+def _parts(text: str) -> int:
+    if not (match := re.fullmatch(r"(\d{1,9})\.(\d{1,9})", text)):
+        raise ValueError(text)
+    return int(match[1]) * 10**9 + int(match[2])
+
+
 def _ticks(moment: datetime) -> int:
     return (moment - _EPOCH.replace(tzinfo=moment.tzinfo and UTC)) // datetime.resolution
 
@@ -121,12 +147,11 @@ def _day(form: str, text: str) -> int:
     if form == _ISO:
         day = datetime.combine(date.fromisoformat(text), time())
     elif form in _DIGITS:
-        day = datetime.strptime(digits := text.zfill(min(len(text) + 1, _DIGITS[form])), form)
+        day = _strptime(digits := text.zfill(min(len(text) + 1, _DIGITS[form])), form)
         if day.strftime(form) != digits:
             raise ValueError(text)
     else:
-        words = re.findall(r"[^-/.,\s]+", text) + ["2000"] * (form == _YEARLESS)  # A leap year.
-        day = datetime.strptime(" ".join(words), form + " %Y" * (form == _YEARLESS))
+        day = _strptime(" ".join(re.findall(r"[^-/.,\s]+", text)), form)
     if text.replace(".", "", 1).isdigit() and day.year not in YEARS:  # It is only a number.
         raise ValueError(text)
     return _ticks(day)
@@ -153,8 +178,8 @@ def _clock(text: str) -> time:
 
 def _describe(reading: _Reading, text: str, k: int) -> str:
     """The option that chooses this reading, with the text's own separators, and what it gives."""
-    if reading.form == NUMBER:
-        return f"{option('date_format', NUMBER)} for numbers"
+    if meaning := {NUMBER: "numbers", PARTS: "1.9 before 1.10"}.get(reading.form):
+        return f"{option('date_format', reading.form)} for {meaning}"
     day, fields = re.sub(_CLOCK, "", text), iter(reading.form.split())
     form = re.sub(r"[^-/.,\s]+", lambda _: next(fields), day)
     moment = _EPOCH + int(reading.values[k]) * datetime.resolution

@@ -35,7 +35,8 @@ def forecasts(
         )
     p = values(log, said, skip)
     if len(said) > len(seen):
-        true = chosen(log, seen[0], classes, skip)
+        # The 1 under p_win and p_loss is no position, so a class must be named.
+        true = chosen(log, seen[0], classes, skip, positions=False)
         y = np.where(true < 0, np.nan, np.arange(len(said))[:, None] == true)
         return Forecasts(_laws(log, said, _probabilities(log, said, p, percent)), y, tuple(classes))
     if "predicted" in names:
@@ -59,10 +60,10 @@ def values(log: Log, names: Sequence[str], skip: bool) -> Floats:
     return numbers
 
 
-def chosen(log: Log, name: str, columns: Sequence[str], skip: bool) -> Integers:
+def chosen(log: Log, name: str, columns: Sequence[str], skip: bool, positions: bool) -> Integers:
     """The position among `columns` of each row's label, and −1 where it is missing."""
     codes, labels = log.labels(name)
-    found = match(labels.to_list(), columns, lambda code: log.label_place(name, code))
+    found = match(labels.to_list(), columns, lambda code: log.label_place(name, code), positions)
     if -1 in found and not skip:
         raise _missing(log.label_place(name, found.index(-1)))
     return np.array(found, np.int64)[codes]

@@ -26,7 +26,11 @@ MAX_MEGABYTES = 32
 Contents: TypeAlias = Problem | StrategicForm | IncompleteGame
 
 _OPTIONAL = ("signals", "target", "rows", "columns", "signal_names", "title")
-_OPENINGS = {".nfg": r"\s*NFG\s", ".json": r"\s*[{[]", ".toml": r'(?:\s|#.*)*+(?!"?sep=)[\w"]+\s*='}
+_OPENINGS = {
+    ".nfg": r"\s*NFG\s",
+    ".json": r"\s*\{",
+    ".toml": rf'(?:\s|#.*)*+"?(?:payoffs|states|prior|{"|".join(_OPTIONAL)})"?\s*=',
+}
 _SUFFIXES = (*_OPENINGS, ".csv", ".tsv", ".txt", ".parquet")
 
 

@@ -121,7 +121,7 @@ class Log:
         repeated = (values[:, :-1] == values[:, -1:]).all(axis=0).any()
         cells = (column[-1] for column in (*self.columns.values(), *self.others()))
         if not repeated or any(map(_SUMMARY.match, cells)):
-            refuse_closing_totals(values, f"line {self.lines[-1]}")
+            refuse_closing_totals(values, self.lines)
 
 
 def read_log(source: Source, names: Sequence[str], decimal: Mark | None) -> Log:

@@ -15,12 +15,13 @@ import polars as pl
 from verigame.errors import InputError
 from verigame.exact.deadline import watcher
 from verigame.files.names import (
+    refuse_codes,
     refuse_numbers_as_header,
     refuse_numbers_as_row_names,
     refuse_two_tables,
 )
 from verigame.files.notation import MISSING, Mark, option, plain_decimals, reading, require_mark
-from verigame.files.tables import Delimited, read_parquet
+from verigame.files.tables import Delimited, Table, read_parquet
 from verigame.files.totals import without_totals
 from verigame.model.catalog import Problem
 from verigame.model.games import Game
@@ -32,6 +33,8 @@ Row: TypeAlias = tuple[int, list[str]]
 # Broken numbers too, so that a row of them is reported and never taken for a row of names.
 _PAYOFF = re.compile(r"[\W_]*\d(?:[\W\d]|e[-+]?\d)*|[-+−]?(?:inf(?:inity)?|∞)|#[\w/]+[!?]")
 _PAIR = re.compile(r"[(\[]?([^,;()\[\]]+)[,;]([^,;()\[\]]+)[)\]]?")
+_FRACTION = re.compile(r"[-+−–]?(\d+) ?/ ?(\d+)")
+_RULE = re.compile(r"(?::?-{3,}:?)+")  # Markdown puts this below the header.
 _PAIR_OR_DECIMAL = re.compile(r"[-+−–]?\d+,(?:0|[1-9]\d{0,5})")
 
 
@@ -47,17 +50,32 @@ class Layout:
 
 def parse_matrix(text: str, layout: Layout | None = None) -> Problem:
     """The game whose payoffs are the numbers of a delimited text."""
-    delimited = Delimited(text)
-    for separator in delimited.separators:  # The first that divides the last row.
+    delimited, tables = Delimited(text), []
+    for separator in filter(text.__contains__, delimited.separators):
         with suppress(InputError):
-            if separator in text:
-                table = delimited.split(separator)
-                if any(any(cells[1:]) for cells in table.cells.tail(1).iter_rows()):
-                    break
-    else:
+            tables.append(delimited.split(separator))
+    table = max(tables, key=_fit, default=None)
+    if table is None or not _fit(table)[0]:
         table = delimited.split(delimited.separators if len(delimited.separators) == 1 else ",")
     rows = list(zip(table.lines.tolist(), map(list, table.cells.iter_rows()), strict=True))
     return _problem(rows, table.separator, layout or Layout())
+
+
+def _fit(table: Table) -> tuple[int, bool]:
+    """If the last row is divided, the most rows of one width, and whether it holds payoffs."""
+    filled = table.cells.select(pl.all() != "").to_numpy()
+    if not filled[-1:, 1:].any():
+        return 0, False
+    widths, last = filled[:, ::-1].argmax(axis=1), pl.Series(table.cells.row(-1)[1:])
+    payoffs = _numbers(last) | last.str.contains(f"^(?:{_PAIR.pattern})?$")
+    divided = widths[filled[:, 1:].any(axis=1)]
+    return int(np.bincount(divided).max()), payoffs.all()
+
+
+def _numbers(cells: pl.Series) -> pl.Series:
+    """Which cells are numbers, under either decimal mark."""
+    decimals = reading(cells, ".").fill_null(reading(cells, ","))
+    return decimals.is_not_null() | cells.str.contains(f"^{_FRACTION.pattern}$")
 
 
 def parquet_matrix(data: bytes, layout: Layout) -> Problem:
@@ -87,26 +105,40 @@ def _problem(rows: list[Row], separator: str, layout: Layout) -> Problem:
     elif layout.header or sum(map(bool, heading)) > 1:
         raise InputError(
             f"line {above[-1][0]} does not name exactly {width - named} columns; name each, and "
-            f"if the first one names the rows, give {option('row_names')}"
+            f"if the first of {width} names the rows, give {option('row_names')}"
         )
     names = [cells[0] for _, cells in body] if named else None
-    table = _payoffs(body, named, separator, layout.decimal)
+    # Where a row of totals meets a column of them, the corner is often left empty.
+    last, gap = body[-1], width - len(body[-1][1])
+    if (
+        open_corner := named
+        and bool(columns)
+        and layout.totals is not False
+        and 0 < gap < width - 2
+    ):
+        body[-1] = last[0], last[1] + last[1][-1:] * gap
+    table = _payoffs(body, named, bool(columns), separator, layout.decimal)
     lines, scalar = [line for line, _ in body], table.shape[2] == 1
     if layout.totals is not False:
         places = [f"line {n}" for n in lines], [f"column {k + 1}" for k in range(named, width)]
-        table = without_totals(table, *places, (named, bool(columns)), drop=bool(layout.totals))
+        table = without_totals(table, places, (names, columns), drop=bool(layout.totals))
+    if open_corner and (len(table) == len(body) or table.shape[1] > width - named - gap):
+        raise _uneven(last, body[0])
     names, columns = names and names[: len(table)], columns and columns[: table.shape[1]]
     if scalar and layout.header is None and columns is None:
         refuse_numbers_as_header(table[..., 0], body[0][1][named:], names, lines[0])
     if scalar and layout.row_names is None and not named:
         refuse_numbers_as_row_names(table[..., 0], [cells[0] for _, cells in body], columns)
-    refuse_two_tables(lines, names, columns)
+    if scalar and layout.row_names is None and columns:
+        refuse_codes(table[..., 0], columns)
+    refuse_two_tables(lines, names, columns if layout.header is None else None)
     title = " ".join(filter(None, above[0][1])) if above else ""
     opponent = None if scalar else table[..., 1]
     return Problem(Game(table[..., 0], rows=names, columns=columns, opponent=opponent), title=title)
 
 
 def _without_empty_margins(rows: list[Row]) -> list[Row]:
+    rows = [(line, cells) for line, cells in rows if not _RULE.fullmatch("".join(cells))]
     if not rows:
         raise InputError("every cell is empty")
     margin = min(next((k for k, cell in enumerate(cells) if cell), 0) for _, cells in rows)
@@ -152,7 +184,7 @@ def _has_corner(row: Row, names: list[str]) -> bool:
         all(name == str(k) for own in (names, columns) for k, name in enumerate(own, first))
         for first in (0, 1)
     )
-    if not counted and any(map(_is_payoff, names)):
+    if not counted and _numbers(pl.Series(names)).any():
         raise InputError(
             f"line {line} starts with an empty cell, which may be a missing payoff or the corner "
             f"of the names; give that payoff, or {option('header')}"
@@ -160,17 +192,22 @@ def _has_corner(row: Row, names: list[str]) -> bool:
     return True
 
 
-def _payoffs(body: list[Row], named: bool, separator: str, decimal: Mark | None) -> Exact:
+def _uneven(row: Row, first: Row) -> InputError:
+    return InputError(
+        f"line {row[0]} has {len(row[1])} cells but line {first[0]} has {len(first[1])}; "
+        "give one payoff for each column in each row"
+    )
+
+
+def _payoffs(
+    body: list[Row], named: bool, headed: bool, separator: str, decimal: Mark | None
+) -> Exact:
     """The payoffs as an array of rows x columns x players."""
-    first, width = body[0][0], len(body[0][1])
-    for line, cells in body:
-        if len(cells) != width or width == named:
-            raise InputError(
-                f"line {line} has {len(cells)} cells but line {first} has {width}; "
-                "give one payoff for each column in each row"
-                if width > named
-                else f"line {first} has a name and no payoff; give the payoffs after it"
-            )
+    if (width := len(body[0][1])) == named:
+        raise InputError(f"line {body[0][0]} has a name and no payoff; give the payoffs after it")
+    for other in body:
+        if len(other[1]) != width:
+            raise _uneven(other, body[0])
     texts = [cell for _, cells in body for cell in cells[named:]]
 
     def place(k: int) -> str:
@@ -191,7 +228,7 @@ def _payoffs(body: list[Row], named: bool, separator: str, decimal: Mark | None)
             numbers[text] = rational(number, "it")
         except InputError as error:
             row, column = divmod((k := texts.index(text)) // players, width - named)
-            hint = f", or if its row names the columns, {option('header')}" * (row == 0)
+            hint = f", or if its row names the columns, {option('header')}" * (row + headed == 0)
             hint += f", or if it names its row, {option('row_names')}" * (column + named == 0)
             raise type(error)(f"{place(k)}{str(error).removeprefix('it')}{hint}") from None
     values = np.fromiter(map(numbers.__getitem__, texts), object, len(texts))
@@ -200,6 +237,13 @@ def _payoffs(body: list[Row], named: bool, separator: str, decimal: Mark | None)
 
 def _are_pairs(texts: list[str], decimal: Mark | None, first: str) -> bool:
     """Whether each cell holds the payoffs of both players, as (3, 3) does and 3,3 may."""
+    if all(map(_FRACTION.fullmatch, texts)):
+        terms = [_FRACTION.findall(text)[0] for text in texts]
+        if len({b for _, b in terms}) > 1 and any(b in ("1", a) for a, b in terms):
+            raise InputError(
+                f"{first} is {texts[0]!r}, and each cell may be a fraction or the payoffs of two "
+                "players; write whole numbers without a slash, or pairs as (3, 0)"
+            )
     if not all(map(_PAIR.fullmatch, texts)):
         return False
     if decimal is None and all(map(_PAIR_OR_DECIMAL.fullmatch, texts)):

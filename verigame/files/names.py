@@ -1,6 +1,7 @@
 """Signs that some numbers of a payoff table are names, or that it is not one matrix at all."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
@@ -22,6 +23,8 @@ _HEADINGS = re.compile(
     r"|choice|decision|alternative|payoffs?|player ?1?|price|year|quantity|.+(?:/| vs\.? ).+",
     re.IGNORECASE,
 )
+_CODES = re.compile(r"id|idx|index|#|unnamed: 0|.*[_ ]id|rank", re.IGNORECASE)
+_PLAYER = re.compile(r"(?<=.)(?:\.1|[_ ](?:p|u|player ?)[12])$", re.IGNORECASE)
 
 
 def refuse_numbers_as_header(
@@ -31,6 +34,8 @@ def refuse_numbers_as_header(
     reason = _reason(table, texts, rows)
     if not (reason or rows) and min(table.shape) > 3:  # The corner may be a number as well.
         reason = _reason(table[1:].T, [], None) and _reason(table[:, 1:], [], None)
+    if not rows and table[0].tolist() == [len(table) - 1, 2] and len(table) > 2:
+        reason = "they give the size of the rest"
     if reason:
         raise _ambiguous(f"line {line}", reason, "columns", "header")
 
@@ -44,11 +49,22 @@ def refuse_numbers_as_row_names(
     if table.shape[1] in (3, 4):
         counts = [len(set(table[:, k])) for k in (0, 1)]
         profiles = len(set(map(tuple, table[:, :2])))
-        if min(counts) > 1 and len(table) == profiles == counts[0] * counts[1]:
+        listed = re.match(r"i j |row col", " ".join(columns or ()).lower())
+        if min(counts) > 1 and len(table) == profiles and (listed or profiles == np.prod(counts)):
             raise InputError(
-                "the first two columns may hold payoffs or, since they list every pair of values "
-                f"once, a row and a column; give {option('row_names', False)} for payoffs, or lay "
-                "the game out as a matrix"
+                "the first two columns may hold payoffs or, since they list pairs of values, a row "
+                f"and a column; give {option('row_names', False)} for payoffs, or lay the game out "
+                "as a matrix"
+            )
+
+
+def refuse_codes(table: Exact, columns: Sequence[str]) -> None:
+    """Refuse a matrix with a column, anywhere, that numbers the rows under a heading such as id."""
+    for name, column in zip(columns, table.T, strict=True):
+        if _CODES.fullmatch(name) and len(set(column)) == len(column):
+            raise InputError(
+                f"the column {name!r} may hold payoffs or the numbers of the rows; delete it or, "
+                "if it holds payoffs, rename it"
             )
 
 
@@ -59,11 +75,16 @@ def refuse_two_tables(
     half = len(lines) // 2
     gaps = np.flatnonzero(np.diff(lines) > 1).tolist()
     parted = not rows and half > 1 and len(lines) == 2 * half and gaps == [half - 1]
-    lists = (list(own) for own in (rows, columns) if own and len(set(own)) > 1)
-    if parted or any(own[: len(own) // 2] * 2 == own for own in lists):
+    stems = [Counter(_PLAYER.sub("", name) for name in own or ()) for own in (rows, columns)]
+    if parted or any(len(own) > 1 and set(own.values()) == {2} for own in stems):
         raise InputError(
             "the two halves of the table may be one matrix or each player's own; write both "
             "players' payoffs in one cell, as (3, 0), or give each row and column its own name"
+        )
+    if rows and len(rows) > 1 == len(set(rows)):
+        raise InputError(
+            f"every row is called {rows[0]!r}, so the next cell may be a payoff or the rest of "
+            "its name; give each row its own name, between quotes if it holds the separator"
         )
 
 
@@ -107,8 +128,12 @@ def _is_heading(corner: str, names: Sequence[str]) -> bool:
     """Whether `corner` reads as the heading of `names`, and not as the first of them."""
     if _HEADINGS.fullmatch(corner):
         return not any(map(_HEADINGS.fullmatch, names))
-    series = len({re.sub(r"\d+|^\w$", "#", name) for name in names}) == 1 < len(names)
-    return series and len(corner) > 1 + max(map(len, names))
+    return in_series(names) and len(corner) > 1 + max(map(len, names))
+
+
+def in_series(names: Sequence[str]) -> bool:
+    """Whether these are several names of one pattern, such as T, M, B or arm1, arm2."""
+    return len({re.sub(r"\d+|^[A-Za-z]$", "#", name) for name in names}) == 1 < len(names)
 
 
 def _whole(line: Line) -> bool:

@@ -1,80 +1,128 @@
 """Rows and columns of totals, which are known by their arithmetic, whatever they are called."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from verigame.errors import InputError
+from verigame.files.names import in_series
 from verigame.files.notation import option
-from verigame.model.numbers import Exact, Floats, rational
+from verigame.model.numbers import Exact, Floats, Integers, rational
 
 SUMMARIES: dict[str, Callable[[NDArray[Any]], Any]] = {
     "sums": np.sum,
     "means": lambda values: np.sum(values) / len(values),
     "minima": np.min,
     "maxima": np.max,
+    "medians": statistics.median,
 }
-MAX_LINES = len(SUMMARIES)
-"""A matrix may close with this many rows, and columns, of totals."""
+MAX_LINES = 4
+"""A table may close with this many rows, and columns, of totals."""
+MAX_SUBTOTAL = 100
+"""A first subtotal is looked for among this many rows, and columns."""
+FEW = 6
+"""Among this few payoffs, one action is often the sum or the mean of the others by design."""
 FINE = 30
 """A figure may have been rounded if its last digit is this many times finer than the data."""
 
 
-def without_totals(
-    table: Exact, rows: Sequence[str], columns: Sequence[str], named: tuple[bool, bool], drop: bool
-) -> Exact:
-    """Find the closing rows and columns that summarise the others, and refuse or `drop` them.
+Names: TypeAlias = Sequence[str] | None
 
-    `table` is rows x columns x players. `rows` and `columns` give each one's place in the file,
-    and `named` says whether the rows, and the columns, have names.
+_STATISTICS = re.compile(
+    r"(?:game )?value|emv|ev|expected[ _](?:value|payoff)|std|sd|st\.? ?dev|variance|.*regret",
+    re.IGNORECASE,
+)
+"""The names of figures that arithmetic cannot recognise."""
+
+
+def without_totals(
+    table: Exact, places: tuple[list[str], list[str]], names: tuple[Names, Names], drop: bool
+) -> Exact:
+    """Refuse rows and columns that summarise the others, or `drop` those that close the table.
+
+    `table` is rows x columns x players. `places` and `names` describe the rows, then the columns.
     """
-    own = table[..., 0]
+    own, (rows, columns) = table[..., 0], places
     for below, beside in product(range(MAX_LINES, -1, -1), repeat=2):
         height, width = len(rows) - below, len(columns) - beside
         if below + beside and min(height, width) > 1:
             core = own[:height, :width]
-            kinds = [_summary(core, line, named[0]) for line in own[height:, :width]]
-            kinds += [_summary(core.T, line, named[1]) for line in own[:height, width:].T]
+            kinds = [_summary(core, line, names[0]) for line in own[height:, :width]]
+            kinds += [_summary(core.T, line, names[1]) for line in own[:height, width:].T]
             if all(kinds) and drop:
                 return table[:height, :width]
             if all(kinds):
-                raise _ambiguous(rows[height] if below else columns[width], kinds[0])
+                raise _ambiguous(rows[height] if below else columns[width], _holding(kinds[0]))
+    for lines, where, called in zip((own, own.T), places, names, strict=True):
+        for k, reason in _other_summaries(lines, called):
+            raise _ambiguous(where[k], reason, "delete it")
     if drop:
         raise InputError("no closing row or column holds totals of the others; delete it yourself")
-    for block, place in ((own, rows[0]), (own.T, columns[0])):
-        if min(block[1:].shape) > 1 and _summary(block[1:], block[0], named=False):
-            raise _ambiguous(place, "sums", "delete it")
     return table
 
 
-def refuse_closing_totals(values: Floats, place: str) -> None:
-    """Refuse the last row of a log, given as columns x rows, if it sums or averages the others."""
-    columns, last = [column[~np.isnan(column)] for column in values[:, :-1]], values[:, -1]
-    if all(map(len, columns)) and np.isfinite(last).all():
-        rounding = _rounding(map(rational, last), rational(max(map(np.ptp, columns))))
-        if kind := _kind(columns, last, max(float(rounding), 1e-9), ["sums", "means"]):
-            raise _ambiguous(place, kind)
+def _other_summaries(lines: Exact, names: Names) -> Iterator[tuple[int, str]]:
+    """The rows, other than closing totals, that may be figures about the others, and why."""
+    if names:
+        yield from (
+            (k, "it has such a name") for k, n in enumerate(names) if _STATISTICS.fullmatch(n)
+        )
+    if min(lines[1:].shape) < 2:
+        return
+    if lines[0].any() and (kind := _summary(lines[1:], lines[0], names)):
+        yield 0, _holding(kind)
+    if names:
+        for k in range(2, min(len(lines) - 1, MAX_SUBTOTAL)):
+            if lines[k].any() and (kind := _summary(lines[:k], lines[k], names, ["sums", "means"])):
+                yield k, _holding(kind)
+        for k, others in ((0, lines[1:]), (-1, lines[:-1])):
+            law = min(lines[k]) > 0 and sum(lines[k]) == 1 and not in_series(names)
+            if law and any(abs(u) > 1 for u in others.flat):
+                yield k, "it sums to 1 as probabilities do"
 
 
-def _ambiguous(place: str, kind: str | None, remedy: str | None = None) -> InputError:
+def refuse_closing_totals(values: Floats, lines: Integers) -> None:
+    """Refuse a log, given as columns x rows, if one of its last rows summarises those above."""
+    for k in range(len(lines) - 1, max(len(lines) - 1 - MAX_LINES, 0), -1):
+        columns, row = [column[~np.isnan(column)] for column in values[:, :k]], values[:, k]
+        last = k == len(lines) - 1
+        if all(map(len, columns)) and np.isfinite(row).all():
+            spread = rational(max(map(np.ptp, columns)))
+            rounding = max(float(_rounding(map(rational, row), spread)), 1e-9)
+            kind = _kind(columns, row, rounding, ["sums", "means"] if last else ["means"])
+            if kind and (last or spread):
+                remedy = None if last else "delete it and the lines below"
+                raise _ambiguous(f"line {lines[k]}", _holding(kind), remedy)
+
+
+def _holding(kind: str | None) -> str:
+    return f"it has the {kind} of the others"
+
+
+def _ambiguous(place: str, reason: str, remedy: str | None = None) -> InputError:
     remedy = remedy or f"{option('totals')} to leave it out"
     return InputError(
-        f"{place} may hold data or, since it has the {kind} of the others, totals; give "
+        f"{place} may hold data or, since {reason}, a summary; give "
         f"{option('totals', False)} to keep it, or {remedy}"
     )
 
 
-def _summary(block: Exact, line: Exact, named: bool) -> str | None:
+def _summary(
+    block: Exact, line: Exact, names: Names, kinds: Iterable[str] = SUMMARIES
+) -> str | None:
     """How `line` summarises the rows of `block`. Nobody leaves means or extremes without a name."""
     rounding = _rounding(line, max(np.ptp(block[:, 0]), np.ptp(block[0])))
-    kind = _kind(block.T, line, rounding, SUMMARIES if named else ["sums"])
-    if kind and not named and (not line.any() or any((row == line).all() for row in block)):
-        return None  # Zeros and repeated rows are sums by accident.
-    return kind
+    kind = _kind(block.T, line, rounding, kinds if names else ["sums"])
+    if not kind or (names and block.size <= FEW and in_series(names)):
+        return None
+    repeated = any((row == line).all() for row in block)
+    return kind if names or (line.any() and not repeated) else None  # These are sums by accident.
 
 
 def _kind(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verigame.analysis.logs.betting import p_value
-from verigame.analysis.logs.dependence import Dependence, Rounds
+from verigame.analysis.logs.dependence import Dependence, Rounds, renumbered
 from verigame.analysis.logs.layout import aligned
 from verigame.analysis.logs.reliability import (
     Bin,
@@ -195,7 +195,7 @@ def audit_forecasts(
         rejected=least <= level,
         groups=groups,
         skipped=p.size - scores.count,
-        assumptions=dependence.assumptions(grouped=bool(members)),
+        assumptions=dependence.assumptions(bool(members), int(renumbered(rounds.codes).max()) + 1),
         vector=vector,
     )
 

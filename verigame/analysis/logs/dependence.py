@@ -1,14 +1,19 @@
 """Which rows of a log may depend on each other, and so give their evidence only once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from verigame.model.numbers import Floats, Integers
 
-FEWEST_EVENTS = 10
-"""A column with fewer values that tell the outcome is more likely another name for the outcome."""
+FEWEST_EVENTS, FEWEST_IN_PANEL = 10, 4
+"""A column with fewer values that tell the outcome is more likely another name for the outcome.
+The second figure applies if every value has the same number of rows."""
+PAIRED = 8
+"""Pairs are tried among this many first columns."""
 COINCIDENCE = 1e-3
 """Outcomes that would agree by chance less often than this are taken to be repeated."""
 
@@ -48,7 +53,7 @@ class Dependence:
             times = last[events]
         return Rounds(times * size + events if self.independent else times, timed=True)
 
-    def assumptions(self, grouped: bool) -> str:
+    def assumptions(self, grouped: bool, rounds: int) -> str:
         """The hypothesis that is tested, in words."""
         sharing = ["an event"] * (self.events is not None)
         sharing += ["a time"] * (self.times is not None and not self.independent)
@@ -67,26 +72,52 @@ class Dependence:
             )
         if self.found_in is not None:
             sentences.append(
-                f"The outcomes show that rows with the same {self.found_in!r} are about one event; "
+                f"The outcomes show that rows with the same {self.found_in} are about one event; "
                 "if they are not, give --independent."
             )
         if sharing:
-            sentences.append(f"Rows that share {' or '.join(sharing)} count once, as their mean.")
+            sentences.append(
+                f"Rows that share {' or '.join(sharing)} count once, so the evidence is that of "
+                f"{rounds:,} rows."
+            )
+        if "a time" in sharing:
+            sentences.append("If the events of one time are unrelated, --independent adds power.")
         if self.events is None:
             sentences.append("If other rows are about one event, name its column with --event.")
         return " ".join(sentences)
 
 
-def repeats_events(codes: Integers, y: Floats) -> bool:
-    """Whether rows with the same code look like forecasts of one event, given columns of outcomes.
+def repeated_events(keys: Mapping[str, Integers], y: Floats) -> dict[str, Integers]:
+    """The columns of codes, or else the pairs of them, whose values look like events.
 
-    They do if their outcomes always agree, or always sum to 1 as the two sides of a match do, and
-    chance does not explain it. The sets of rows must be alike in size, as in a panel: a measurement
-    such as millimetres of rain also tells the outcome, but some of its values are far more common.
+    `y` holds columns of outcomes. A pair is named as "day and city".
+    """
+    found = {name: codes for name, codes in keys.items() if _repeats_events(codes, y)}
+    for (one, first), (two, second) in combinations(
+        list(keys.items())[: 0 if found else PAIRED], 2
+    ):
+        if _repeats_events(codes := renumbered(first * (second.max() + 1) + second), y):
+            return {f"{one} and {two}": codes}
+    return found
+
+
+def measures_outcome(values: Floats, y: Floats) -> bool:
+    """Whether a threshold on these values gives an outcome, as millimetres of rain do."""
+    for outcomes in y:
+        low, high = values[outcomes == 0], values[outcomes == 1]
+        if len(low) and len(high) and (low.max() < high.min() or high.max() < low.min()):
+            return True
+    return False
+
+
+def _repeats_events(codes: Integers, y: Floats) -> bool:
+    """Whether the rows of one code always share their outcome, or always sum to 1 as the two sides
+    of a match do, and chance does not explain it.
     """
     sizes = np.bincount(codes)
     repeated = sizes[sizes > 1]
-    if len(repeated) < FEWEST_EVENTS or repeated.max() > 2 * np.median(repeated):
+    panel = len(repeated) >= FEWEST_IN_PANEL and len(set(repeated)) == 1
+    if len(repeated) < FEWEST_EVENTS and not panel:
         return False
     for outcomes in y:
         known = ~np.isnan(outcomes)
@@ -96,7 +127,7 @@ def repeats_events(codes: Integers, y: Floats) -> bool:
             chance = np.sum((np.unique(outcomes, return_counts=True)[1] / len(own)) ** 2)
             if chance ** (len(own) - len(counts)) <= COINCIDENCE:
                 return True
-        elif np.allclose(sums[counts > 1], 1):
+        elif len(repeated) >= FEWEST_EVENTS and np.allclose(sums[counts > 1], 1):
             return True
     return False
 
