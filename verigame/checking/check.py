@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
 
 from verigame.checking.adversaries import Arena, Opponent, cycle
+from verigame.checking.budget import Budget, Expired
 from verigame.checking.counterexamples import Counterexample, Verdict, false_alarm_level
 from verigame.checking.judging import SIDE_BY_SIDE, Judge, Ruling, marks
+from verigame.checking.power import Power
 from verigame.checking.trials import Trial, global_randomness_kept
-from verigame.checking.watchdog import Expired, watchdog
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.model.games import Game, require_game
 from verigame.play.channels import channel
@@ -29,6 +29,8 @@ WIDE, BRIEF = 20, 40
 """Unless `actions` is given, each adversary also plays on so many actions, for so many stages."""
 CANDIDATES = 6
 """A bound in expectation is tested on this many sequences, which share the false-alarm level."""
+PATIENCE, SUSPECT_RUNS = 20, 160
+"""A mean that seems too high gets the cost of so many long runs, and at least so many runs."""
 MAX_CELLS = 5 * 10**7
 """A run is recorded whole: this is the most for stages x the size of a column."""
 MAX_ACTIONS = 1000
@@ -88,7 +90,8 @@ def check(
     `payoff_range`, by default [0, 1], for each number of `actions`, by default 2, 3, 5, 8 and,
     briefly, 20. The search tries `examples` short Hypothesis games, a library of adversaries, and
     runs of up to `stages` stages. A true bound in expectation is refuted with probability at most
-    `level`. After `time_limit` seconds without a failure, the verdict is inconclusive.
+    `level`. The verdict is inconclusive if no play tried could have broken the promise, or after
+    `time_limit` seconds of CPU time without a failure.
     """
     promise = promise_of(make, guarantee)
     arena = arena_of(promise, game, actions, payoff_range)
@@ -99,12 +102,13 @@ def check(
     if whole(stages, "stages") * column > MAX_CELLS:
         raise LimitError(f"a run would record over {MAX_CELLS:,} payoffs; ask for fewer stages")
     rng = np.random.default_rng(whole(seed, "seed", 0))
-    search = _Search(Judge(make, promise), arena, rng, int(stages), false_alarm_level(level))
+    judge = Judge(make, promise, Budget(time_limit))
+    search = _Search(judge, arena, rng, int(stages), false_alarm_level(level))
     try:
-        with global_randomness_kept(), watchdog(time_limit) as search.expired:
+        with global_randomness_kept(), judge.budget.interrupting():
             search.run(whole(examples, "examples", 0))
     except Expired:
-        search.doubt(f"stopped after {time_limit:g} s; raise time_limit, or lower stages")
+        search.doubt(f"stopped after {time_limit:g} s of CPU time; raise time_limit, or lower stages")
     verdict = Verdict.INCONCLUSIVE if search.doubts else Verdict.NOT_REFUTED
     verdict = search.failure.verdict if search.failure else verdict
     return Report(verdict, search.failure, tuple(search.tried), search.closest)
@@ -175,7 +179,6 @@ class _Search:
     failure: Counterexample | None = None
     closest: float | None = None
     doubts: bool = False
-    expired: Event = field(default_factory=Event)
     tried: list[str] = field(default_factory=list)
     rulings: list[Ruling] = field(default_factory=list)
     adaptive: set[str] = field(default_factory=set)
@@ -186,10 +189,13 @@ class _Search:
             self.play(Opponent(SIDE_BY_SIDE, cycle, library[0].menu), min(self.stages, 8))
             self.short_games(examples)
             self.adversaries(library)
+            plays = [ruling for ruling in self.rulings if ruling.trial.name != SIDE_BY_SIDE]
             if self.judge.guarantee.in_expectation:
                 self.expectations()
             self.tried.append(f"in all {self.judge.stages:,} stages of {self.judge.trials:,} plays")
             self.nearness()
+            if not self.failure:
+                self.power(plays)
         if self.failure:
             self.failure = self.judge.shrink(self.failure, self.arena.sizes, self.stages)
 
@@ -206,8 +212,6 @@ class _Search:
 
     def note(self, failure: Counterexample | None) -> None:
         """After a departure from the algorithm the search goes on, for a broken bound."""
-        if self.expired.is_set():  # The learner swallowed the interruption, which spoilt this play.
-            raise Expired
         if failure and failure.verdict is not Verdict.DIFFERS:
             self.failure = failure
             raise _Refuted
@@ -267,7 +271,7 @@ class _Search:
     def sample(self, trial: Trial) -> Iterator[Ruling]:
         """Runs until the bound is refuted, the mean is well within it, or the budget is spent."""
         runs: list[Ruling] = []
-        budget = max(self.stages // (len(trial) + 100), 1)
+        budget = self.runs_afforded(len(trial))
         look = min(max(budget // 8, 4), 16)
         for ruling in self.judge.samples(trial):
             self.note(ruling.failure)
@@ -282,11 +286,25 @@ class _Search:
             mean = measures.mean(axis=0) - runs[0].bound[at]
             error = measures.std(axis=0, ddof=1) / math.sqrt(len(runs))
             suspect, hinted = (np.any(mean > z * error) for z in (3, 1.5))
-            patience = max(budget * (20 if hinted else 2), 160 if suspect else 16)
+            patience = max(budget * (PATIENCE if hinted else 2), SUSPECT_RUNS if suspect else 16)
             if np.all(mean + 2 * error <= 0) or len(runs) >= patience:
                 if suspect:
                     self.doubt(f"the mean seems above the bound ({trial.name}); raise stages")
                 return
+
+    def runs_afforded(self, stages: int) -> int:
+        """How many runs of so many stages cost as much as one of the longest."""
+        return max(self.stages // (stages + 100), 1)
+
+    def power(self, plays: list[Ruling]) -> None:
+        """Finding nothing is a pass only if something could have been found."""
+
+        def most_runs(stages: int) -> int:
+            return max(PATIENCE * self.runs_afforded(stages), SUSPECT_RUNS)
+
+        if finding := Power(self.judge, plays, most_runs, self.level / CANDIDATES).assess():
+            self.tried.append(finding.reason)
+            self.doubts |= not finding.passes
 
     def nearness(self) -> None:
         nearest = max(self.rulings, key=lambda ruling: ruling.ratios[-1])

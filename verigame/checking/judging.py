@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from verigame.checking.betting import evidence
+from verigame.checking.budget import Budget
 from verigame.checking.counterexamples import Counterexample, Verdict
 from verigame.checking.trials import (
     DOUBLE,
@@ -22,18 +23,23 @@ from verigame.errors import InputError
 from verigame.model.numbers import Floats, Integers
 from verigame.play.guarantees import Guarantee
 from verigame.play.history import History, Inequality
-from verigame.play.learners import Maker
+from verigame.play.learners import Maker, Setting
 
 SIDE_BY_SIDE = "two learners side by side"
 SHOWN = 8
 """A counterexample keeps the mixes of so many last stages."""
 MARKS = 12
 """A bound in expectation is tested at this many stages of a trial, which share its level."""
+REQUIRED = 16
+"""If a bound is infinite at some judged stage, so many stages where it is finite are added."""
 
 
 @dataclass(frozen=True)
 class Ruling:
-    """A judged play: the measure, its bound and its floor at `stages`, and the gravest failure."""
+    """A judged play: the measure, its bound and its floor at `stages`, and the gravest failure.
+
+    `bound` includes the `allowance` for rounding. `epsilon` and `types` are the history's.
+    """
 
     trial: Trial
     stages: Integers
@@ -41,6 +47,9 @@ class Ruling:
     bound: Floats
     floor: Floats
     failure: Counterexample | None
+    allowance: Floats
+    epsilon: float = DOUBLE
+    types: Integers | None = None
 
     @property
     def ratios(self) -> Floats:
@@ -54,17 +63,19 @@ class Judge:
 
     make: Maker[Any]
     guarantee: Guarantee[Any]
+    budget: Budget = field(default_factory=Budget)
     trials: int = 0
     stages: int = 0
     _epsilons: dict[int, float] = field(default_factory=dict)
     _bounds: dict[object, Floats] = field(default_factory=dict)
+    _required: dict[object, tuple[int, ...]] = field(default_factory=dict)
 
     def rule(self, trial: Trial, adversary: Rule | None = None) -> Ruling:
         feedback = self.guarantee.feedback
         if trial.name == SIDE_BY_SIDE:
-            play = isolation(self.make, feedback, trial)
+            play = isolation(self.make, feedback, trial, self.budget)
         else:
-            play = record(self.make, feedback, trial, adversary)
+            play = record(self.make, feedback, trial, adversary, budget=self.budget)
         self.trials += 1
         self.stages += len(play.history)
         if play.fault:
@@ -72,18 +83,14 @@ class Judge:
             cut = play.trial.until(len(play.history) + 1)
             none = np.empty(0)
             invalid = Counterexample(Verdict.INVALID, play.fault, cut, last)
-            return Ruling(play.trial, np.empty(0, np.int64), none, none, none, invalid)
+            return Ruling(play.trial, np.empty(0, np.int64), none, none, none, invalid, none)
 
-        guarantee, epsilon = self.guarantee, max(play.history.epsilon, self._precision(trial))
-        history = replace(play.history, epsilon=epsilon, sampled=guarantee.sampled)
-        measure, bound = guarantee.measure(history), self._bound(history)
+        guarantee, history = self.guarantee, self.prepared(play.history, trial)
+        play = replace(play, history=history)
+        measure, bound = guarantee.measure(history), self.bound(history)
         if np.shape(measure) != bound.shape:
             raise InputError("the guarantee's measure must give one value for each history.stages")
-        rounding = allowed = guarantee.rounding(history)
-        if history.epsilon > DOUBLE:
-            # The measure is summed here, in doubles. Drift in the learner's own sums is no excuse.
-            rounding = guarantee.rounding(replace(history, epsilon=DOUBLE))
-            allowed = rounding + np.min(allowed)
+        rounding, allowed = self.allowance(history)
         main = Inequality(f"{guarantee.name} ≤ bound", measure, bound, allowed)
         # A sharper bound rests on the declared algorithm, so a departure from it is named first.
         failure = (
@@ -92,9 +99,33 @@ class Judge:
             or _violation(Verdict.BROKEN, play, [c(history) for c in guarantee.sharper])
         )
         floor = guarantee.floor(history) if guarantee.in_expectation else np.zeros_like(bound)
+        sides = measure, bound + allowed, floor - rounding
         return Ruling(
-            play.trial, history.stages, measure, bound + allowed, floor - rounding, failure
+            play.trial, history.stages, *sides, failure, allowed, history.epsilon, history.types
         )
+
+    def prepared(self, history: History, trial: Trial) -> History:
+        """`history` as it is judged: in the learner's precision, and where the bound is finite."""
+        setting, stages = history.setting, history.stages
+        key = setting.actions, setting.horizon, len(history)
+        if key not in self._required:
+            self._required[key] = ()
+            if len(stages) < len(history) and np.isinf(self.bound(history)).any():
+                everywhere = self._bounds_at(np.arange(1, len(history) + 1), setting)
+                finite = np.flatnonzero(everywhere < np.inf) + 1
+                places = np.linspace(0, len(finite) - 1, min(len(finite), REQUIRED)).astype(int)
+                self._required[key] = tuple(finite[places].tolist())
+        epsilon, sampled = max(history.epsilon, self._precision(trial)), self.guarantee.sampled
+        return replace(history, epsilon=epsilon, sampled=sampled, required=self._required[key])
+
+    def allowance(self, history: History) -> tuple[Floats, Floats]:
+        """How far rounding can move the measure: ours alone, then with the learner's."""
+        rounding = allowed = self.guarantee.rounding(history)
+        if history.epsilon > DOUBLE:
+            # The measure is summed here, in doubles. Drift in the learner's own sums is no excuse.
+            rounding = self.guarantee.rounding(replace(history, epsilon=DOUBLE))
+            allowed = rounding + np.min(allowed)
+        return rounding, np.broadcast_to(allowed, history.stages.shape)
 
     def _precision(self, like: Trial) -> float:
         """The learner's epsilon, from a play irregular enough to bring out all its digits."""
@@ -104,21 +135,26 @@ class Judge:
                 columns = rng.uniform(*like.payoff_range, (16, like.actions))
             outcomes = rng.integers(len(columns), size=min(16, like.horizon))
             probe = replace(like, columns=columns, outcomes=outcomes, seed=0)
-            single = record(self.make, self.guarantee.feedback, probe).single
+            single = record(self.make, self.guarantee.feedback, probe, budget=self.budget).single
             self._epsilons[like.actions] = 2.0**-23 if single else DOUBLE
         return self._epsilons[like.actions]
 
-    def _bound(self, history: History) -> Floats:
+    def bound(self, history: History) -> Floats:
+        """The bound at `history.stages`."""
         setting = history.setting
-        key = setting.actions, setting.horizon, len(history)
+        key = setting.actions, setting.horizon, len(history), history.required
         if key not in self._bounds:
-            bound = self.guarantee.bound
-            self._bounds[key] = np.array(
-                [bound(n, setting) for n in history.stages.tolist()], float
-            )
-            for n in history.stages[np.isnan(self._bounds[key])][:1]:
-                raise InputError(f"the bound at stage {n} is not a number; give math.inf for none")
+            self._bounds[key] = self._bounds_at(history.stages, setting)
         return self._bounds[key]
+
+    def _bounds_at(self, stages: Integers, setting: Setting) -> Floats:
+        bounds = np.empty(len(stages))
+        for k, n in enumerate(stages.tolist()):
+            self.budget.check()
+            bounds[k] = self.guarantee.bound(n, setting)
+        for n in stages[np.isnan(bounds)][:1]:
+            raise InputError(f"the bound at stage {n} is not a number; give math.inf for none")
+        return bounds
 
     def samples(self, trial: Trial) -> Iterator[Ruling]:
         """Runs of the same sequence on fresh seeds."""

@@ -7,12 +7,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from verigame.checking.budget import Budget
 from verigame.errors import VerigameError
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
@@ -74,11 +76,12 @@ def record(
     trial: Trial,
     rule: Rule | None = None,
     between: Callable[[], object] | None = None,
+    budget: Budget | None = None,
 ) -> Play:
     """Play `trial`, calling `mix` once a stage and handing over only copies of the `feedback`.
 
     A `rule` chooses the outcomes in place of the trial's; the trial returned holds its choices.
-    `between` runs before each call of the learner.
+    `between` runs before each call of the learner, and `budget` is checked before each stage.
     """
     outcomes, size = trial.outcomes.tolist(), trial.actions
     draws = np.random.default_rng([trial.seed, 0]).random((len(trial), 2)).T.tolist()
@@ -87,12 +90,14 @@ def record(
     mixes, actions, types, given, dtypes = array("d"), [], [], [], set()
     seen: Any
     fault, step = None, "starting the learner"
+    check_budget = (budget or Budget()).check
     random.seed(trial.seed)
     np.random.seed(trial.seed % 2**32)
     try:
         learner: Any = start(make, trial.setting())
         typed = getattr(getattr(learner, "state", learner), "last_type", None)
         for n, (u, v) in enumerate(zip(*draws, strict=True)):
+            check_budget()
             if between:
                 between()
             step = "mix()"
@@ -115,7 +120,10 @@ def record(
                 types.append(typed())
             actions.append(i)
             given.append(seen)
+    except MemoryError:  # This depends on the machine, so it is no verdict on the learner.
+        raise
     except (Exception, SystemExit) as error:
+        check_budget()  # The learner may have swallowed an interruption, which spoilt this play.
         fault = _describe(step, error)
 
     trial = replace(trial, outcomes=np.array(outcomes, np.int64))
@@ -172,16 +180,17 @@ def global_randomness_kept() -> Iterator[None]:
         np.random.set_state(states[1])
 
 
-def isolation(make: Maker[Any], feedback: Feedback, trial: Trial) -> Play:
+def isolation(make: Maker[Any], feedback: Feedback, trial: Trial, budget: Budget) -> Play:
     """Play `trial` alone, then with other learners playing between its calls. Both must agree."""
-    alone = record(make, feedback, trial)
+    play = partial(record, make, feedback, budget=budget)
+    alone = play(trial)
     other = replace(trial, outcomes=trial.outcomes[:-4:-1], seed=trial.seed + 1)
 
     def disturb() -> None:
         with global_randomness_kept():
-            record(make, feedback, other)
+            play(other)
 
-    if alone.fault or (beside := record(make, feedback, trial, between=disturb)).fault:
+    if alone.fault or (beside := play(trial, between=disturb)).fault:
         return alone if alone.fault else beside
     gaps = abs(alone.history.mixes - beside.history.mixes).max(axis=1)
     for n in np.flatnonzero(gaps > 1e-6)[:1]:
@@ -189,5 +198,5 @@ def isolation(make: Maker[Any], feedback: Feedback, trial: Trial) -> Play:
             "two learners started alike mix differently: they share state (a class attribute, a "
             "global, a default argument, one instance), or draw from elsewhere than setting.rng"
         )
-        return replace(record(make, feedback, trial.until(int(n))), trial=trial, fault=fault)
+        return replace(play(trial.until(int(n))), trial=trial, fault=fault)
     return alone

@@ -34,6 +34,7 @@ class History:
     `payoffs[n − 1, i]` is what action i would have earned: a number, or a vector in a vector game.
     `outcomes` and `signals` are there when the game is known, `types` when the learner has them.
     `epsilon` is the precision of the learner's arithmetic, 0 if exact.
+    `required` are stages to judge even if the history is too long to be judged at all of them.
     """
 
     setting: Setting
@@ -45,6 +46,7 @@ class History:
     types: Integers | None = None
     epsilon: float = 2.0**-52
     sampled: bool = False
+    required: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -59,7 +61,8 @@ class History:
         count = max(DENSE // self.setting.actions**2, 16)
         if len(self) <= count:
             return np.arange(1, len(self) + 1)
-        return np.unique(np.geomspace(1, len(self), min(count, 1000)).round().astype(np.int64))
+        sample = np.geomspace(1, len(self), min(count, 1000)).round()
+        return np.union1d(sample, [n for n in self.required if n <= len(self)]).astype(np.int64)
 
     @cached_property
     def weights(self) -> Array:
