@@ -110,7 +110,7 @@ def test_compiled_and_interpreted_agree(name, monkeypatch):
 @pytest.mark.parametrize("name", FORECASTERS)
 def test_each_guarantee_passes_its_forecaster_and_fails_a_constant_one(name):
     forecaster = FORECASTERS[name]
-    assert quick(forecaster, stages=40).passed
+    assert quick(forecaster, stages=200 if name == "refining" else 40).passed  # Vacuous earlier.
     stubborn = Deterministic(forecaster, lambda counts: 0)
     assert quick(stubborn, forecaster.guarantee, 1000).verdict is vg.Verdict.BROKEN
 

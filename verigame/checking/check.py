@@ -108,7 +108,9 @@ def check(
         with global_randomness_kept(), judge.budget.interrupting():
             search.run(whole(examples, "examples", 0))
     except Expired:
-        search.doubt(f"stopped after {time_limit:g} s of CPU time; raise time_limit, or lower stages")
+        search.doubt(
+            f"stopped after {time_limit:g} s of CPU time; raise time_limit, or lower stages"
+        )
     verdict = Verdict.INCONCLUSIVE if search.doubts else Verdict.NOT_REFUTED
     verdict = search.failure.verdict if search.failure else verdict
     return Report(verdict, search.failure, tuple(search.tried), search.closest)
@@ -122,6 +124,28 @@ def assert_guarantee(
     if not (report := check(make, guarantee, **options)):
         raise AssertionError(str(report))
     return report
+
+
+def replayed(
+    saved: Counterexample, make: Maker[Any], guarantee: Guarantee[Any], name: str
+) -> Report:
+    """The verdict on the one play in `saved`, which the report calls `name`.
+
+    A learner is cleared of a broken bound only by a bound that this play can break.
+    """
+    judge, tried = Judge(make, guarantee), f"only the play in {name}"
+    if again := judge.replay(saved):
+        return Report(again.verdict, again, (tried,), None)
+    if saved.verdict is Verdict.BROKEN:
+        with global_randomness_kept():
+            play = judge.rule(saved.trial)
+            # The saved learner is the best witness that the play can break the bound.
+            if saved.left is not None and not saved.left > play.bound[-1]:
+                level = saved.level or 1
+                finding = Power(judge, [play], lambda stages: saved.runs, level).assess()
+                if finding and not finding.passes:
+                    return Report(Verdict.INCONCLUSIVE, None, (tried, finding.reason), None)
+    return Report(Verdict.NOT_REFUTED, None, (tried,), None)
 
 
 def promise_of(make: Maker[Any], guarantee: Guarantee[Any] | None) -> Guarantee[Any]:

@@ -69,6 +69,8 @@ class Check:
         seed = zlib.crc32(f"{seed} {self.function.__qualname__}".encode())
         try:
             passed, details = True, self._details(seed, THOROUGH if thorough else 1)
+        except MemoryError:  # This depends on the machine, so it says nothing about the claim.
+            raise
         except (Exception, SystemExit) as error:
             passed, details = False, [self._explained(error)]
         return CheckResult(self.kind, self.description, passed, tuple(details), self.level)
@@ -124,7 +126,7 @@ class Check:
     def _fault(self, t: Evidence) -> str | None:
         try:
             self._call(t)
-        except HypothesisException:
+        except (HypothesisException, MemoryError):
             raise
         except Exception as error:
             return self._explained(error) + ("; inputs: " + "; ".join(t.inputs) if t.inputs else "")

@@ -12,7 +12,7 @@ from importlib import import_module
 from verigame.claims.catalogue import THESIS, claims_in, discover, select
 from verigame.claims.checks import Check, CheckResult
 from verigame.claims.claim import Claim, Grade, Status
-from verigame.errors import InputError, whole
+from verigame.errors import InputError, VerigameError, whole
 from verigame.play.progress import Progress, reporting
 from verigame.play.workers import cores, processes, submitted
 
@@ -134,10 +134,9 @@ def _run(
                 yield check, check.run(seed, thorough)
         for check, future in finished:
             if error := future.exception():
-                details = (f"its worker failed: {error!r}",)
-                yield check, CheckResult(check.kind, check.description, False, details, check.level)
-            else:
-                yield check, future.result()
+                # A check reports its own exceptions, so this says nothing about the claim.
+                raise VerigameError(f"a worker failed before {check.name} ended: {error!r}")
+            yield check, future.result()
 
 
 def _run_at(address: Address, seed: int, thorough: bool) -> CheckResult:

@@ -3,10 +3,11 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from verigame.cli.inputs import Guard
 from verigame.cli.output import (
     FAILED,
     UNDECIDED,
@@ -18,14 +19,21 @@ from verigame.cli.output import (
     print_json,
     require_picture,
     require_writable,
+    show,
 )
-from verigame.errors import InputError, whole
+from verigame.cli.statuses import described
+from verigame.cli.supervised import tell
+from verigame.cli.supervisor import Unfinished, delegate
+from verigame.errors import InputError, require_positive, whole
 from verigame.printing import text
 
 if TYPE_CHECKING:
+    from verigame.checking.check import Report
     from verigame.model.catalog import Problem
 
 DEFAULT = "no guarantee was given, so: total external regret ≤ 2Δ√(actions x horizon)"
+GRACE = 2.0
+"""The search gets so many seconds past the time limit to stop by itself, and say what it tried."""
 
 
 def command(
@@ -49,7 +57,7 @@ def command(
         tuple[float, float] | None, typer.Option(help="The lowest and the highest payoff.")
     ] = None,
     stages: Annotated[float, typer.Option(metavar="N", help="The longest runs.")] = 100_000,
-    time_limit: Annotated[float, typer.Option(help="Seconds until it gives up.")] = 120,
+    time_limit: Annotated[float, typer.Option(help="Seconds of work until it gives up.")] = 120,
     save: Annotated[Path | None, typer.Option(help="Write a counterexample here.")] = None,
     replay: Annotated[Path | None, typer.Option(help="Play only this counterexample.")] = None,
     plot: Plot = None,
@@ -57,39 +65,45 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Search for a play on which a learner breaks its guarantee."""
-    require_writable(save, keep=game)
-    require_picture(plot, save, keep=replay)
-    from verigame.checking.check import Report, check
-    from verigame.checking.counterexamples import Counterexample, Verdict
+    require_positive(time_limit=time_limit)
+    try:
+        delegate(time_limit + GRACE, "look for a call that never returns, or raise --time-limit")
+    except Unfinished as end:
+        if end.phase not in ("loading", "playing"):
+            raise
+        _unfinished(str(end), end.crashed and end.phase == "playing", as_json)
+    require_writable(save, keep=(game, replay))
+    require_picture(plot, save, keep=(game, replay))
+    from verigame.checking.check import check, replayed
+    from verigame.checking.counterexamples import Counterexample
     from verigame.files.games import load
 
-    problem = None if game is None else load(game)
-    with redirect_stdout(sys.stderr), console(stderr=True).status("Checking"):
-        make, promise, notes = _resolve(learner, guarantee, problem)
-        if replay is None:
-            report = check(
-                make,
-                promise,
-                seed=seed,
-                game=problem.game if problem else None,
-                actions=actions,
-                payoff_range=payoff_range,
-                stages=whole(stages, "stages"),
-                time_limit=time_limit,
-            )
-        elif notes:
-            raise InputError("a replay needs the guarantee that was broken; pass --guarantee")
-        else:
-            again = Counterexample.load(replay).replay(make, promise)
-            verdict = again.verdict if again else Verdict.NOT_REFUTED
-            report = Report(verdict, again, (f"only the play in {replay}",), None)
+    problem, guard = None if game is None else load(game), Guard(save, plot)
+    try:
+        with redirect_stdout(sys.stderr), console(stderr=True).status("Checking"):
+            make, promise, notes = _resolve(learner, guarantee, problem)
+            guard.check()
+            tell("phase", "playing")
+            if replay is None:
+                report = check(
+                    make,
+                    promise,
+                    seed=seed,
+                    game=problem.game if problem else None,
+                    actions=actions,
+                    payoff_range=payoff_range,
+                    stages=whole(stages, "stages"),
+                    time_limit=time_limit,
+                )
+            elif notes:
+                raise InputError("a replay needs the guarantee that was broken; pass --guarantee")
+            else:
+                report = replayed(Counterexample.load(replay), make, promise, str(replay))
+    except SystemExit as error:
+        _unfinished(f"your code exited: {described(error)}", False, as_json)
+    guard.check()
+    _print(report, notes, as_json)
     found = report.counterexample
-    if as_json:
-        fields = {"passed": report.passed, "verdict": report.verdict, "closest": report.closest}
-        saved = found.as_json() if found else None
-        print_json(fields | {"tried": [*notes, *report.tried], "counterexample": saved})
-    else:
-        print(text(report), *(f"  ({note})" for note in notes), sep="\n")
     if found and save:
         found.save(save)
     if found:
@@ -99,6 +113,24 @@ def command(
         print(text(f"there is no counterexample, so {plot} was not written"), file=sys.stderr)
     if not report.passed:
         raise typer.Exit(FAILED if found else UNDECIDED)
+
+
+def _print(report: "Report", notes: list[str], as_json: bool) -> None:
+    if not as_json:
+        return show(text(report), *(f"  ({note})" for note in notes))
+    fields = {"passed": report.passed, "verdict": report.verdict, "closest": report.closest}
+    saved = report.counterexample.as_json() if report.counterexample else None
+    print_json(fields | {"tried": [*notes, *report.tried], "counterexample": saved})
+
+
+def _unfinished(cause: str, invalid: bool, as_json: bool) -> NoReturn:
+    """Give the verdict on a search that did not come back."""
+    from verigame.checking.check import Report
+    from verigame.checking.counterexamples import Verdict
+
+    verdict = Verdict.INVALID if invalid else Verdict.INCONCLUSIVE
+    _print(Report(verdict, None, (cause,), None), [], as_json)
+    raise typer.Exit(FAILED if invalid else UNDECIDED)
 
 
 def _resolve(

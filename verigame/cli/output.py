@@ -1,24 +1,35 @@
-"""What every command shares: exit statuses, `--json`, and printing that treats text as text."""
+"""What every command shares: options, output files, and printing that treats text as text."""
 
 import json
 import os
+import sys
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from verigame.cli.inputs import require_distinct
+from verigame.cli.statuses import FAILED as FAILED
+from verigame.cli.statuses import UNDECIDED as UNDECIDED
+from verigame.cli.supervised import stdout
 from verigame.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-FAILED, BAD_INPUT, UNDECIDED = 1, 2, 3
+Inputs = str | Path | Sequence[str | Path | None] | None
+"""The file or files that a command reads."""
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")
+]
+StallLimit = Annotated[
+    float,
+    typer.Option(metavar="SECONDS", help="How long your own code may go without progress."),
 ]
 Plot = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the result in a .png, .svg or .pdf file.")
@@ -29,10 +40,12 @@ def console(stderr: bool = False) -> "Console":
     """A console that reads no markup, so that users' names and labels print as they are."""
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return Console(
+        file=sys.stderr if stderr else stdout(), markup=False, emoji=False, highlight=False
+    )
 
 
-def require_writable(path: Path | None, *endings: str, keep: str | Path | None = None) -> None:
+def require_writable(path: Path | None, *endings: str, keep: Inputs = None) -> None:
     """Refuse, before the work starts, a file that could not be written or that is the input."""
     if path is None:
         return
@@ -43,14 +56,13 @@ def require_writable(path: Path | None, *endings: str, keep: str | Path | None =
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file; give a file's name")
-        if path.exists() and keep and os.path.exists(keep) and path.samefile(keep):
-            raise InputError(f"{path} is the input's own file; give the output another name")
+        require_distinct(path, [keep] if isinstance(keep, str | Path | None) else keep)
         TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
     except OSError as error:
         raise InputError(f"{path} cannot be written ({error.strerror}); check the path") from None
 
 
-def require_picture(path: Path | None, *others: Path | None, keep: str | Path | None) -> None:
+def require_picture(path: Path | None, *others: Path | None, keep: Inputs) -> None:
     """Refuse `--plot` before the work starts, unless it can be drawn and has a file of its own."""
     if path is not None:
         from verigame.report.pictures import require_matplotlib
@@ -77,4 +89,9 @@ def print_json(fields: object) -> None:
 
         return str(value) if isinstance(value, Fraction) else np.asarray(value).tolist()
 
-    print(json.dumps(fields, default=plain, allow_nan=False))
+    show(json.dumps(fields, default=plain, allow_nan=False))
+
+
+def show(*lines: str) -> None:
+    """Print a report, where nothing that users' code prints can mix with it."""
+    print(*lines, sep="\n", file=stdout(), flush=True)

@@ -1,5 +1,6 @@
 """`verigame simulate`: play a strategy against Nature, and print the measures of the run."""
 
+import math
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -7,17 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from verigame.cli.inputs import Guard
 from verigame.cli.output import (
     AsJson,
     Plot,
     Scheduler,
     Seed,
+    StallLimit,
     draw,
     print_json,
     require_picture,
     require_writable,
+    show,
 )
-from verigame.errors import InputError, LimitError, whole
+from verigame.cli.supervisor import delegate
+from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.printing import text
 from verigame.writing import write_whole
 
@@ -57,10 +62,13 @@ def command(
         typer.Option(metavar="FILE", help="Write each run's measures at stages 1, 2, 5, 10, …"),
     ] = None,
     scheduler: Scheduler = None,
+    stall_limit: StallLimit = 60,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Play a strategy on the rows of a game, and measure it at the last stage."""
+    require_positive(stall_limit=stall_limit)
+    delegate(math.inf if scheduler else stall_limit, "raise --stall-limit", pulses=True)
     require_writable(csv, ".csv", keep=file)
     require_picture(plot, csv, keep=file)
     if measure and not plot:
@@ -76,9 +84,10 @@ def command(
     count = rational(stages.replace("_", ""), "stages")
     horizon = whole(int(count) if count.denominator == 1 else stages, "stages")
     problem = load(file)
-    game = problem.game
+    game, guard = problem.game, Guard(csv, plot)
     with redirect_stdout(sys.stderr), cluster(scheduler) as executor:  # A user's learner may print.
         rows, columns = players.strategy(strategy, problem), players.nature(nature, problem)
+        guard.check()
         if measure := measure and measure.replace("-", "_"):
             from verigame.report.plot_runs import measures
 
@@ -96,6 +105,7 @@ def command(
         )
     if not all(np.isfinite(values).all() for values in (run.payoff, *run.measures.values())):
         raise LimitError("the sums of payoffs overflow a float; rescale the payoffs")
+    guard.check()
     _print(run, f"{strategy} against {nature}", seed, as_json)
     if csv:
         from verigame.report.spreadsheets import csv_text
@@ -124,6 +134,6 @@ def _print(run: "Run", players: str, seed: int, as_json: bool) -> None:
         )
     for (name, law), names in zip(played.items(), (game.rows, game.columns), strict=True):
         lines[name] = ", ".join(f"{n}: {p:.4g}" for n, p in zip(names, law, strict=True) if p)
-    print(text(f"{players}, at stage {horizon:,}{over}"))
+    show(text(f"{players}, at stage {horizon:,}{over}"))
     for name, line in lines.items():
-        print(text(f"  {name.replace('_', ' '):{max(map(len, lines))}}  {line}"))
+        show(text(f"  {name.replace('_', ' '):{max(map(len, lines))}}  {line}"))

@@ -1,5 +1,6 @@
 """`verigame verify`: run the checks of the thesis's claims, or of a user's own."""
 
+import math
 import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict
@@ -8,16 +9,20 @@ from typing import Annotated
 
 import typer
 
+from verigame.cli.inputs import Guard
 from verigame.cli.loading import import_from
 from verigame.cli.output import (
     FAILED,
     AsJson,
     Scheduler,
     Seed,
+    StallLimit,
     console,
     print_json,
     require_writable,
 )
+from verigame.cli.supervisor import delegate
+from verigame.errors import require_positive
 from verigame.writing import write_whole
 
 
@@ -43,25 +48,31 @@ def command(
         Path | None, typer.Option(metavar="FOLDER", help="Also write claims.md and errata.md.")
     ] = None,
     scheduler: Scheduler = None,
+    stall_limit: StallLimit = 300,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Check the claims of the thesis. With one id, show its statement, checks and errata."""
+    require_positive(stall_limit=stall_limit)
+    delegate(math.inf if scheduler else stall_limit, "raise --stall-limit", pulses=True)
     require_writable(html, ".html", ".htm")
-    for name in ("claims.md", "errata.md"):
-        require_writable(markdown and markdown / name)
+    written = [markdown / name for name in ("claims.md", "errata.md")] if markdown else []
+    for path in written:
+        require_writable(path, keep=html)
     from verigame.claims.catalogue import THESIS
     from verigame.claims.runner import verify
     from verigame.play.workers import cluster
     from verigame.report import pages
     from verigame.report.terminal import rendered
 
+    guard = Guard(html, *written)
     if module:
         import_from(Path())
     with redirect_stdout(sys.stderr), cluster(scheduler) as executor:
         report = verify(
             *ids or (), modules=module or THESIS, seed=seed, thorough=thorough, executor=executor
         )
+    guard.check()
     if as_json:
         print_json({"passed": report.passed, "counts": report.counts, **asdict(report)})
     else:

@@ -1,9 +1,10 @@
 """How long work says how far it is."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from time import perf_counter
 from typing import TypeAlias
@@ -18,7 +19,20 @@ Progress: TypeAlias = Advance | bool
 DELAY = 1.0
 """The bar appears after so many seconds."""
 
+PULSE = 0.05
+"""The least number of seconds between two signs of life."""
+
 _nested = ContextVar("nested", default=False)
+_pulse_file, _next_pulse = os.environ.get("VERIGAME_PULSE"), 0.0
+
+
+def pulse(_: int = 0) -> None:
+    """Show the command line's supervisor, from any local process, that the work advances."""
+    global _next_pulse
+    if _pulse_file and perf_counter() >= _next_pulse:
+        _next_pulse = perf_counter() + PULSE
+        with suppress(OSError):
+            os.utime(_pulse_file)
 
 
 @contextmanager
@@ -33,6 +47,7 @@ def reporting(progress: Progress, total: int, title: str) -> Iterator[Advance]:
         lock = threading.Lock()
 
         def advance(amount: int) -> None:
+            pulse()
             with lock:
                 tell(amount)
 

@@ -19,7 +19,7 @@ from verigame.errors import InputError
 from verigame.model.numbers import Integers
 from verigame.play.matches import Match, Tables
 from verigame.play.memory import MEMORY
-from verigame.play.progress import Advance, Progress, reporting
+from verigame.play.progress import Advance, Progress, pulse, reporting
 from verigame.play.workers import cores, in_worker, processes, submitted
 
 Batch: TypeAlias = tuple[Match, range]
@@ -178,4 +178,4 @@ def _play(packed: bytes, marks: Integers, runs: range) -> Tables:
         match: Match = cloudpickle.loads(packed)
     except (ImportError, AttributeError) as error:
         raise InputError(f"a worker lacks the players' code ({error}); install it there") from None
-    return match.play(marks, runs, lambda stages: None)
+    return match.play(marks, runs, pulse)

@@ -1,5 +1,6 @@
 """Where work goes: the local cores, or a cluster. Each is a `concurrent.futures.Executor`."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -32,8 +33,9 @@ def in_worker() -> bool:
 def processes(count: int) -> Iterator[Executor]:
     """Local workers. Unlike multiprocessing's, they do not run the user's script again."""
     limit = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}  # loky would take numba's compiler for a leak.
+    safe = {"PYTHONSAFEPATH": "1"}  # No file in the current folder may shadow a worker's modules.
     pool = loky.ProcessPoolExecutor(
-        count, initializer=_begin, initargs=(sys.dont_write_bytecode,), env=limit
+        count, initializer=_begin, initargs=(sys.dont_write_bytecode,), env=limit | safe
     )
     try:
         yield pool
@@ -43,6 +45,7 @@ def processes(count: int) -> Iterator[Executor]:
 
 def _begin(dont_write_bytecode: bool) -> None:
     sys.dont_write_bytecode = dont_write_bytecode
+    os.dup2(2, 1)
     sys.stdout = sys.stderr  # What a worker prints must not end up in a report.
 
 
