@@ -70,7 +70,7 @@ class Budget:
 def is_library(file: str) -> bool:
     """Whether this source file belongs to Python, to verigame or to an installed package."""
     path = Path(file)
-    homes = sysconfig.get_path("stdlib"), Path(__file__).parents[1]
+    homes = Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1]
     installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
     return installed or file.startswith("<frozen") or any(map(path.is_relative_to, homes))
 

@@ -123,7 +123,7 @@ class Power:
         bounds, k = play.bound - play.allowance, _last(play)
         if play.trial.actions == 1:
             return "with one action a learner has no choice; give it two or more"
-        if worst > bounds[k]:
+        if worst - bounds[k] > NEGLIGIBLE * abs(worst):
             return _rounding(play, k)
         remedy = "if it bounds a total, divide it by n, since measures are averages per stage"
         if play.stages[k] == 1 or bounds[k] < bounds[np.isfinite(bounds)][0]:

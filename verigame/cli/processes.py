@@ -66,7 +66,7 @@ def alive(process: "Process") -> bool:
     import psutil
 
     with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
     return False
 
 

@@ -83,5 +83,5 @@ def described(error: BaseException) -> str:
 
 def _discard_output() -> None:
     """Python flushes standard output again as it exits, and a failure there changes the status."""
-    if sys.stdout and sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.__stdout__ and sys.stdout == sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
