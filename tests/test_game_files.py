@@ -394,3 +394,15 @@ def test_any_json_gives_a_game_or_an_input_error(fields):
 def test_a_number_in_any_notation_is_read_exactly(number, marks, percent):
     cell = f"{number:,}".translate(str.maketrans(".,", marks)) + "%" * percent
     assert rational(reading(pl.Series([cell]), marks[0])[0]) == F(number) / (100 if percent else 1)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["solve", "simulate --strategy hedge --stages 9", "check Hedge --stages 50 --game"],
+)
+def test_each_command_refuses_two_readings_and_takes_the_option(typed, tmp_path, command):
+    (tmp_path / "years.csv").write_text("Plan,2024,2025\nA,3,-1\nB,-1,1")
+    status, _, errors = typed(f"{command} years.csv")
+    assert (status, "--header" in errors) == (2, True)
+    status, out, _ = typed(f"{command} years.csv --header --json")
+    assert (status, out.get("value", "1/3")) == (0, "1/3")

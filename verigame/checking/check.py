@@ -20,6 +20,7 @@ from verigame.play.channels import channel
 from verigame.play.guarantees import Guarantee
 from verigame.play.learners import Maker, Setting
 from verigame.play.strategy import Strategy, refuse_strategy_class
+from verigame.printing import Printable
 
 Seen = TypeVar("Seen")
 
@@ -46,7 +47,7 @@ _HEADLINES = {
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Printable):
     """What `check` found. It is true, and `passed`, only if the verdict is not-refuted.
 
     `closest` is the largest measure / bound at the end of a run, a mean if the bound is one.

@@ -15,7 +15,7 @@ from verigame.model.games import Game
 from verigame.model.numbers import Floats, Rationals
 from verigame.play.guarantees import Guarantee
 from verigame.play.learners import Maker
-from verigame.printing import Printable
+from verigame.printing import Printable, in_full
 from verigame.writing import write_whole
 
 FORMAT, VERSION = "verigame-counterexample", 1
@@ -93,7 +93,7 @@ class Counterexample(Printable):
         if game:
             outcomes = trial.outcomes
             tables = {"payoffs": game.payoffs, "signals": game.signals}
-            exact = {k: v.exact.astype(str).tolist() for k, v in tables.items() if v is not None}
+            exact = {k: in_full(_texts, v) for k, v in tables.items() if v is not None}
             names = {key: getattr(game, key) for key in ("rows", "columns", "signal_names")}
             nature = {"game": exact | names}
         return {
@@ -135,6 +135,10 @@ class Counterexample(Printable):
             raise InputError(f"{path} is not a counterexample: it lacks {error}") from None
         except (OSError, ValueError, TypeError, OverflowError, RecursionError) as error:
             raise InputError(f"{path} cannot be read as a counterexample: {error}") from None
+
+
+def _texts(table: Rationals) -> object:
+    return table.exact.astype(str).tolist()
 
 
 def _vector(values: Floats) -> str:

@@ -15,6 +15,7 @@ from hypothesis.errors import HypothesisException
 from verigame.checking.search import search
 from verigame.claims.evidence import Evidence, Example, Mismatch, Sample
 from verigame.errors import InputError, whole
+from verigame.printing import Printable
 from verigame.symbolic.proof import Proof
 from verigame.symbolic.syntax import Unproved
 
@@ -34,7 +35,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class CheckResult:
+class CheckResult(Printable):
     """What a check did, or why it failed. `level` is its probability of a false alarm."""
 
     kind: Kind

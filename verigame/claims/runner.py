@@ -15,6 +15,7 @@ from verigame.claims.claim import Claim, Grade, Status
 from verigame.errors import InputError, VerigameError, whole
 from verigame.play.progress import Progress, reporting
 from verigame.play.workers import cores, processes, submitted
+from verigame.printing import Printable
 
 CHECKS_PER_WORKER = 25
 """So many quick checks take longer than a new process takes to import what it needs."""
@@ -24,7 +25,7 @@ Address = tuple[str, str, int]
 
 
 @dataclass(frozen=True)
-class ErratumResult:
+class ErratumResult(Printable):
     """An erratum with its witness as recomputed; `confirmed` is None if it has none."""
 
     id: str
@@ -36,7 +37,7 @@ class ErratumResult:
 
 
 @dataclass(frozen=True)
-class ClaimResult:
+class ClaimResult(Printable):
     """`reason` says why a claim is out of reach, or what part of it the checks leave out."""
 
     id: str
@@ -51,7 +52,7 @@ class ClaimResult:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Printable):
     """`false_alarm_level` bounds the probability that a statistical test fails a true claim."""
 
     claims: tuple[ClaimResult, ...]

@@ -21,6 +21,7 @@ from verigame.cli.output import (
     require_writable,
     show,
 )
+from verigame.cli.reading import Decimal, Header, RowNames, Totals
 from verigame.cli.statuses import described
 from verigame.cli.supervised import tell
 from verigame.cli.supervisor import Unfinished, delegate
@@ -60,6 +61,10 @@ def command(
     time_limit: Annotated[float, typer.Option(help="Seconds of work until it gives up.")] = 120,
     save: Annotated[Path | None, typer.Option(help="Write a counterexample here.")] = None,
     replay: Annotated[Path | None, typer.Option(help="Play only this counterexample.")] = None,
+    header: Header = None,
+    row_names: RowNames = None,
+    totals: Totals = None,
+    decimal: Decimal = None,
     plot: Plot = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -78,7 +83,9 @@ def command(
     from verigame.checking.counterexamples import Counterexample
     from verigame.files.games import load
 
-    problem, guard = None if game is None else load(game), Guard(save, plot)
+    problem, guard = None, Guard(save, plot)
+    if game is not None:
+        problem = load(game, header=header, row_names=row_names, totals=totals, decimal=decimal)
     try:
         with redirect_stdout(sys.stderr), console(stderr=True).status("Checking"):
             make, promise, notes = _resolve(learner, guarantee, problem)

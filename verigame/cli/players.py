@@ -40,7 +40,8 @@ def nature(text: str, problem: Problem) -> Any:
         return Iid(entries)
     if _plain(head) == "fixed":
         return Fixed([_column(entry, game.columns) for entry in entries])
-    return _player(text, problem, (Nature, Strategy))
+    own = Problem(game.column_game) if game.scalar else problem  # As the columns see it.
+    return _player(text, own, (Nature, Strategy))
 
 
 def _column(entry: str, names: tuple[str, ...]) -> int:

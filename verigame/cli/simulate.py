@@ -21,6 +21,7 @@ from verigame.cli.output import (
     require_writable,
     show,
 )
+from verigame.cli.reading import Decimal, Header, RowNames, Totals
 from verigame.cli.supervisor import delegate
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.printing import text
@@ -52,6 +53,10 @@ def command(
     ] = "uniform",
     stages: Annotated[str, typer.Option(metavar="N", help="Such as 5000 or 1e6.")] = "10000",
     runs: Annotated[int, typer.Option(help="Independent runs to average over.")] = 1,
+    header: Header = None,
+    row_names: RowNames = None,
+    totals: Totals = None,
+    decimal: Decimal = None,
     plot: Plot = None,
     measure: Annotated[
         str | None,
@@ -83,7 +88,7 @@ def command(
 
     count = rational(stages.replace("_", ""), "stages")
     horizon = whole(int(count) if count.denominator == 1 else stages, "stages")
-    problem = load(file)
+    problem = load(file, header=header, row_names=row_names, totals=totals, decimal=decimal)
     game, guard = problem.game, Guard(csv, plot)
     with redirect_stdout(sys.stderr), cluster(scheduler) as executor:  # A user's learner may print.
         rows, columns = players.strategy(strategy, problem), players.nature(nature, problem)
