@@ -10,7 +10,7 @@ import pytest
 import verigame as vg
 from verigame.analysis.equilibria import gaps
 from verigame.files.games import read
-from verigame.play.selfplay import self_play
+from verigame.play.self_play import self_play
 
 CASES = Path(__file__).parents[2] / "shared" / "cases"
 GAMES = json.loads((CASES / "nfg.json").read_text())

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from verigame.auditing.audit import audit
 from verigame.errors import InputError
-from verigame.files.audit import audit
 from verigame.files.games import load, read
 
 CASES = Path(__file__).parents[2] / "shared" / "cases"

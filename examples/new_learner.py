@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import verigame as vg
+from verigame.numerics import add_shifted, dot, normalise, positive_part
 
 
 @vg.compiled  # Optional: without this line everything below works, only slower.
@@ -18,20 +19,12 @@ class Squares:
     x: vg.Payoffs
 
     def mix(self) -> vg.Payoffs:
-        total = 0.0
-        for i in range(len(self.x)):
-            self.x[i] = max(self.regrets[i], 0.0) ** 2
-            total += self.x[i]
-        for i in range(len(self.x)):
-            self.x[i] = self.x[i] / total if total > 0 else 1 / len(self.x)
-        return self.x
+        positive_part(self.regrets, self.x)
+        self.x[:] *= self.x
+        return normalise(self.x)
 
     def observe(self, action: int, payoffs: vg.Payoffs) -> None:
-        earned = 0.0
-        for i in range(len(self.x)):
-            earned += self.x[i] * payoffs[i]
-        for i in range(len(self.x)):
-            self.regrets[i] += payoffs[i] - earned
+        add_shifted(self.regrets, payoffs, -dot(self.x, payoffs))
 
 
 def bound(n: int, setting: vg.Setting) -> float:

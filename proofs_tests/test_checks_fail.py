@@ -7,10 +7,11 @@ import pytest
 
 from verigame.claims.checks import certificate, for_all, proof, statistical, tie, witness
 from verigame.claims.runner import verify
-from verigame.claims.thesis import laguerre_diagrams, orthogonality
 from verigame.model import laguerre
 from verigame.strategies.regret import internal_matching, matching
 from verigame.symbolic.terms import log
+from verigame.thesis.calibration import laguerre_diagrams
+from verigame.thesis.regret import orthogonality
 
 
 def run(kind, body):

@@ -10,15 +10,18 @@ from pathlib import Path
 import verigame
 
 FLIPS = {
-    "matching.py": ("+ (payoffs[k] - earned)", "- (payoffs[k] - earned)"),
+    "matching.py": (
+        "normalise(positive_part(self.regrets,",
+        "normalise(positive_part(-self.regrets,",
+    ),
     "internal_matching.py": ("+= weight * (payoffs", "-= weight * (payoffs"),
-    "hedge.py": ("self.gains[k] += ", "self.gains[k] -= "),
+    "hedge.py": ("(self.gains, payoffs, -payoffs[0])", "(self.gains, -payoffs, payoffs[0])"),
 }
 CLAIMS = ["lemma-5.3", "lemma-5.5", "proposition-5.2", "theorem-4.3", "theorem-7.12"]
 SCRIPT = f"""
 import json, verigame as vg
 run = vg.simulate(vg.Game([[1], [0]]), vg.RegretMatching(), vg.Iid([1]), stages=10**5)
-topics = [f"verigame.claims.thesis.{{name}}" for name in ("matching", "orthogonality")]
+topics = [f"verigame.thesis.regret.{{name}}" for name in ("matching", "orthogonality")]
 report = vg.verify(*{CLAIMS}, modules=topics)
 print(json.dumps([run.external_regret[0, -1], [claim.status for claim in report.claims]]))
 """

@@ -29,10 +29,8 @@ def play(strategy, game, stages=20, exact=False, seed=0):
     for j in outcomes:
         mixes.append(state.mix().copy())
         actions.append(i := rng.choice(game.actions, p=mixes[-1].astype(float)))
-        seen = {"payoffs": payoffs[j], "reward": payoffs[j, i], "outcome": j}
-        if strategy.feedback == "signal":
-            seen["signal"] = rng.choice(len(game.signal_names), p=game.signal_laws.floats[i, j])
-        state.observe(i, seen[strategy.feedback])
+        u = rng.random() if strategy.feedback.name == "signal" else 0.0
+        state.observe(i, strategy.feedback.channel(setting).send(i, j, payoffs[j], u))
         types.append(state.last_type() if hasattr(state, "last_type") else 0)
     record = np.array(mixes), np.array(actions), payoffs[outcomes], outcomes, None, np.array(types)
     return vg.History(setting, *record, epsilon=0 if exact else 2.0**-52)

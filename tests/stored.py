@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 import verigame as vg
+from verigame.guarantees.signals import SignalRegret
 from verigame.model.catalog import problem_of
-from verigame.play.monitoring import SignalRegret
 
 
 def opens(path, scratch):

@@ -12,7 +12,7 @@ from verigame import analysis as a
 from verigame import checker
 from verigame.analysis import solution
 from verigame.analysis.approachability import decision, search
-from verigame.analysis.approachability.sides import Side
+from verigame.analysis.approachability.cell_programs import Side
 from verigame.analysis.incomplete import concavification
 from verigame.analysis.incomplete.uninformed import auxiliary
 from verigame.analysis.signals.constants import (

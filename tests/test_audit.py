@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verigame.analysis.logs.reliability import bin_of
+from verigame.auditing.audit import audit, audit_regret
 from verigame.errors import InputError, LimitError
-from verigame.files.audit import audit, audit_regret
 
 DATA = Path(__file__).parents[1] / "examples" / "data"
 

@@ -8,21 +8,26 @@ import pytest
 from verigame.checking.check import check
 from verigame.compiler.kernels import compiled, kind
 from verigame.errors import InputError
+from verigame.learners.natures import Adversary, Fixed, Iid
+from verigame.learners.setting import Setting
 from verigame.model.auxiliary import epigraph, excesses
 from verigame.model.games import Game
 from verigame.model.targets import Ball, Box, Orthant, Point, Polyhedron, Projection, Target, Union
-from verigame.play.engine import simulate
-from verigame.play.learners import Setting
-from verigame.play.natures import Adversary, Fixed, Iid
-from verigame.strategies.approach.blackwell import Blackwell, NotABSet
-from verigame.strategies.approach.bounded_memory import Restarting, Windowed
-from verigame.strategies.approach.continuous import flow
-from verigame.strategies.approach.excluding import Excluding
-from verigame.strategies.approach.reductions import FromLearner, Reduced
-from verigame.strategies.approach.responding import CalibratedResponse, NoResponse, ResponseBased
-from verigame.strategies.approach.weak import GAME, SEGMENTS, TwoPhases
-from verigame.strategies.approach.weighted_stages import Activated, Timed
-from verigame.strategies.regret.hedge import Exp3, Hedge
+from verigame.play.simulation import simulate
+from verigame.strategies.approachability.blackwell import Blackwell, NotABSet
+from verigame.strategies.approachability.bounded_memory import Restarting, Windowed
+from verigame.strategies.approachability.continuous import flow
+from verigame.strategies.approachability.excluding import Excluding
+from verigame.strategies.approachability.reductions import FromLearner, Reduced
+from verigame.strategies.approachability.responding import (
+    CalibratedResponse,
+    NoResponse,
+    ResponseBased,
+)
+from verigame.strategies.approachability.weak import GAME, SEGMENTS, TwoPhases
+from verigame.strategies.approachability.weighted_stages import Activated, Timed
+from verigame.strategies.bandits.exp3 import Exp3
+from verigame.strategies.regret.hedge import Hedge
 
 CYCLIC = np.array([[0, -1, 2], [1, 0, -1], [-2, 1, 0]])
 REGRETS = CYCLIC.T[None] - CYCLIC[:, :, None]

@@ -8,7 +8,7 @@ import pytest
 from verigame.analysis.logs import betting
 from verigame.analysis.logs.betting import log_wealth, p_value
 from verigame.analysis.logs.dependence import Rounds
-from verigame.files.audit import audit
+from verigame.auditing.audit import audit
 
 LOGS = 500
 

@@ -13,7 +13,7 @@ import pytest
 
 from verigame.cli import loading
 from verigame.cli.processes import Family, alive
-from verigame.play.workers import processes
+from verigame.play.executors import processes
 from verigame.writing import write_whole
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, modes and links")
@@ -191,7 +191,7 @@ def test_an_exception_is_no_failed_check(typed, monkeypatch, error, status):
     def fail(*arguments, **options):
         raise error
 
-    monkeypatch.setattr("verigame.analysis.solution.solve", fail)
+    monkeypatch.setattr("verigame.analysis.solution.solve_by", fail)
     assert typed("solve figure-1")[0] == status
 
 

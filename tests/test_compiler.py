@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 import verigame as vg
-from verigame.compiler.arithmetic import softmax
 from verigame.compiler.kernels import Kernel
-from verigame.strategies.regret import matching
+from verigame.numerics import softmax
 
 GAME = vg.Game([[3, -1, 0], [-2, 1, 4]])
 
@@ -71,7 +70,7 @@ def test_a_helper_replaced_in_memory_is_recompiled(monkeypatch):
         return run.external_regret[0, -1]
 
     assert regret() < 1e-3
-    monkeypatch.setattr(matching, "positive", lambda r: max(-r, 0.0))
+    monkeypatch.setattr(vg.numerics.vectors, "positive", lambda r: max(-r, 0.0))
     assert regret() > 1
     monkeypatch.undo()
     assert regret() < 1e-3

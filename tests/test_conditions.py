@@ -32,7 +32,7 @@ from plays import NUMBERS, VECTORS, play, wander
 
 import verigame as vg
 from verigame import strategies as s
-from verigame.strategies.regret.recursions import OPENING
+from verigame.guarantees.conditions import OPENING
 
 each_case = pytest.mark.parametrize(
     ("strategy", "game", "rule"), CASES, ids=[type(case[0]).__name__ for case in CASES]

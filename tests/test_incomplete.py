@@ -6,14 +6,14 @@ import pytest
 from verigame.analysis.incomplete.concavification import concavify
 from verigame.analysis.incomplete.non_revealing import non_revealing
 from verigame.analysis.incomplete.uninformed import auxiliary
-from verigame.claims.thesis.incomplete_information import examples
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
+from verigame.learners.natures import Adversary
 from verigame.model.grids import simplex_grid
 from verigame.model.incomplete import IncompleteGame
-from verigame.play.engine import simulate
-from verigame.play.natures import Adversary
+from verigame.play.simulation import simulate
 from verigame.strategies.incomplete import duel, uninformed_strategy
+from verigame.thesis.signals.incomplete_information import examples
 
 A = [[[1, 0], [0, 0]], [[0, 0], [0, 1]]]
 EVEN = ["1/2", "1/2"]

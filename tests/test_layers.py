@@ -8,9 +8,11 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "verigame"
 LAYERS = [
     {"errors", "printing", "writing", "checker"},
-    {"compiler", "model", "exact", "symbolic"},
-    *({name} for name in ("analysis", "play", "strategies", "checking", "claims")),
-    *({name} for name in ("files", "report", "cli")),
+    {"compiler", "model", "exact", "symbolic", "numerics"},
+    {"analysis"},
+    {"learners", "guarantees"},
+    *({name} for name in ("play", "strategies", "checking", "claims", "thesis")),
+    *({name} for name in ("files", "auditing", "report", "cli")),
     {"__init__", "__main__"},
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}

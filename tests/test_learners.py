@@ -8,7 +8,7 @@ import pytest
 
 import verigame as vg
 from verigame.compiler import kernels
-from verigame.strategies.regret.internal_matching import invariant_law
+from verigame.numerics.invariant_laws import invariant_law
 
 CHAINS = {
     "identity": ([[1, 0, 0], [0, 1, 0], [0, 0, 1]], np.eye(3, dtype=int).tolist()),

@@ -17,9 +17,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from verigame.auditing import logs
+from verigame.auditing.audit import audit, audit_regret
 from verigame.errors import InputError, LimitError
-from verigame.files import logs
-from verigame.files.audit import audit, audit_regret
 from verigame.files.notation import doubles, plain_decimals
 from verigame.files.tables import Delimited
 

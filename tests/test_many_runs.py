@@ -10,7 +10,8 @@ import pytest
 
 import verigame as vg
 from verigame.compiler import kernels
-from verigame.play import matches, memory, progress, spreading
+from verigame.learners import memory
+from verigame.play import matches, parallel, progress
 from verigame.strategies.regret.matching import Matching
 
 GAME = vg.Game([[3, -1, 0], [-2, 1, 4]])
@@ -100,7 +101,7 @@ def test_a_users_strategy_inside_a_shipped_one_is_not_rewound():
 
 @pytest.mark.parametrize("shared", [False, True])
 def test_states_that_share_an_array_stay_on_one_thread(shared, monkeypatch):
-    monkeypatch.setattr(spreading, "cores", lambda: 2)
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
     scratch, threads = np.zeros(2), set()
 
     def make(setting):
@@ -118,7 +119,7 @@ def test_states_that_share_an_array_stay_on_one_thread(shared, monkeypatch):
 
 def test_self_play_is_the_same_on_threads_and_on_one_core(monkeypatch):
     def joint(cores):
-        monkeypatch.setattr(spreading, "cores", lambda: cores)
+        monkeypatch.setattr(parallel, "cores", lambda: cores)
         return vg.self_play(GAME, vg.RegretMatching(), stages=10**4, runs=5, sampled=True).joint
 
     assert np.array_equal(joint(1), joint(3))
@@ -152,7 +153,7 @@ def test_an_interruption_stops_every_thread(monkeypatch):
     def interrupt(stages):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(spreading, "cores", lambda: 2)
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
     with pytest.raises(KeyboardInterrupt):
         vg.simulate(GAME, vg.RegretMatching(), NATURE, stages=10**15, runs=4, progress=interrupt)
 

@@ -64,8 +64,6 @@ def test_a_promise_that_no_play_could_break_is_inconclusive(guarantee, options, 
     ("make", "options"),
     [
         (stubborn(), {"payoff_range": (1e14, 1e14 + 1)}),
-        (stubborn(), {"game": vg.Game([[10**14, 10**14 + 1], [10**14 + 1, 10**14]])}),
-        (stubborn(), {"game": vg.Game([[10**17, 10**17], [10**17 + 1, 10**17 + 1]])}),
         (stubborn(np.float32), {"payoff_range": (1e6, 1e6 + 1)}),
         (stubborn(np.float16), {"payoff_range": (100, 101)}),
     ],
@@ -73,6 +71,12 @@ def test_a_promise_that_no_play_could_break_is_inconclusive(guarantee, options, 
 def test_payoffs_drowned_in_rounding_do_not_pass(make, options):
     assert vg.check(make, ROOT, **QUICK).verdict == "bound-broken"
     assert vg.check(make, ROOT, **QUICK | {"stages": 1000} | options).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("offset", [10**14, 10**17])
+def test_a_game_whose_gaps_doubles_lose_is_refused(offset):
+    with pytest.raises(vg.LimitError, match="subtract the offset"):
+        vg.check(stubborn(), ROOT, game=vg.Game([[offset, offset + 1], [offset + 1, offset]]))
 
 
 def test_an_allowance_that_outgrows_the_bound_late_in_the_run_does_not_pass():

@@ -7,8 +7,8 @@ from plays import TENTHS, play
 
 import verigame as vg
 from verigame import strategies as s
-from verigame.strategies.approach.blackwell import steering
-from verigame.strategies.approach.responding import NoResponse, responder
+from verigame.strategies.approachability.blackwell import steering
+from verigame.strategies.approachability.responding import NoResponse, responder
 
 CENTRED = (
     vg.Hedge | s.OptimisticHedge | s.SmoothFictitiousPlay | s.AdaHedge | s.PerturbedLeader

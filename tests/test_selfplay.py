@@ -13,7 +13,7 @@ from verigame.files.nfg import parse_nfg
 from verigame.model.networks import Network
 from verigame.model.strategic import StrategicGame
 from verigame.play.routing import route
-from verigame.play.selfplay import self_play
+from verigame.play.self_play import self_play
 from verigame.strategies.regret.accelerated_matching import PredictiveRegretMatching
 from verigame.strategies.regret.optimism import OptimisticHedge
 
@@ -139,7 +139,7 @@ COMPLETE = [(a, b, [1]) for a in range(9) for b in range(9)]
         (lambda: self_play(MATRIX, vg.Hedge, stages=1), "is a class"),
         (lambda: self_play(MATRIX, vg.Hedge(), stages=1, weighting=-1), "weighting"),
         (lambda: self_play(MATRIX, vg.Hedge(), stages=1, runs=10**9), "limit"),
-        (lambda: self_play(MATRIX, vg.Forecaster.on_grid(), stages=1), "from the outcome"),
+        (lambda: self_play(MATRIX, vg.Forecaster.on_grid(), stages=1), "sees the outcome"),
         (lambda: self_play(MATRIX, lambda _: Spy([1, 0]), stages=1), "3 probabilities"),
         (lambda: self_play(vg.Game([[1]], [["a"]]), vg.Hedge(), stages=1), "signals"),
         (lambda: self_play(CHICKEN, vg.Hedge(), stages=1).duality_gap, "constant sum"),

@@ -10,8 +10,8 @@ from verigame.analysis.signals import regret as signal_regret
 from verigame.analysis.signals.compact import compact_game
 from verigame.analysis.signals.flags import Flags
 from verigame.exact.deadline import OutOfTime
+from verigame.guarantees.signals import RegretByType, SignalRegret
 from verigame.model.catalog import GAMES
-from verigame.play.monitoring import RegretByType, SignalRegret
 from verigame.strategies.calibration.complexes import ComplexForecaster
 from verigame.strategies.signals.approach import SignalBlackwell
 from verigame.strategies.signals.block_weights import BlockWeights

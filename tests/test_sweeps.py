@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import verigame as vg
-from verigame.play import spreading
+from verigame.play import parallel
 from verigame.report.sweeps import sweep
 
 GAMES = {"=wide": vg.Game([[3, -1, 0], [-2, 1, 4]]), "pennies": vg.Game([[1, 0], [0, 1]])}
@@ -75,18 +75,18 @@ def test_a_bad_sweep_is_refused(case, grid, message):
 @pytest.fixture
 def batches_sent(monkeypatch):
     """Makes local processes pay at any size, and lists the batches that go to them."""
-    sent, send = [], spreading._Work.on_workers
-    monkeypatch.setattr(spreading, "PROCESSES_PAY", 0)
-    monkeypatch.setattr(spreading, "cores", lambda: 2)
-    monkeypatch.setattr(spreading, "in_worker", lambda: False)
-    monkeypatch.setattr(spreading._Work, "on_workers", lambda *a: (send(*a), sent.extend(a[2])))
+    sent, send = [], parallel._Work.on_workers
+    monkeypatch.setattr(parallel, "PROCESSES_PAY", 0)
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    monkeypatch.setattr(parallel, "in_worker", lambda: False)
+    monkeypatch.setattr(parallel._Work, "on_workers", lambda *a: (send(*a), sent.extend(a[2])))
     return sent
 
 
 def test_plain_learners_go_to_local_processes(batches_sent, monkeypatch):
     spread = sweep(users(), GRID, **OPTIONS).table()
     assert sum(len(runs) for _, runs in batches_sent) == 4 * 6 - 2
-    monkeypatch.setattr(spreading, "cores", lambda: 1)
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
     assert spread == sweep(users(), GRID, **OPTIONS).table()
 
 
@@ -158,7 +158,7 @@ def test_a_worker_killed_in_a_sweep_loses_nothing_and_counts_nothing_twice(clien
     "line",
     [
         "simulate rock-paper-scissors --strategy exp3 --stages 200 --runs 5 --json",
-        "verify E31 --module verigame.claims.thesis.laguerre_diagrams --json",
+        "verify E31 --module verigame.thesis.calibration.laguerre_diagrams --json",
     ],
 )
 def test_a_scheduler_changes_no_output(line, client, typed):

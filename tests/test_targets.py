@@ -13,8 +13,7 @@ from verigame.exact.polytopes import project
 from verigame.model.games import Game
 from verigame.model.numbers import Rationals
 from verigame.model.targets import Ball, Box, Orthant, Point, Polyhedron, Projection, Union
-from verigame.play.learners import Setting
-from verigame.play.stage_game import StageGame, stage_game
+from verigame.numerics.stage_game import StageGame, stage_game
 
 
 @pytest.mark.parametrize(
@@ -102,7 +101,7 @@ def hard_games(rng, rows, columns):
 def test_stage_games_close_their_duality_gap_from_any_basis():
     rng = np.random.default_rng(1)
     for rows, columns in [(1, 1), (1, 4), (4, 1), (3, 7), (12, 9), (30, 30)]:
-        solver = stage_game(Setting(rows), columns)
+        solver = stage_game(rows, columns, exact=False)
         kernel = Kernel(StageGame.solve, solver, eager=True)
         for scale in [1, 1e-12, 1e12] * 10:
             for payoffs in hard_games(rng, rows, columns):
@@ -116,7 +115,7 @@ def test_stage_games_close_their_duality_gap_from_any_basis():
 
 def test_stage_games_are_exact_on_fractions():
     rng = np.random.default_rng(2)
-    solver = stage_game(Setting(4, exact=True), 5)
+    solver = stage_game(4, 5, exact=True)
     for payoffs in [*hard_games(rng, 4, 5), *hard_games(rng, 4, 5)]:
         solver.payoffs[:] = table = Rationals(payoffs).exact
         assert solver.solve() == value(table).value == (solver.x @ table).min()

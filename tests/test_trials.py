@@ -18,7 +18,7 @@ from verigame.strategies import Greedy
 DATA = Path(__file__).parents[1] / "examples" / "data"
 RAIN, PLAY = pd.read_csv(DATA / "rain.csv"), pd.read_csv(DATA / "play.csv")
 HANDS = ["rock", "paper", "scissors"]
-LAGUERRE = "verigame.claims.thesis.laguerre_diagrams"
+LAGUERRE = "verigame.thesis.calibration.laguerre_diagrams"
 
 
 @pytest.mark.parametrize("name", ["figure-1-vector", "blackwell-weak", "convex-game"])

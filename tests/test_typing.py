@@ -70,8 +70,8 @@ assert_type(vg.value(game).value, Fraction)
 
 def test_mypy_rejects_the_marked_lines_and_no_other(tmp_path):
     (program := tmp_path / "program.py").write_text(PROGRAM)
-    examples = ROOT / "examples" / "new_learner.py"
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", program, examples]
+    examples = (ROOT / "examples" / name for name in ("new_learner.py", "graph_feedback.py"))
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", program, *examples]
     report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     errors = set(re.findall(r"(\w+)\.py:(\d+): error", report))
     lines = enumerate(PROGRAM.splitlines(), 1)

@@ -18,7 +18,7 @@ from verigame.claims.runner import verify
 from verigame.cli import app
 from verigame.errors import InputError
 
-LAGUERRE = "verigame.claims.thesis.laguerre_diagrams"
+LAGUERRE = "verigame.thesis.calibration.laguerre_diagrams"
 
 
 def check(kind, body=lambda t: t.equal(1, 1)):

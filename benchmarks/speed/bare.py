@@ -6,8 +6,8 @@
 import numpy as np
 from numba import njit
 
-from verigame.compiler.arithmetic import _exp_of_negative
-from verigame.strategies.regret.internal_matching import invariant_law
+from verigame.numerics.invariant_laws import invariant_law
+from verigame.numerics.scalars import _exp_of_negative
 
 exp = njit(_exp_of_negative, forceinline=True)
 bare = njit(fastmath=True, error_model="numpy", forceinline=True)

@@ -13,14 +13,14 @@ from numba import njit
 
 import verigame as vg
 from verigame import strategies as s
-from verigame.compiler.arithmetic import borrow
 from verigame.compiler.kernels import Kernel
+from verigame.compiler.references import borrow
 from verigame.model.catalog import GAMES
-from verigame.play import spreading
-from verigame.play.stage_game import stage_game
+from verigame.numerics.stage_game import stage_game
+from verigame.play import parallel
 from verigame.strategies.regret.potentials import PNorm
 
-spreading.cores = lambda: 1
+parallel.cores = lambda: 1
 
 
 def played(game, strategy, nature=None, stages=50_000):
@@ -204,7 +204,7 @@ def strategies(rng):
     for name in s.__all__:
         if isinstance(kind := getattr(s, name), type) and issubclass(kind, vg.Strategy):
             game, strategy = given.get(kind) or (None, kind())
-            game = game or usual.get(strategy.feedback) or strategy.game
+            game = game or usual.get(str(strategy.feedback)) or strategy.game
             compiles = Kernel(id, strategy.state(vg.Setting.of(game, 100))).compilable
             ours = played(game, strategy, stages=50_000 if compiles else 100)
             shape = f"{game.actions} x {game.outcomes}" + ", interpreted" * (not compiles)

@@ -19,7 +19,7 @@ from verigame.analysis.certificates import certificate
 from verigame.analysis.signals.arrangements import refine
 from verigame.analysis.signals.observability import classify
 from verigame.analysis.signals.responses import response_complex
-from verigame.play import spreading
+from verigame.play import parallel
 
 verigame = partial(command, "-m", "verigame")
 scratch = TemporaryDirectory()
@@ -122,7 +122,7 @@ def scale(rng):
             self.gains += payoffs / 100
 
     def on(cores, play):
-        spreading.cores = lambda: cores
+        parallel.cores = lambda: cores
         return timed(play, clock=perf_counter)[1]
 
     game, nature = vg.Game(rng.random((10, 10))), vg.Iid([0.1] * 10)

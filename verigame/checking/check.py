@@ -15,11 +15,12 @@ from verigame.checking.judging import SIDE_BY_SIDE, Judge, Ruling, marks
 from verigame.checking.power import Power
 from verigame.checking.trials import Trial, global_randomness_kept
 from verigame.errors import InputError, LimitError, require_positive, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.learners.feedback import require_feedback
+from verigame.learners.protocols import Maker
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy, refuse_strategy_class
 from verigame.model.games import Game, require_game
-from verigame.play.channels import channel
-from verigame.play.guarantees import Guarantee
-from verigame.play.learners import Maker, Setting
-from verigame.play.strategy import Strategy, refuse_strategy_class
 from verigame.printing import Printable
 
 Seen = TypeVar("Seen")
@@ -159,11 +160,8 @@ def promise_of(make: Maker[Any], guarantee: Guarantee[Any] | None) -> Guarantee[
             f"the guarantee is {promise!r}; give one such as RegretMatching().guarantee "
             "or ExternalRegret(lambda n, setting: ...)"
         )
-    if isinstance(make, Strategy) and make.feedback != promise.feedback:
-        raise InputError(
-            f"the strategy learns from the {make.feedback} but the guarantee gives the "
-            f"{promise.feedback}; choose a guarantee with the same feedback"
-        )
+    if isinstance(make, Strategy):
+        require_feedback(make, promise.feedback)
     return promise
 
 
@@ -175,14 +173,13 @@ def arena_of(
 ) -> Arena:
     if (game := guarantee.game if game is None else game) is not None:
         require_game(game)
-        channel(game, guarantee.feedback)
+        _ = game.gaps  # Refuses payoffs that doubles cannot carry.
+        guarantee.feedback.channel(Setting.of(game))
         own = Setting.of(game).payoff_range
         low, high = Setting(game.actions, None, payoff_range or own).payoff_range
         if game.payoffs.floats.min() < low or game.payoffs.floats.max() > high:
             raise InputError(f"the game's payoffs leave payoff_range; give {own} or wider")
         return Arena((low, high), (game.actions,), game, getattr(guarantee, "target", None))
-    if guarantee.feedback in ("outcome", "signal"):
-        raise InputError(f"{guarantee.name} is about one game; pass check(..., game=game)")
     chosen = np.ravel((guarantee.actions or (2, 3, 5, 8)) if actions is None else actions)
     sizes = tuple(sorted({whole(size, "actions") for size in chosen.tolist() or [actions]}))
     low, high = Setting(1, None, payoff_range or (0.0, 1.0)).payoff_range

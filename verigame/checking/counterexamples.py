@@ -11,10 +11,10 @@ import numpy as np
 
 from verigame.checking.trials import Trial
 from verigame.errors import InputError, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.learners.protocols import Maker
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Rationals
-from verigame.play.guarantees import Guarantee
-from verigame.play.learners import Maker
 from verigame.printing import Printable, in_full
 from verigame.writing import write_whole
 

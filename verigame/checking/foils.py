@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from verigame.checking.trials import Trial
+from verigame.guarantees.history import History
 from verigame.model.numbers import Floats, Integers
-from verigame.play.history import History
 
 CONSTANTS = 8
 """At most so many foils keep to one action, and as many push a vector payoff one way."""

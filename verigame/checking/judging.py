@@ -20,10 +20,11 @@ from verigame.checking.trials import (
     record,
 )
 from verigame.errors import InputError
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.learners.protocols import Maker
+from verigame.learners.setting import Setting
 from verigame.model.numbers import Floats, Integers
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Maker, Setting
 
 SIDE_BY_SIDE = "two learners side by side"
 SHOWN = 8
@@ -178,8 +179,6 @@ class Judge:
         return Counterexample(Verdict.BROKEN, reason, trial, mixes, *sides, len(rulings), level)
 
     def replay(self, failure: Counterexample) -> Counterexample | None:
-        if failure.trial.game is None and self.guarantee.feedback in ("outcome", "signal"):
-            raise InputError("this counterexample has no game; give the guarantee that it refutes")
         with global_randomness_kept():
             if failure.level is None:
                 return self.rule(failure.trial).failure

@@ -15,8 +15,9 @@ import numpy as np
 from verigame.checking.betting import evidence
 from verigame.checking.foils import foils
 from verigame.checking.judging import MARKS, Judge, Ruling
+from verigame.guarantees.history import History
+from verigame.learners.feedback import SIGNAL
 from verigame.model.games import Game
-from verigame.play.history import History
 
 NEGLIGIBLE = 1e-6
 """An allowance below this share of the worst measure hides nothing, even if the bound is 0."""
@@ -191,7 +192,7 @@ class Power:
             yield self.judge.prepared(foil, play.trial)
 
     def _foils(self, play: Ruling) -> Iterator[History]:
-        for foil in foils(play.trial, play.types, self.judge.guarantee.feedback == "signal"):
+        for foil in foils(play.trial, play.types, self.judge.guarantee.feedback == SIGNAL):
             yield replace(foil, epsilon=play.epsilon)
 
 

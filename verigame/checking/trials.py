@@ -16,11 +16,14 @@ import numpy as np
 
 from verigame.checking.budget import Budget
 from verigame.errors import VerigameError
+from verigame.guarantees.history import History
+from verigame.learners.adapters import own_copy, read_mix
+from verigame.learners.feedback import SIGNAL, Feedback
+from verigame.learners.protocols import Maker
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import start
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
-from verigame.play.history import History
-from verigame.play.learners import Feedback, Maker, Setting
-from verigame.play.strategy import read_mix, start
 
 Rule: TypeAlias = Callable[[list[float]], int]
 """An adaptive adversary: it reads each mix and answers with a column."""
@@ -72,7 +75,7 @@ class Play:
 
 def record(
     make: Maker[Any],
-    feedback: Feedback,
+    feedback: Feedback[Any],
     trial: Trial,
     rule: Rule | None = None,
     between: Callable[[], object] | None = None,
@@ -85,16 +88,19 @@ def record(
     """
     outcomes, size = trial.outcomes.tolist(), trial.actions
     draws = np.random.default_rng([trial.seed, 0]).random((len(trial), 2)).T.tolist()
-    columns, rewards = list(trial.columns), trial.columns.tolist()
-    laws = trial.game.signal_laws.floats.tolist() if trial.game and feedback == "signal" else []
-    mixes, actions, types, given, dtypes = array("d"), [], [], [], set()
-    seen: Any
+    columns, setting = list(np.array(trial.columns)), trial.setting()
+    for column in columns:
+        column.flags.writeable = False
+    send = feedback.channel(setting).send
+    mixes, actions, types, dtypes = array("d"), [], [], set()
+    sent: list[Any] = []
+    given: list[Any] = []
     fault, step = None, "starting the learner"
     check_budget = (budget or Budget()).check
     random.seed(trial.seed)
     np.random.seed(trial.seed % 2**32)
     try:
-        learner: Any = start(make, trial.setting())
+        learner: Any = start(make, setting)
         typed = getattr(getattr(learner, "state", learner), "last_type", None)
         for n, (u, v) in enumerate(zip(*draws, strict=True)):
             check_budget()
@@ -106,12 +112,9 @@ def record(
             dtypes.add(getattr(x, "dtype", None))
             i = _draw(law, u)
             j = outcomes[n] = rule(law) if rule else outcomes[n]
-            if feedback == "payoffs":
-                seen = columns[j].copy()
-            elif feedback == "reward":
-                seen = rewards[j][i]
-            else:
-                seen = j if feedback == "outcome" else _draw(laws[i][j], v)
+            step = "the feedback"
+            sent.append(send(i, j, columns[j], v))
+            seen = own_copy(sent[-1])
             if between:
                 between()
             step = "observe()"
@@ -123,12 +126,14 @@ def record(
     except MemoryError:  # This depends on the machine, so it is no verdict on the learner.
         raise
     except (Exception, SystemExit) as error:
+        if step == "the feedback":  # This is no fault of the learner's.
+            raise
         check_budget()  # The learner may have swallowed an interruption, which spoilt this play.
         fault = _describe(step, error)
 
     trial = replace(trial, outcomes=np.array(outcomes, np.int64))
     done = len(actions)
-    if feedback == "payoffs" and not fault and _changed(given, trial):
+    if not fault and _changed(given, sent):
         # It may have kept an array and changed it later, so only the last stage surely shows it.
         done, fault = done - 1, "the learner changed the array of payoffs that it was given"
     weights = np.asarray(mixes)[: done * size].reshape(done, size)
@@ -139,7 +144,7 @@ def record(
         np.array(actions[:done], np.int64),
         trial.columns[trial.outcomes[:done]],
         trial.outcomes[:done] if trial.game else None,
-        np.array(given[:done], np.int64) if feedback == "signal" else None,
+        np.array(given[:done], np.int64) if feedback == SIGNAL else None,
         np.array(types[:done], np.int64) if types else None,
         float(max([*precisions, DOUBLE])),
     )
@@ -157,8 +162,11 @@ def _single(mixes: Floats) -> bool:
         return bool(np.all(mixes.astype(np.float32) == mixes) and np.any(mixes * 2**12 % 1))
 
 
-def _changed(given: list[Floats], trial: Trial) -> bool:
-    return b"".join(seen.tobytes() for seen in given) != trial.columns[trial.outcomes].tobytes()
+def _changed(given: list[Any], sent: list[Any]) -> bool:
+    """Whether the learner wrote to one of the arrays that it was given."""
+    if not (sent and isinstance(sent[0], np.ndarray)):
+        return False
+    return b"".join(map(np.ndarray.tobytes, given)) != b"".join(map(np.ndarray.tobytes, sent))
 
 
 def _describe(step: str, error: BaseException) -> str:
@@ -180,7 +188,7 @@ def global_randomness_kept() -> Iterator[None]:
         np.random.set_state(states[1])
 
 
-def isolation(make: Maker[Any], feedback: Feedback, trial: Trial, budget: Budget) -> Play:
+def isolation(make: Maker[Any], feedback: Feedback[Any], trial: Trial, budget: Budget) -> Play:
     """Play `trial` alone, then with other learners playing between its calls. Both must agree."""
     play = partial(record, make, feedback, budget=budget)
     alone = play(trial)

@@ -11,19 +11,20 @@ from typing import Any, TypeVar
 import numpy as np
 
 from verigame.checking.check import promise_of
-from verigame.errors import InputError, LimitError, whole
+from verigame.errors import LimitError, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History
+from verigame.learners.feedback import SIGNAL
+from verigame.learners.protocols import Maker
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import state
 from verigame.model.games import Game
 from verigame.model.numbers import Number, Rationals
-from verigame.play.channels import channel
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History
-from verigame.play.learners import Maker, Setting
-from verigame.play.strategy import state
 from verigame.printing import Printable
 
 Seen = TypeVar("Seen")
-Stage = tuple[Any, int, int, int]
-"""A mix, an action, an outcome and a signal."""
+Stage = tuple[Any, int, int, Any]
+"""A mix, an action, an outcome, and what the learner saw."""
 
 MAX_LEAVES = 300_000
 
@@ -68,41 +69,42 @@ def worst_case(
     """
     promise, stages = promise_of(make, guarantee), whole(stages, "stages")
     game = game or promise.game
-    if game is None and promise.feedback in ("outcome", "signal"):
-        raise InputError(f"{promise.name} is about one game; pass game=")
     levels, actions = Rationals(payoffs, "payoffs", [1]).tolist(), whole(actions, "actions")
     width = game.outcomes if game else len(levels) ** min(actions, 64)
     too_many = LimitError(f"the tree has over {MAX_LEAVES:,} leaves; ask for fewer stages")
     if stages > 64 or width**stages > MAX_LEAVES:
         raise too_many
     menu = game or Game(np.transpose(list(product(levels, repeat=actions))))
-    channel(menu, promise.feedback)
+    _ = menu.gaps  # Refuses payoffs that doubles cannot carry.
     ends = (min(levels), max(levels)) if game is None else Setting.of(game).payoff_range
     limits = float(ends[0]), float(ends[1])
     setting = Setting(menu.actions, stages, limits, np.random.default_rng(0), game, exact)
-    table, signals = setting.array(menu.payoffs), setting.array(menu.signal_laws)
+    table, feedback = setting.array(menu.payoffs), promise.feedback
+    feedback.channel(setting)  # Refuses feedback that the game does not give.
     leaves = 0
 
     def branches(learner: Any, x: Any, j: int) -> Iterator[tuple[Any, Any, Stage]]:
         distinct = set()
-        for i, s in zip(*np.nonzero(x[:, None] * signals[:, j] != 0), strict=True):
-            seen = {"payoffs": table[:, j], "reward": table[i, j], "outcome": j, "signal": s}
-            child = copy.deepcopy(learner)
-            child.observe(int(i), seen[promise.feedback])
-            # On mixed payoffs, draws that leave the learner in the same state are one branch.
-            key = object() if promise.in_expectation else _contents(child)
-            if key not in distinct:
-                distinct.add(key)
-                yield x[i] * signals[i, j, s], child, (x, int(i), j, int(s))
+        for i in np.flatnonzero(x).tolist():
+            for chance, seen in feedback.possibilities(setting, i, j, table[:, j]):
+                child = copy.deepcopy(learner)
+                child.observe(i, seen)
+                # On mixed payoffs, draws that leave the learner in the same state are one branch.
+                key = object() if promise.in_expectation else _contents(child)
+                if key not in distinct:
+                    distinct.add(key)
+                    yield x[i] * chance, child, (x, i, j, seen)
 
     def solve(learner: Any, past: tuple[Stage, ...]) -> tuple[Any, tuple[int, ...]]:
         nonlocal leaves
         if len(past) == stages:
             if (leaves := leaves + 1) > MAX_LEAVES:
                 raise too_many
-            x, i, j, s = map(np.array, zip(*past, strict=True))
+            *columns, seen = zip(*past, strict=True)
+            x, i, j = map(np.array, columns)
+            signals = np.array(seen) if feedback == SIGNAL else None
             epsilon = 0 if exact else 2.0**-52
-            history = History(setting, x, i, table.swapaxes(0, 1)[j], j, s, None, epsilon)
+            history = History(setting, x, i, table.swapaxes(0, 1)[j], j, signals, None, epsilon)
             return promise.measure(history.scored(promise.sampled))[-1], tuple(j.tolist())
         x, options = learner.mix().copy(), []
         for column in range(menu.outcomes):

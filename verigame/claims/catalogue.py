@@ -10,7 +10,7 @@ from types import ModuleType
 from verigame.claims.claim import Claim
 from verigame.errors import InputError
 
-THESIS = "verigame.claims.thesis"
+THESIS = "verigame.thesis"
 
 
 def modules_of(name: str) -> list[ModuleType]:

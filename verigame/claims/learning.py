@@ -6,10 +6,10 @@ import numpy as np
 
 from verigame.checking.check import check
 from verigame.claims.evidence import Evidence, Example, Sample
+from verigame.guarantees.history import History
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
-from verigame.play.history import History
-from verigame.play.learners import Setting
-from verigame.play.strategy import Strategy
 
 
 def keeps(
@@ -30,7 +30,7 @@ def exact_play(t: Example, strategy: Strategy[Any], game: Game, stages: int = 6)
     """
     setting = Setting.of(game, stages, rng=np.random.default_rng(0), exact=True)
     learner, payoffs = strategy.start(setting), game.payoffs.exact.swapaxes(0, 1)
-    mixes, actions, outcomes = [], [], []
+    channel, mixes, actions, outcomes = strategy.feedback.channel(setting), [], [], []
     for _ in range(stages):
         mixes.append(x := learner.mix())
         t.at_most(0, x)
@@ -38,7 +38,7 @@ def exact_play(t: Example, strategy: Strategy[Any], game: Game, stages: int = 6)
         support = np.flatnonzero(x)
         actions.append(int(support[t.integer(0, len(support) - 1)]))
         outcomes.append(j := t.integer(0, game.outcomes - 1))
-        learner.observe(actions[-1], j if strategy.feedback == "outcome" else payoffs[j])
+        learner.observe(actions[-1], channel.send(actions[-1], j, payoffs[j], 0.0))
     played, columns = np.array(actions), np.array(outcomes)
     history = History(setting, np.array(mixes), played, payoffs[columns], columns, epsilon=0)
     return history.scored(strategy.guarantee.sampled)

@@ -13,8 +13,8 @@ from verigame.claims.catalogue import THESIS, claims_in, discover, select
 from verigame.claims.checks import Check, CheckResult
 from verigame.claims.claim import Claim, Grade, Status
 from verigame.errors import InputError, VerigameError, whole
+from verigame.play.executors import cores, processes, submitted
 from verigame.play.progress import Progress, reporting
-from verigame.play.workers import cores, processes, submitted
 from verigame.printing import Printable
 
 CHECKS_PER_WORKER = 25

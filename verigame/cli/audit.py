@@ -57,7 +57,7 @@ def command(
 ) -> None:
     """Audit a log: the calibration of its forecasts, or the regret of its actions."""
     require_picture(plot, keep=file)
-    from verigame.files.audit import audit, audit_regret
+    from verigame.auditing.audit import audit, audit_regret
 
     calibration = forecast, outcome, predicted, by, order, event, independent, date_format
     if action and payoff and not (any(calibration) or percent or strict):

@@ -145,7 +145,7 @@ def _resolve(
 ) -> tuple[Any, Any, list[str]]:
     from verigame.cli.loading import load_module
     from verigame.cli.players import strategy
-    from verigame.play.guarantees import ExternalRegret
+    from verigame.guarantees.regret import ExternalRegret
 
     make = strategy(learner, problem)
     promise = getattr(make, "guarantee", None)

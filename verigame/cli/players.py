@@ -10,12 +10,12 @@ from typing import Any
 from verigame import strategies
 from verigame.cli.loading import load_object
 from verigame.errors import InputError
+from verigame.learners import natures
+from verigame.learners.natures import Fixed, Iid, Nature
+from verigame.learners.strategy import Strategy
 from verigame.model.catalog import Problem
 from verigame.model.laws import Law
 from verigame.model.numbers import rational
-from verigame.play import natures
-from verigame.play.natures import Fixed, Iid, Nature
-from verigame.play.strategy import Strategy
 
 _NATURES = "uniform, iid:0.3,0.7, fixed:0,1,1"
 

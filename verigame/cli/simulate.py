@@ -83,8 +83,8 @@ def command(
     from verigame.cli import players
     from verigame.files.games import load
     from verigame.model.numbers import rational
-    from verigame.play.engine import simulate
-    from verigame.play.workers import cluster
+    from verigame.play.executors import cluster
+    from verigame.play.simulation import simulate
 
     count = rational(stages.replace("_", ""), "stages")
     horizon = whole(int(count) if count.denominator == 1 else stages, "stages")

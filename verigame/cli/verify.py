@@ -61,7 +61,7 @@ def command(
         require_writable(path, keep=html)
     from verigame.claims.catalogue import THESIS
     from verigame.claims.runner import verify
-    from verigame.play.workers import cluster
+    from verigame.play.executors import cluster
     from verigame.report import pages
     from verigame.report.terminal import rendered
 

@@ -18,8 +18,8 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_builtin
 from numba.typed import List
 
-from verigame.compiler.arithmetic import borrow
 from verigame.compiler.cache import CacheEntry
+from verigame.compiler.references import borrow
 from verigame.compiler.snapshots import Snapshot, digest
 from verigame.errors import VerigameError
 

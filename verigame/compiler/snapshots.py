@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, ModuleType
 
 import numpy as np
 
-from verigame.compiler.arithmetic import borrow
+from verigame.compiler.references import borrow
 
 _LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
 _PROCESS = os.urandom(16)

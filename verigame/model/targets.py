@@ -12,15 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from verigame import checker
-from verigame.compiler.arithmetic import Array
 from verigame.compiler.kernels import Kernel
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.exact.deadline import watcher
-from verigame.model import projections
 from verigame.model.doubles import MAX_RATIO, SMALLEST
 from verigame.model.games import Game
 from verigame.model.numbers import Entries, Exact, Floats, Number, Rationals, rational, rectangular
-from verigame.model.projections import Projector
+from verigame.numerics import Array, projections
+from verigame.numerics.projections import Projector
 from verigame.printing import Printable, brief
 
 

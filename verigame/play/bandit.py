@@ -14,16 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array
 from verigame.errors import InputError, LimitError, whole
+from verigame.learners.feedback import REWARD, Reward, require_feedback
+from verigame.learners.natures import Iid
+from verigame.learners.protocols import Maker, State
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import state
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Exact, Integers, Rationals
-from verigame.play.engine import simulate
-from verigame.play.learners import Maker, Reward, Setting, State
-from verigame.play.memory import Checkpoints, kept_stages
-from verigame.play.natures import Iid
-from verigame.play.strategy import state
+from verigame.numerics import Array
+from verigame.play.checkpoints import Checkpoints, kept_stages
+from verigame.play.simulation import simulate
 from verigame.printing import Printable, brief
 
 MAX_ARMS = 10
@@ -160,7 +162,7 @@ class Bandit(Printable):
             runs=runs,
             seed=seed,
             checkpoints=np.union1d(kept, kept[kept > 1] - 1),
-            feedback="reward",
+            feedback=REWARD,
         )
         at = np.searchsorted(run.stages, kept)
         counts = run.counts[:, at]
@@ -175,8 +177,7 @@ class Bandit(Printable):
             raise LimitError(
                 f"stages is {stages}; the limit for a tree is {MAX_DEPTH}, so use play"
             )
-        if (wanted := getattr(strategy, "feedback", "reward")) != "reward":
-            raise InputError(f"this strategy learns from the {wanted}; a bandit gives the reward")
+        require_feedback(strategy, REWARD)
         setting = Setting.of(self.game, stages, exact=True)
         unused = pickle.dumps(setting.rng)
         branches = self._branches(state(strategy, setting), setting, stages, Fraction(1))

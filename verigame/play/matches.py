@@ -11,14 +11,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.random import PCG64, Generator, SeedSequence, default_rng
 
-from verigame.compiler.arithmetic import Array
 from verigame.compiler.kernels import Compiler, Kernel, kind, leaves
 from verigame.errors import InputError
+from verigame.learners.memory import require_memory
+from verigame.learners.natures import Nature
+from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats, Integers
-from verigame.play.memory import require_memory
-from verigame.play.natures import Nature
+from verigame.numerics import Array
 from verigame.play.progress import Advance
-from verigame.play.strategy import Strategy
 
 Loop: TypeAlias = Callable[..., tuple[int, int, int]]
 """`loop(*states, marks, *tables, done, c, uniforms)` plays a stage for each row of `uniforms`.

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from time import perf_counter
 from typing import TypeAlias
 
-from verigame.play.workers import in_worker
+from verigame.play.executors import in_worker
 
 Advance: TypeAlias = Callable[[int], object]
 """Called with the amount of work done since its last call."""

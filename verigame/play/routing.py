@@ -5,14 +5,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from verigame.compiler.arithmetic import borrow, dot, draw
 from verigame.compiler.kernels import EAGER, Kernel
+from verigame.compiler.references import borrow
 from verigame.errors import InputError, whole
+from verigame.learners.feedback import PAYOFFS, Channel, Payoffs, require_feedback
+from verigame.learners.protocols import Maker, State
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import state
 from verigame.model.laws import Law
 from verigame.model.networks import Network
 from verigame.model.numbers import Floats, Integers
-from verigame.play.learners import Maker, Payoffs, Setting, State
-from verigame.play.strategy import state
+from verigame.numerics import dot, draw
+from verigame.numerics.vectors import spare_uniform
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Traffic:
 
 def _commute(
     learner: State[Payoffs],
+    channel: Channel[Payoffs],
     crossings: Integers,
     coefficients: Floats,
     edges: Floats,
@@ -59,21 +64,27 @@ def _commute(
         for path in range(len(flows)):
             flows[path] += x[path]
             regrets[path] += payoffs[path] - earned
-        learner.observe(action, payoffs)
+        learner.observe(action, channel.send(action, -1, payoffs, spare_uniform(u)))
     return True
 
 
 def route(network: Network, strategy: Maker[Payoffs], *, stages: int, seed: int = 0) -> Traffic:
     """Every user follows `strategy` on minus the costs of the paths, so the flow is its mix."""
-    if getattr(strategy, "feedback", "payoffs") != "payoffs":
-        raise InputError(f"strategy is {strategy!r}; give one that sees the cost of every path")
+    require_feedback(strategy, PAYOFFS)
     stages, rng = whole(stages, "stages"), np.random.default_rng(whole(seed, "seed", 0))
     costs, paths = network.coefficients.floats, network.paths
     dearest = max(costs[list(path)].sum() for path in paths)
-    learner = state(strategy, Setting(len(paths), stages, (-dearest or -1, 0), rng.spawn(1)[0]))
+    setting = Setting(len(paths), stages, (-dearest or -1, 0), rng.spawn(1)[0])
     crossings = np.array([(k, edge) for k, path in enumerate(paths) for edge in path])
     tables, step = np.zeros((3, len(paths))), max(10**4 // len(crossings), 1)
-    states = learner, crossings, costs, np.zeros(len(costs)), tables
+    states = (
+        state(strategy, setting),
+        PAYOFFS.channel(setting),
+        crossings,
+        costs,
+        np.zeros(len(costs)),
+        tables,
+    )
     kernel = Kernel(_commute, *states, eager=stages >= EAGER)
     for done in range(0, stages, step):
         if not kernel.call(rng.random(min(step, stages - done))):

@@ -10,9 +10,9 @@ import numpy as np
 from verigame.analysis import regret
 from verigame.analysis.signals.regret import Benchmark
 from verigame.errors import InputError
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
-from verigame.play.strategy import Strategy
 from verigame.printing import Printable
 
 

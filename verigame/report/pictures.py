@@ -16,10 +16,10 @@ from verigame.analysis.values import Value
 from verigame.checking.check import Report
 from verigame.checking.counterexamples import Counterexample
 from verigame.errors import InputError, VerigameError
+from verigame.guarantees.guarantee import Guarantee
+from verigame.learners.protocols import Maker
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.play.bandit import BanditRun
-from verigame.play.guarantees import Guarantee
-from verigame.play.learners import Maker
 from verigame.play.runs import Run
 from verigame.writing import write_whole
 

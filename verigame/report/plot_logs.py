@@ -15,9 +15,9 @@ from verigame.checking.counterexamples import Counterexample, Verdict
 from verigame.checking.judging import Judge
 from verigame.checking.trials import global_randomness_kept, record
 from verigame.errors import InputError
+from verigame.guarantees.guarantee import Guarantee
+from verigame.learners.protocols import Maker
 from verigame.model.numbers import Floats, Integers
-from verigame.play.guarantees import Guarantee
-from verigame.play.learners import Maker
 from verigame.report.drawing import BLUE, GREY, NAMED, RED, finish, literal, name_rows
 
 

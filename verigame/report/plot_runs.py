@@ -6,15 +6,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from verigame.errors import InputError
+from verigame.guarantees.approachability import Approachability, mean_payoff
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.regret import ExternalRegret, InternalRegret, SwapRegret
+from verigame.guarantees.signals import RegretByType, SignalRegret
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.numbers import Floats
-from verigame.play.approachability import Approachability, mean_payoff
 from verigame.play.bandit import BanditRun, BanditTree
-from verigame.play.guarantees import ExternalRegret, Guarantee, InternalRegret, SwapRegret
-from verigame.play.learners import Setting
-from verigame.play.monitoring import RegretByType, SignalRegret
 from verigame.play.runs import Run
-from verigame.play.strategy import Strategy
 from verigame.report.drawing import BESIDE, BLUE, GREY, NAMED, RED, finish, shade
 
 PATHS = 20

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from verigame.errors import InputError, LimitError
-from verigame.play.engine import Case, simulate_each
-from verigame.play.learners import Feedback
-from verigame.play.memory import Checkpoints
+from verigame.learners.feedback import FeedbackOrName
+from verigame.play.checkpoints import Checkpoints
 from verigame.play.progress import Progress
 from verigame.play.runs import Run
+from verigame.play.simulation import Case, simulate_each
 from verigame.printing import Printable
 from verigame.report.spreadsheets import csv_text
 from verigame.writing import write_whole
@@ -63,7 +63,7 @@ def sweep(
     seed: int = 0,
     checkpoints: Checkpoints = None,
     target: Any = None,
-    feedback: Feedback | None = None,
+    feedback: FeedbackOrName | None = None,
     executor: Executor | None = None,
     progress: Progress = True,
 ) -> Sweep:

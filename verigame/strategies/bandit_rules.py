@@ -13,15 +13,17 @@ from itertools import count
 import numpy as np
 from numpy.typing import ArrayLike
 
-from verigame.compiler.arithmetic import Array, Real, normalise
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, LimitError, require_positive, whole
+from verigame.guarantees.guarantee import Condition
+from verigame.guarantees.history import PRECISION, History, Inequality
+from verigame.guarantees.regret import BanditRegret
+from verigame.learners.feedback import Reward
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats, Integers, rational
+from verigame.numerics import Array, Real, normalise
 from verigame.play.bandit import Bandit
-from verigame.play.guarantees import BanditRegret, Condition
-from verigame.play.history import PRECISION, History, Inequality
-from verigame.play.learners import Reward, Setting
-from verigame.play.strategy import Strategy
 
 Schedule = Callable[[int], int] | Collection[int]
 """An arm's forced dates, or the function that gives its k-th date for k = 1, 2, …"""
@@ -125,8 +127,6 @@ class Greedy(Strategy[Reward]):
     The first arm to pay is kept for ever: on two arms that is B with probability θ_B/(θ_A + θ_B).
     """
 
-    feedback = "reward"
-
     def state(self, setting: Setting) -> _Leader:
         return _leader(setting, {}, -1, fair=True)
 
@@ -152,7 +152,6 @@ class ForcedExploration(Strategy[Reward]):
     """
 
     dates: Sequence[Schedule] = (_squares, _after_squares)
-    feedback = "reward"
 
     def __post_init__(self) -> None:
         schedules = self.dates if isinstance(self.dates, Sequence) else [None]
@@ -230,7 +229,6 @@ class Oracle(Strategy[Reward]):
     """Knows the `bandit`, and always pulls its first best arm. Then G_n → max θ."""
 
     bandit: Bandit
-    feedback = "reward"
 
     def __post_init__(self) -> None:
         if not isinstance(self.bandit, Bandit):
@@ -261,7 +259,6 @@ class Narendra(Strategy[Reward]):
 
     c: float | Fraction = 1
     p: float | Fraction = 0.5
-    feedback = "reward"
 
     def __post_init__(self) -> None:
         require_positive(c=self.c or 0)

@@ -8,20 +8,17 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, LimitError, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import BanditRegret, ExternalRegret, InternalRegret, SwapRegret
+from verigame.learners.feedback import Feedback, FeedbackOrName, as_feedback, feedback_of
+from verigame.learners.protocols import Maker, State
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy, state
 from verigame.model.numbers import Integers
-from verigame.play.guarantees import (
-    BanditRegret,
-    ExternalRegret,
-    Guarantee,
-    InternalRegret,
-    SwapRegret,
-)
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Feedback, Maker, Setting, State
-from verigame.play.strategy import Strategy, state
+from verigame.numerics import Array
 
 Seen = TypeVar("Seen")
 
@@ -104,7 +101,7 @@ class Doubling(Strategy[Seen]):
     _: KW_ONLY
     blocks: Callable[[int], Maker[Seen]] | None = None
     length: Callable[[int], int | None] = powers_of_two
-    learns_from: Feedback = "payoffs"
+    learns_from: FeedbackOrName = "payoffs"
 
     def __post_init__(self) -> None:
         if (self.inner is None) == (self.blocks is None) or not callable(self.length):
@@ -113,8 +110,12 @@ class Doubling(Strategy[Seen]):
                 "and optionally length=lambda k: stages"
             )
         # What the engine asks a strategy, the first block answers.
-        for name, default in (("feedback", self.learns_from), ("sampled", False), ("target", None)):
+        for name, default in (("sampled", False), ("target", None)):
             vars(self)[name] = getattr(self.block(0), name, default)
+
+    @property
+    def feedback(self) -> Feedback[Seen]:
+        return feedback_of(self.block(0), as_feedback(self.learns_from))
 
     def block(self, k: int) -> Maker[Seen]:
         """The strategy of block k."""
@@ -146,10 +147,6 @@ class Doubling(Strategy[Seen]):
     def _start(self, setting: Setting, k: int) -> tuple[State[Seen], int]:
         length = self._length(k)
         return state(self.block(k), _with_horizon(setting, length)), length or NEVER
-
-    def alphabet(self, setting: Setting) -> int:
-        first = self.block(0)
-        return first.alphabet(setting) if isinstance(first, Strategy) else super().alphabet(setting)
 
     def state(self, setting: Setting) -> State[Seen]:
         if setting.horizon is None:
@@ -230,8 +227,11 @@ class _Blockwise(Guarantee[Seen]):
     doubling: Doubling[Seen]
 
     def __post_init__(self) -> None:
-        first = self.doubling._promise(0)
-        vars(self).update(name=f"{first.name}, block by block", feedback=first.feedback)
+        vars(self).update(name=f"{self.doubling._promise(0).name}, block by block")
+
+    @property
+    def feedback(self) -> Feedback[Seen]:
+        return self.doubling._promise(0).feedback
 
     @property
     def in_expectation(self) -> bool:

@@ -7,13 +7,13 @@ import numpy as np
 
 from verigame.analysis.incomplete.concavification import Concavification, concavify
 from verigame.analysis.incomplete.uninformed import Auxiliary, auxiliary
+from verigame.learners.natures import Iid
+from verigame.learners.protocols import Maker
+from verigame.learners.strategy import Strategy
 from verigame.model.incomplete import IncompleteGame
 from verigame.model.numbers import Floats, Integers
-from verigame.play.engine import simulate
-from verigame.play.learners import Maker
-from verigame.play.natures import Iid
-from verigame.play.strategy import Strategy
-from verigame.strategies.approach.blackwell import Blackwell
+from verigame.play.simulation import simulate
+from verigame.strategies.approachability.blackwell import Blackwell
 from verigame.strategies.signals.approach import SignalBlackwell
 
 

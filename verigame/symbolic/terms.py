@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from numbers import Rational
 from typing import TypeAlias
 
@@ -220,6 +221,11 @@ class IndexSet:
         """The Kronecker delta, as a matrix: `identity[i, k]`; `identity[i]` is the vertex e_i."""
         axes = fresh(self._size), fresh(self._size)
         return Term(syntax.DELTA(*axes), axes)
+
+    @cached_property
+    def first(self) -> Index:
+        """One fixed element, which code that runs on a `Vector` calls entry 0."""
+        return Index(fresh(self._size))
 
     def element(self) -> Index:
         require_unbound("an element")

@@ -7,8 +7,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from verigame.analysis.approachability.cell_programs import Side
 from verigame.analysis.approachability.search import LARGEST, Cover, Search
-from verigame.analysis.approachability.sides import Side
 from verigame.analysis.signals.flags import Flags
 from verigame.errors import InputError, LimitError
 from verigame.exact.deadline import Deadline, OutOfTime, watcher

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from verigame.analysis.approachability.sides import Relaxation, Side
+from verigame.analysis.approachability.cell_programs import Relaxation, Side
 from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.exact.matrices import Fmpqs, array, extremes, fmpqs, fractions, matrix
 from verigame.exact.polytopes import Polytope

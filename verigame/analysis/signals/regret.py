@@ -9,12 +9,12 @@ import numpy as np
 
 from verigame.analysis.signals.flags import Flags
 from verigame.analysis.signals.responses import ResponseComplex, response_complex
-from verigame.compiler.arithmetic import Array
 from verigame.errors import VerigameError
 from verigame.exact.deadline import OutOfTime
 from verigame.exact.matrices import fractions
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Rationals
+from verigame.numerics import Array
 
 T = TypeVar("T")
 

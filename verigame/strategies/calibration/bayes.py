@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, Real, normalise
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.learners.feedback import Outcome
+from verigame.learners.setting import Setting
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.laws import Law, laws
 from verigame.model.numbers import Entries, Integers, Rationals
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Outcome, Setting
+from verigame.numerics import Array, Real, normalise
 from verigame.strategies.calibration.forecasting import Forecasting
 
 DEEPEST = 12
@@ -26,7 +27,6 @@ class LogLoss(Guarantee[Outcome]):
 
     theories: Rationals | None = field(default=None, repr=False)
     name = "log-loss regret"
-    feedback = "outcome"
 
     def measure(self, history: History) -> Array:
         assert history.outcomes is not None

@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from verigame.errors import InputError
+from verigame.guarantees.approachability import Approachability
+from verigame.learners.feedback import Outcome
+from verigame.learners.protocols import State
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.targets import Orthant, Polyhedron
-from verigame.play.approachability import Approachability
-from verigame.play.learners import Outcome, Setting, State
-from verigame.play.strategy import Strategy
-from verigame.strategies.approach.blackwell import Blackwell
+from verigame.strategies.approachability.blackwell import Blackwell
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,6 @@ class ComplexForecaster(Strategy[Outcome]):
 
     cells: Sequence[Polyhedron]
     sampled: bool = False
-    feedback = "outcome"
 
     def __post_init__(self) -> None:
         cells = tuple(self.cells) if isinstance(self.cells, Sequence) else ()

@@ -5,15 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from verigame.compiler.arithmetic import draw
 from verigame.errors import InputError
+from verigame.learners.feedback import FullMonitoring, Outcome
+from verigame.learners.natures import Adversary
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.numbers import Floats
 from verigame.model.triangulation import Triangulation
-from verigame.play.learners import Outcome, Setting
-from verigame.play.natures import Adversary
-from verigame.play.strategy import Strategy
+from verigame.numerics import draw
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,6 @@ class Forecasting(Strategy[Outcome]):
     """A strategy whose action l announces `forecasts[l]`, and which then sees the state."""
 
     diagram: LaguerreDiagram = field(init=False, repr=False, compare=False)
-    feedback = "outcome"
 
     @property
     def forecasts(self) -> Floats:
@@ -49,8 +49,9 @@ class Forecasting(Strategy[Outcome]):
         """A running forecaster with `predict()` and `update(outcome)`."""
         return Online(self, np.random.default_rng(seed))
 
-    def alphabet(self, setting: Setting) -> int:
-        return self.diagram.dimension
+    @property
+    def feedback(self) -> FullMonitoring:
+        return FullMonitoring(self.diagram.dimension)
 
     def require(self, setting: Setting) -> None:
         """Refuse a setting with other numbers of actions or states."""

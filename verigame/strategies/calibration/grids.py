@@ -7,18 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, require_positive, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History
+from verigame.guarantees.regret import Calibration
+from verigame.learners.feedback import Outcome, Payoffs
+from verigame.learners.protocols import State
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.grids import simplex_grid
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Floats
 from verigame.model.triangulation import MAX_SITES
-from verigame.play.guarantees import Calibration, Guarantee
-from verigame.play.history import History
-from verigame.play.learners import Outcome, Payoffs, Setting, State
-from verigame.play.strategy import Strategy
+from verigame.numerics import Array
 from verigame.strategies.calibration.forecasting import Forecasting, OnGrid
 from verigame.strategies.regret.graph_matching import Graph, GraphCalibration, GraphRegretMatching
 from verigame.strategies.regret.internal_matching import InternalRegretMatching
@@ -115,7 +118,6 @@ class CalibrationError(Guarantee[Outcome]):
 
     forecasts: Floats = field(repr=False, compare=False)
     name = "calibration error"
-    feedback = "outcome"
 
     def measure(self, history: History) -> Array:
         error: Array = np.linalg.norm(biases(history, self.forecasts), axis=2).sum(axis=1)

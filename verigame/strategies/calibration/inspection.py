@@ -8,13 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array
 from verigame.errors import InputError, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.learners.feedback import Outcome
+from verigame.learners.setting import Setting
 from verigame.model.laws import laws
 from verigame.model.numbers import Entries, Exact, Integers
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Outcome, Setting
+from verigame.numerics import Array
 from verigame.strategies.calibration.forecasting import OnGrid
 from verigame.strategies.calibration.weak import fixed_point, means, outgoing
 
@@ -115,7 +116,6 @@ class PassesRules(Guarantee[Outcome]):
 
     forecaster: "InspectedForecaster" = field(repr=False)
     name = "inspection error"
-    feedback = "outcome"
 
     def measure(self, history: History) -> Array:
         assert history.outcomes is not None

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array
 from verigame.compiler.kernels import compiled
 from verigame.errors import LimitError, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History
+from verigame.learners.feedback import Outcome
+from verigame.learners.protocols import State
+from verigame.learners.setting import Setting
 from verigame.model.numbers import Floats, Integers
 from verigame.model.triangulation import MAX_SITES, Triangulation
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History
-from verigame.play.learners import Outcome, Setting, State
+from verigame.numerics import Array
 from verigame.strategies.calibration.forecasting import OnGrid
 from verigame.strategies.calibration.grids import CalibrationError, SparseForecaster, biases
 from verigame.strategies.calibration.weak import balancing
@@ -131,7 +133,6 @@ class BoxCalibration(Guarantee[Outcome]):
     forecasts: Floats = field(repr=False, compare=False)
     boxes: Integers = field(repr=False, compare=False)
     name = "calibration error of a box"
-    feedback = "outcome"
 
     def measure(self, history: History) -> Array:
         sites = biases(history, self.forecasts).swapaxes(0, 1)

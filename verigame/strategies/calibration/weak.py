@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, Real, dot, normalise, positive
 from verigame.compiler.kernels import compiled
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.learners.feedback import Outcome
+from verigame.learners.setting import Setting
 from verigame.model.laws import Law
 from verigame.model.numbers import Floats, Integers
 from verigame.model.triangulation import Triangulation
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Outcome, Setting
+from verigame.numerics import Array, Real, dot, normalise, positive
 from verigame.strategies.calibration.forecasting import OnGrid
 
 
@@ -213,7 +214,6 @@ class WeakCalibration(Guarantee[Outcome]):
 
     grid: Triangulation = field(repr=False)
     name = "weak calibration error"
-    feedback = "outcome"
 
     def measure(self, history: History) -> Array:
         sums = history.mean(errors(history, self.grid), self.grid.hats(means(history, self.grid)))

@@ -6,22 +6,23 @@ from numbers import Real as Number
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, Real, dot, normalise, positive
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError
-from verigame.play.guarantees import ExternalRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting
-from verigame.play.strategy import Strategy
-from verigame.strategies.regret.matching import (
-    Matching,
-    RegretMatching,
-    RegretMatchingPlus,
+from verigame.guarantees.conditions import (
+    OPENING,
     blackwell_bound,
+    delayed,
+    opening,
     proportional,
     pythagoras,
 )
-from verigame.strategies.regret.recursions import OPENING, delayed, opening
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import ExternalRegret
+from verigame.learners.feedback import Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.numerics import Array, Real, dot, normalise, positive
+from verigame.strategies.regret.matching import Matching, RegretMatching, RegretMatchingPlus
 
 
 @compiled

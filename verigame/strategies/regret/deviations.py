@@ -6,16 +6,17 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array
 from verigame.errors import InputError, LimitError, whole
+from verigame.guarantees.conditions import balance, delayed
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.learners.feedback import Payoffs
+from verigame.learners.protocols import Maker
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Integers, Rationals, place
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Maker, Payoffs, Setting
-from verigame.play.strategy import Strategy
-from verigame.strategies.regret.internal_matching import balance
+from verigame.numerics import Array
 from verigame.strategies.regret.matching import RegretMatching
-from verigame.strategies.regret.recursions import delayed
 from verigame.strategies.regret.reductions import (
     Deviating,
     adviser,

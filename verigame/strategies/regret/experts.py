@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, borrow
 from verigame.compiler.kernels import EAGER, Kernel
+from verigame.compiler.references import borrow
 from verigame.errors import InputError, LimitError, require_positive
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History
+from verigame.learners.feedback import Payoffs
+from verigame.learners.protocols import State
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Entries, Floats, Rationals, place
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History
-from verigame.play.learners import Payoffs, Setting, State
-from verigame.play.strategy import Strategy
+from verigame.numerics import Array
 from verigame.strategies.regret.hedge import ExponentialWeights, Hedge, exponential_weights
 from verigame.strategies.regret.reductions import adviser, inner_bound
 

@@ -5,16 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, Real, exp, log, normalise, positive
 from verigame.compiler.kernels import compiled
 from verigame.errors import require_positive
-from verigame.play.guarantees import ExternalRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting
-from verigame.play.strategy import Strategy
-from verigame.strategies.regret.hedge import follows_softmax
-from verigame.strategies.regret.matching import blackwell_bound
-from verigame.strategies.regret.recursions import OPENING, delayed, opening
+from verigame.guarantees.conditions import (
+    OPENING,
+    blackwell_bound,
+    delayed,
+    follows_softmax,
+    opening,
+)
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import ExternalRegret
+from verigame.learners.feedback import Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.numerics import Array, Real, exp, log, normalise, positive
 
 
 def leader_weights(lags: Array, temperature: Real, weights: Array) -> Real:

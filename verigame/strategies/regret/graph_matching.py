@@ -6,16 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, normalise
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, whole
+from verigame.guarantees.conditions import balance, pythagoras
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import Seen
+from verigame.learners.feedback import Outcome, Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Integers
-from verigame.play.guarantees import Guarantee, Seen
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Outcome, Payoffs, Setting
-from verigame.play.strategy import Strategy
-from verigame.strategies.regret.internal_matching import balance
-from verigame.strategies.regret.matching import pythagoras
+from verigame.numerics import Array, normalise
 
 HUGE = 2**60
 """An unnormalised law is rescaled before an entry passes this."""
@@ -198,7 +199,6 @@ class GraphCalibration(_AlongEdges[Outcome]):
     """`Calibration`, where k is only a neighbour of l (Definition 5.9)."""
 
     name = "calibration regret along the edges"
-    feedback = "outcome"
 
 
 @dataclass(frozen=True)

@@ -1,54 +1,18 @@
-"""Internal regret matching, and the invariant laws that it plays."""
+"""Internal regret matching: Blackwell's strategy for the orthant of internal regrets."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, normalise, positive
 from verigame.compiler.kernels import compiled
-from verigame.play.guarantees import InternalRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting
-from verigame.play.strategy import Strategy
-from verigame.strategies.regret.matching import blackwell_bound, orthogonality, pythagoras
-
-
-def invariant_law(rates: Array, x: Array) -> Array:
-    """Write a law with Σ_k x_k A[k,i] = x_i Σ_k A[i,k] for every i, where A = `rates` ≥ 0.
-
-    Grassmann-Taksar-Heyman elimination never subtracts, so rates of any size keep their relative
-    accuracy. It ignores the diagonal and overwrites `rates`. On a reducible chain it returns the
-    law of one closed class.
-    """
-    size = len(x)
-    last = size - 1
-    for k in range(size - 1):
-        outflow = rates[k, k + 1]
-        for j in range(k + 2, size):
-            outflow += rates[k, j]
-        if outflow == 0:  # No way on from k: its class is closed.
-            last = k
-            break
-        rates[k, k] = outflow
-        for j in range(k + 1, size):
-            rates[k, j] /= outflow
-        for i in range(k + 1, size):
-            through = rates[i, k]
-            if through != 0:
-                for j in range(k + 1, size):
-                    rates[i, j] += through * rates[k, j]
-    x[:] = rates[0, 0] - rates[0, 0]
-    x[last] += 1
-    for k in range(last - 1, -1, -1):
-        inflow = x[k]
-        for i in range(k + 1, last + 1):
-            inflow += x[i] * rates[i, k]
-        if inflow != 0:  # Staying a law at each step rules out overflow.
-            total = inflow + rates[k, k]
-            x[k], rest = inflow / total, rates[k, k] / total
-            for i in range(k + 1, last + 1):
-                x[i] *= rest
-    return x
+from verigame.guarantees.conditions import balance, blackwell_bound, pythagoras
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import InternalRegret
+from verigame.learners.feedback import Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.numerics import Array, normalise, positive
+from verigame.numerics.invariant_laws import invariant_law
 
 
 @compiled
@@ -111,12 +75,6 @@ def _squared_regret(history: History) -> Inequality:
     squares = (centred - centred.sum(axis=1, keepdims=True) / size) ** 2
     rows = squares.sum(axis=1, keepdims=True) + size * squares
     return pythagoras(history, history.regrets(), (history.weights**2 * rows).sum(axis=1))
-
-
-def balance(history: History, name: str, rates: Array) -> Inequality:
-    """x is invariant for `rates`, as max_U Σ rates[i,k] x_i (U_k − U_i) ≤ 0 (Lemma 5.5)."""
-    flows = history.at(history.mixes)[:, :, None] * rates
-    return orthogonality(history, name, flows.sum(axis=1) - flows.sum(axis=2))
 
 
 def _invariant(history: History) -> Inequality:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, dot, normalise, positive
 from verigame.compiler.kernels import compiled
-from verigame.play.guarantees import ExternalRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting
-from verigame.play.strategy import Strategy
+from verigame.guarantees.conditions import blackwell_bound, proportional, pythagoras
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import ExternalRegret
+from verigame.learners.feedback import Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.numerics import Array, add_shifted, dot, normalise, positive_part
 
 
 @compiled
@@ -23,15 +25,13 @@ class Matching:
     plus: bool
 
     def mix(self) -> Array:
-        for i in range(len(self.x)):
-            self.x[i] = positive(self.regrets[i])
-        return normalise(self.x)
+        return normalise(positive_part(self.regrets, self.x))
 
     def observe(self, action: int, payoffs: Array) -> None:
         earned = payoffs[action] if self.sampled else dot(self.x, payoffs)
-        for k in range(len(self.x)):
-            regret = self.regrets[k] + (payoffs[k] - earned)
-            self.regrets[k] = positive(regret) if self.plus else regret
+        add_shifted(self.regrets, payoffs, -earned)
+        if self.plus:
+            positive_part(self.regrets, self.regrets)
 
 
 @dataclass(frozen=True)
@@ -80,38 +80,9 @@ def _start(setting: Setting, sampled: bool, plus: bool) -> Matching:
     return Matching(setting.zeros(size), setting.zeros(size), bool(sampled), plus)
 
 
-def blackwell_bound(n: int, setting: Setting) -> float:
-    """Δ√((I − 1)/n)."""
-    return float(setting.span * ((setting.actions - 1) / n) ** 0.5)
-
-
-def pythagoras(history: History, regrets: Array, squares: Array) -> Inequality:
-    """‖(mean regret)⁺‖² ≤ Σ‖stage regret‖²/n², given the means and each stage's squared norm."""
-    excess = np.maximum(regrets, 0).reshape(len(regrets), -1)
-    rounding = history.rounding * (2 * excess.sum(axis=1) + history.rounding * excess.shape[1])
-    total = history.mean(squares) / history.stages.astype(squares.dtype)
-    return Inequality("‖regret⁺‖² ≤ Σ‖stage regret‖²/n²", (excess**2).sum(axis=1), total, rounding)
-
-
 def _squared_regret(history: History) -> Inequality:
     regrets = history.instant_regrets
     return pythagoras(history, history.mean(regrets), (regrets**2).sum(axis=1))
-
-
-def orthogonality(history: History, name: str, coefficients: Array) -> Inequality:
-    """Blackwell's condition for every next payoff at once, in units of the payoff range.
-
-    The inner product with the next regret is ⟨c, U⟩ for `coefficients` c that sum to 0, so its
-    largest value over payoff vectors U of range 1 is Σ c⁺.
-    """
-    worst = np.maximum(coefficients, 0).sum(axis=1)
-    return Inequality(name, worst, 0, 2 * history.setting.actions * history.rounding)
-
-
-def proportional(history: History, name: str, weights: Array) -> Inequality:
-    """x ∝ weights, as max_U ⟨weights, U − ⟨x,U⟩⟩ ≤ 0 (Lemma 5.3)."""
-    spread = weights - history.at(history.mixes) * weights.sum(axis=1, keepdims=True)
-    return orthogonality(history, name, spread)
 
 
 def _matches(history: History) -> Inequality:

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array
 from verigame.compiler.kernels import compiled
 from verigame.errors import require_positive
-from verigame.play.guarantees import ExternalRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting, State
-from verigame.play.strategy import Strategy
+from verigame.guarantees.conditions import delayed, follows_softmax
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import ExternalRegret
+from verigame.learners.feedback import Payoffs
+from verigame.learners.protocols import State
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.numerics import Array
 from verigame.strategies.regret.fictitious_play import past_gains
-from verigame.strategies.regret.hedge import Hedge, follows_softmax
-from verigame.strategies.regret.recursions import delayed
+from verigame.strategies.regret.hedge import Hedge
 
 
 @compiled

@@ -6,12 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, normalise
 from verigame.compiler.kernels import compiled
-from verigame.play.guarantees import ExternalRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting
-from verigame.play.strategy import Strategy
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import ExternalRegret
+from verigame.learners.feedback import Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.numerics import Array, normalise
 from verigame.strategies.regret.fictitious_play import past_gains
 from verigame.strategies.regret.hedge import ExponentialWeights, exponential_weights
 

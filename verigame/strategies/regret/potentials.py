@@ -6,14 +6,16 @@ from typing import Protocol
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, Real, normalise, positive
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, require_positive
-from verigame.play.guarantees import ExternalRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting
-from verigame.play.strategy import Strategy
-from verigame.strategies.regret.matching import Matching, RegretMatching, proportional
+from verigame.guarantees.conditions import proportional
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import ExternalRegret
+from verigame.learners.feedback import Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.numerics import Array, Real, normalise, positive
+from verigame.strategies.regret.matching import Matching, RegretMatching
 
 
 class Potential(Protocol):

@@ -5,17 +5,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, dot, draw
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, LimitError
+from verigame.guarantees.conditions import balance, blackwell_bound
+from verigame.guarantees.guarantee import Bound, Condition
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import ExternalRegret, InternalRegret, SwapRegret
+from verigame.learners.feedback import PAYOFFS, Payoffs, feedback_of
+from verigame.learners.protocols import Maker, State
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy, state
 from verigame.model.numbers import Integers
-from verigame.play.guarantees import Bound, Condition, ExternalRegret, InternalRegret, SwapRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Maker, Payoffs, Setting, State
-from verigame.play.strategy import Strategy, state
+from verigame.numerics import Array, dot, draw
+from verigame.numerics.invariant_laws import invariant_law
 from verigame.strategies.regret.hedge import Hedge
-from verigame.strategies.regret.internal_matching import balance, invariant_law
-from verigame.strategies.regret.matching import RegretMatching, RegretMatchingPlus, blackwell_bound
+from verigame.strategies.regret.matching import RegretMatching, RegretMatchingPlus
 
 MAX_ACTIONS = 1000
 """Each stage finds an invariant law, in up to I³ steps."""
@@ -42,7 +46,7 @@ class _Drawing:
 
 def adviser(inner: Maker[Payoffs], setting: Setting, actions: int) -> State[Payoffs]:
     """A state of `inner` on `actions` actions, whose `observe` may be given any action."""
-    if getattr(inner, "feedback", "payoffs") != "payoffs":
+    if feedback_of(inner, PAYOFFS) != PAYOFFS:
         raise InputError(f"inner is {inner!r}; give a learner that sees every payoff")
     if setting.actions > MAX_ACTIONS:
         raise LimitError(f"there are {setting.actions} actions; the limit is {MAX_ACTIONS}")

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verigame.compiler.arithmetic import Array, Real
 from verigame.compiler.kernels import compiled
 from verigame.errors import require_positive, whole
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import ExternalRegret
+from verigame.learners.feedback import Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.grids import simplex_grid
 from verigame.model.numbers import Integers
-from verigame.play.guarantees import ExternalRegret
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting
-from verigame.play.strategy import Strategy
+from verigame.numerics import Array, Real
 from verigame.strategies.regret.matching import Matching, RegretMatching
 
 MAX_POINTS = 10**5

@@ -6,7 +6,7 @@ estimate it. By duality, Condition (8.4) says that each y has an x with ceilings
 Finitely many such pairs (x, φ) suffice, and Blackwell's strategy on them approaches the orthant.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
@@ -15,22 +15,23 @@ import numpy as np
 from verigame.analysis.approachability.decision import TIME_LIMIT, decide
 from verigame.analysis.signals.flags import Flags
 from verigame.analysis.signals.regret import once
-from verigame.compiler.arithmetic import Array, positive
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, LimitError, require_positive
 from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.exact.lp import Program
 from verigame.exact.matrices import fractions
+from verigame.guarantees.approachability import vectors
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.learners.feedback import Signal
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Exact, Integers, Rationals
 from verigame.model.targets import Orthant, Polyhedron
-from verigame.play.approachability import vectors
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Setting, Signal
-from verigame.play.stage_game import StageGame, stage_game
-from verigame.play.strategy import Strategy
+from verigame.numerics import Array, positive
+from verigame.numerics.stage_game import StageGame, stage_game
 from verigame.strategies.signals.estimation import Estimating, Plan
 
 
@@ -77,7 +78,7 @@ def orthant(setting: Setting, plan: Plan, shared: bool, sampled: bool = False) -
     entries = np.array(rows, np.int64).reshape(-1, 4)
     if not shared:
         entries[:, 3] = np.arange(len(entries))
-    solver = stage_game(replace(setting, actions=len(plan.gains), game=None), plan.game.outcomes)
+    solver = stage_game(len(plan.gains), plan.game.outcomes, setting.exact)
     sums = setting.zeros(entries[:, 3].max(initial=0) + 1)
     return Lowering(entries, setting.array(plan.scores), sums, solver, bool(sampled))
 
@@ -138,7 +139,6 @@ class SignalApproachability(Guarantee[Signal]):
 
     target: Polyhedron = field()
     name = "excess over the target's constraints"
-    feedback = "signal"
 
     @cached_property
     def _constraints(self) -> list[Array]:
@@ -161,7 +161,6 @@ class SignalBlackwell(Strategy[Signal]):
 
     target: Polyhedron
     time_limit: float | None = 3 * TIME_LIMIT
-    feedback = "signal"
 
     def __post_init__(self) -> None:
         require_positive(time_limit=self.time_limit)

@@ -1,26 +1,27 @@
 """Exponential weights by blocks (Lugosi, Mannor and Stoltz): the baseline for signals."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from verigame.analysis.signals.constants import worst_case_lipschitz_squared
 from verigame.analysis.signals.flags import Flags
 from verigame.analysis.signals.regret import Benchmark, once
-from verigame.compiler.arithmetic import dot, softmax
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.exact.deadline import OutOfTime
 from verigame.exact.matrices import fmpqs, fractions
+from verigame.guarantees.signals import SignalRegret
+from verigame.learners.feedback import Signal
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
-from verigame.model.projections import Projector
 from verigame.model.targets import Polyhedron
-from verigame.play.learners import Setting, Signal
-from verigame.play.monitoring import SignalRegret
-from verigame.play.stage_game import StageGame, stage_game
-from verigame.play.strategy import Strategy
+from verigame.numerics import dot, softmax
+from verigame.numerics.projections import Projector
+from verigame.numerics.stage_game import StageGame, stage_game
 
 
 @compiled
@@ -88,7 +89,6 @@ class BlockWeights(Strategy[Signal]):
     length: int | None = None
     exploration: float | None = None
     time_limit: float | None = 60
-    feedback = "signal"
 
     def __post_init__(self) -> None:
         require_positive(exploration=self.exploration, time_limit=self.time_limit)
@@ -132,7 +132,7 @@ class BlockWeights(Strategy[Signal]):
             axes,
             flags,
             feasible.projector(),
-            stage_game(replace(setting, actions=2 * len(flags), game=None), game.outcomes),
+            stage_game(2 * len(flags), game.outcomes, setting.exact),
             2 * math.sqrt(len(flags)) * slope + 1,
             *tuning,
             np.zeros(1, np.int64),

@@ -15,14 +15,16 @@ from typing import Any, Self
 import numpy as np
 
 from verigame.analysis.signals.flags import Flags
-from verigame.compiler.arithmetic import Array, Real
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError
+from verigame.guarantees.history import History, Inequality
+from verigame.learners.feedback import Payoffs
+from verigame.learners.protocols import State
+from verigame.learners.setting import Setting
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Exact, Floats, Integers, Rationals
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Payoffs, Setting, State
+from verigame.numerics import Array, Real
 
 ROUNDS = 6
 """How many exploration laws are tried, each weighing the actions by the last one's variances."""

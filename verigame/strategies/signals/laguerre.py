@@ -14,13 +14,14 @@ from verigame.errors import InputError, LimitError, require_positive
 from verigame.exact.deadline import OutOfTime
 from verigame.exact.lp import Program
 from verigame.exact.matrices import fmpqs
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.signals import RegretByType
+from verigame.learners.feedback import Signal
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Exact
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Setting, Signal
-from verigame.play.monitoring import RegretByType
-from verigame.play.strategy import Strategy
 from verigame.strategies.regret.graph_matching import Graph, GraphRegretMatching
 from verigame.strategies.signals.approach import orthant
 from verigame.strategies.signals.estimation import Estimating, Plan
@@ -103,7 +104,6 @@ class Laguerre(Strategy[Signal]):
     printed: bool = False
     calibration: Calibrating = "diagram"
     time_limit: float | None = 60
-    feedback = "signal"
 
     def __post_init__(self) -> None:
         require_positive(time_limit=self.time_limit)

@@ -11,17 +11,18 @@ import numpy as np
 
 from verigame.analysis.signals.flags import Flags, extreme_points
 from verigame.analysis.signals.regret import once
-from verigame.compiler.arithmetic import Array
 from verigame.errors import InputError, LimitError, whole
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.signals import RegretByType, by_type, columns
+from verigame.learners.feedback import Signal
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.grids import simplex_grid
 from verigame.model.laws import Flag, Law
 from verigame.model.numbers import Exact, Floats, Number, rational
-from verigame.play.guarantees import Guarantee
-from verigame.play.history import History, Inequality
-from verigame.play.learners import Setting, Signal
-from verigame.play.monitoring import RegretByType, by_type, columns
-from verigame.play.strategy import Strategy
+from verigame.numerics import Array
 from verigame.strategies.signals.estimation import Estimating, Plan
 from verigame.strategies.signals.laguerre import Forecasts
 
@@ -38,7 +39,6 @@ class FlagCalibration(Guarantee[Signal]):
 
     plan: Callable[[Game], Plan]
     name = "calibration regret on flags"
-    feedback = "signal"
 
     def measure(self, history: History) -> Array:
         if (types := history.types) is None:
@@ -71,7 +71,6 @@ class NaiveGrid(Strategy[Signal]):
     divisions: int = 10
     exploration: Number = 0.1
     evaluation: Evaluation | None = None
-    feedback = "signal"
 
     def __post_init__(self) -> None:
         vars(self).update(divisions=whole(self.divisions, "divisions"))

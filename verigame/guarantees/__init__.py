@@ -1,0 +1,1 @@
+"""What a learner may promise, and the record of play on which that is judged."""

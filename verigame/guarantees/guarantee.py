@@ -1,0 +1,65 @@
+"""What a learner promises. A new kind of promise is a subclass with a `measure`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, TypeAlias, TypeVar
+
+import numpy as np
+
+from verigame.errors import InputError
+from verigame.guarantees.history import History, Inequality
+from verigame.learners.feedback import SeesFeedback
+from verigame.learners.setting import Setting
+from verigame.model.games import Game
+from verigame.numerics import Array
+
+Seen = TypeVar("Seen")
+
+Bound: TypeAlias = Callable[[int, Setting], float]
+"""The most that a measure may be after n stages, as an average per stage."""
+Condition: TypeAlias = Callable[[History], Inequality]
+"""An inequality that holds on every path."""
+
+
+@dataclass(frozen=True)
+class Guarantee(ABC, SeesFeedback[Seen]):
+    """`measure` ≤ `bound(n, setting)` at every stage n.
+
+    It holds on every path, scored on mixed payoffs. With `sampled` it is scored on the drawn
+    actions and holds in expectation. `sharper` are further bounds that hold on every path, often
+    data-dependent. `conditions` say which algorithm this is: breaking one refutes no bound.
+    With a `game`, Nature picks its columns; without, any payoffs in the setting's range.
+    `actions` fixes the number of actions, for a learner built for one.
+    """
+
+    bound: Bound
+    _: KW_ONLY
+    sampled: bool = False
+    sharper: tuple[Condition, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    game: Game | None = None
+    actions: int | None = None
+
+    name: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        if not callable(self.bound):
+            raise InputError(f"bound is {self.bound!r}; give `lambda n, setting: ...`")
+
+    @abstractmethod
+    def measure(self, history: History) -> Array:
+        """The quantity bounded, at each of `history.stages`."""
+
+    @property
+    def in_expectation(self) -> bool:
+        """Whether `bound` holds only for the mean over the draws, against a fixed sequence."""
+        return self.sampled or self.feedback.depends_on_draw
+
+    def floor(self, history: History) -> Array:
+        """A lower bound on `measure` whatever the draws. The closer, the stronger the test."""
+        return np.zeros(len(history.stages))
+
+    def rounding(self, history: History) -> Array:
+        """How far rounding can move `measure`."""
+        return history.rounding * history.setting.actions

@@ -1,0 +1,125 @@
+"""One recorded play, and the inequalities that guarantees state about it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from verigame.analysis.regret import regret_table
+from verigame.learners.setting import Setting
+from verigame.model.numbers import Integers
+from verigame.numerics import Array
+
+DENSE = 3 * 10**6
+"""A history is judged at every stage while stages x actions² stays below this."""
+PRECISION = 1e-9
+"""The relative error allowed to a mix in floats, which may come from an iterative solver."""
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """left ≤ right at each of a history's `stages`, up to what `rounding` can explain."""
+
+    name: str
+    left: Array
+    right: Array | float
+    rounding: Array | float
+
+
+@dataclass(frozen=True)
+class History:
+    """Row n − 1 of each array is stage n. The numbers are floats, or Fractions if exact.
+
+    `payoffs[n − 1, i]` is what action i would have earned: a number, or a vector in a vector game.
+    `outcomes` and `signals` are there when the game is known, `types` when the learner has them.
+    `epsilon` is the precision of the learner's arithmetic, 0 if exact.
+    `required` are stages to judge even if the history is too long to be judged at all of them.
+    """
+
+    setting: Setting
+    mixes: Array
+    actions: Integers
+    payoffs: Array
+    outcomes: Integers | None = None
+    signals: Integers | None = None
+    types: Integers | None = None
+    epsilon: float = 2.0**-52
+    sampled: bool = False
+    required: tuple[int, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def scored(self, sampled: bool) -> "History":
+        """The same play, whose `weights` are the drawn actions if `sampled`, else the mixes."""
+        return self if sampled == self.sampled else replace(self, sampled=sampled)
+
+    @cached_property
+    def stages(self) -> Integers:
+        """The stages judged: all, or for very many actions the first ones and then a sample."""
+        count = max(DENSE // self.setting.actions**2, 16)
+        if len(self) <= count:
+            return np.arange(1, len(self) + 1)
+        sample = np.geomspace(1, len(self), min(count, 1000)).round()
+        return np.union1d(sample, [n for n in self.required if n <= len(self)]).astype(np.int64)
+
+    @cached_property
+    def weights(self) -> Array:
+        """The weight of each action at each stage: its probability, or 1 on the one drawn."""
+        return self.indicators(self.actions, self.setting.actions) if self.sampled else self.mixes
+
+    @cached_property
+    def earned(self) -> Array:
+        """Each stage's payoff, Σ_i weights_i payoffs_i."""
+        earned: Array = np.einsum("ni,ni...->n...", self.weights, self.payoffs)
+        return earned
+
+    @cached_property
+    def instant_regrets(self) -> Array:
+        """r_n(k) = U_k − the payoff earned, for each stage and action."""
+        centred = self.payoffs - self.payoffs[:, :1]
+        regrets: Array = centred - np.einsum("ni,ni->n", self.weights, centred)[:, None]
+        return regrets
+
+    @cached_property
+    def rounding(self) -> Array:
+        """At `stages`, how far rounding can move a running mean of payoffs or regrets."""
+        if not self.epsilon:
+            return np.zeros(len(self.stages), np.int64)
+        size = max(map(abs, self.setting.payoff_range))
+        sums = self.epsilon * size * (2 * self.stages + 4 * self.setting.actions)
+        seen = np.maximum.accumulate(self.payoffs.reshape(len(self), -1))
+        least = np.minimum.accumulate(self.payoffs.reshape(len(self), -1))
+        spread = self.at(seen).max(axis=1) - self.at(least).min(axis=1)
+        return np.asarray(sums + PRECISION * spread, float)
+
+    def indicators(self, indices: Integers, size: int) -> Array:
+        """For each stage, the vector of length `size` with a 1 at its index."""
+        return np.asarray((indices[:, None] == np.arange(size)) + self.setting.zeros(1))
+
+    def at(self, values: Array) -> Array:
+        """The rows of `values` at `stages`."""
+        return values if len(self.stages) == len(values) else values[self.stages - 1]
+
+    def mean(self, values: Array, weights: Array | None = None, *, before: bool = False) -> Array:
+        """(1/n) Σ_{m ≤ n} values_m, at each n of `stages`; with `weights`, of weights_m ⊗ values_m.
+
+        With `before`, the sum stops at m = n − 1: it is what the learner knew when it chose x_n.
+        """
+        ends = self.stages - before
+        if weights is not None and len(self.stages) < len(self):
+            spans = zip([0, *ends[:-1]], ends, strict=True)
+            flat = values.reshape(len(values), -1)
+            blocks = [weights[a:b].T @ flat[a:b] for a, b in spans]
+            sums = np.cumsum(blocks, axis=0).reshape(len(ends), -1, *values.shape[1:])
+        else:
+            terms = values if weights is None else np.einsum("ni,n...->ni...", weights, values)
+            sums = np.concatenate([terms[:1] - terms[:1], np.cumsum(terms, axis=0)])[ends]
+        means: Array = (sums.T / self.stages.astype(sums.dtype)).T
+        return means
+
+    def regrets(self, *, before: bool = False) -> Array:
+        """The table R̄_n[i,k] of average internal regrets, at `stages`."""
+        centred: Any = self.payoffs - self.payoffs[:, :1]
+        return regret_table(self.mean(centred, self.weights, before=before))

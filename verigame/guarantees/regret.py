@@ -1,0 +1,74 @@
+"""Guarantees of external, internal and swap regret, and of calibration."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from verigame.analysis.regret import internal_regret, swap_regret
+from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.history import History
+from verigame.learners.feedback import Outcome, Payoffs, Reward
+from verigame.numerics import Array
+
+Seen = TypeVar("Seen")
+
+
+@dataclass(frozen=True)
+class _AgainstBestAction(Guarantee[Seen]):
+    def measure(self, history: History) -> Array:
+        regret: Array = history.mean(history.instant_regrets).max(axis=1)
+        return regret
+
+    def floor(self, history: History) -> Array:
+        shortfall = history.payoffs - history.payoffs.max(axis=1, keepdims=True)
+        least: Array = history.mean(shortfall).max(axis=1)
+        return least
+
+
+@dataclass(frozen=True)
+class ExternalRegret(_AgainstBestAction[Payoffs]):
+    """max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound."""
+
+    name = "external regret"
+
+
+@dataclass(frozen=True)
+class BanditRegret(_AgainstBestAction[Reward]):
+    """E max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound on each fixed sequence, seeing one's own payoff."""
+
+    name = "bandit regret"
+
+
+@dataclass(frozen=True)
+class _Internal(Guarantee[Seen]):
+    def measure(self, history: History) -> Array:
+        regret: Array = internal_regret(history.regrets())
+        return regret
+
+
+@dataclass(frozen=True)
+class InternalRegret(_Internal[Payoffs]):
+    """max_{i,k} (1/n) Σ x_i (U_k − U_i) ≤ bound."""
+
+    name = "internal regret"
+
+
+@dataclass(frozen=True)
+class Calibration(_Internal[Outcome]):
+    """max_{l,k} f_n(l)(pow_l(s̄_n(l)) − pow_k(s̄_n(l))) ≤ bound, as in Theorems 5.7 and 7.12.
+
+    By Lemma 5.8 this is the internal regret in the `game` with payoffs −pow_l(e_s), which is
+    `Forecaster.game`. The learner mixes over the sites, and sees the state.
+    """
+
+    name = "calibration regret"
+
+
+@dataclass(frozen=True)
+class SwapRegret(Guarantee[Payoffs]):
+    """Σ_i max_k (1/n) Σ x_i (U_k − U_i) ≤ bound."""
+
+    name = "swap regret"
+
+    def measure(self, history: History) -> Array:
+        regret: Array = swap_regret(history.regrets())
+        return regret

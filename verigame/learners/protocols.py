@@ -1,0 +1,57 @@
+"""What a learner must offer."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Protocol, TypeAlias, TypeVar, runtime_checkable
+
+from numpy.typing import ArrayLike
+
+from verigame.learners.setting import Setting
+from verigame.numerics import Array
+
+Seen = TypeVar("Seen", contravariant=True)
+
+
+class Learner(Protocol[Seen]):
+    """The running state of a strategy. Each stage calls `mix` once, then `observe` once."""
+
+    def mix(self) -> ArrayLike | Sequence[float | Fraction]:
+        """The law of this stage's action."""
+
+    def observe(self, action: int, feedback: Seen, /) -> object:
+        """Learn the action drawn from that law, and the feedback on it."""
+
+
+class State(Protocol[Seen]):
+    """A learner as the engine and the combinators hold it: it trusts its input.
+
+    `mix` returns an array that stays valid until the next call, and must not be changed.
+    """
+
+    def mix(self) -> Array: ...
+
+    def observe(self, action: int, feedback: Seen, /) -> object: ...
+
+
+@runtime_checkable
+class Typed(Protocol):
+    """A learner whose stages have private types 0, …, `types` − 1, as in Definition 6.14.
+
+    `mix` gives the law of the action with the type averaged out, since Nature may read it.
+    """
+
+    @property
+    def types(self) -> int: ...
+
+    def last_type(self) -> int:
+        """The type of the stage just observed."""
+
+
+class Starts(Protocol[Seen]):
+    """Anything with `start`, as every `Strategy` has."""
+
+    def start(self, setting: Setting, /) -> Learner[Seen]: ...
+
+
+Maker: TypeAlias = Starts[Seen] | Callable[[Setting], Learner[Seen]]
+"""A strategy, or a plain function from a setting to a learner."""

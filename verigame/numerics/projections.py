@@ -1,0 +1,224 @@
+"""Nearest points of the shipped targets, on floats or Fractions."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from verigame.compiler.kernels import compiled
+from verigame.errors import VerigameError
+from verigame.model.numbers import Integers
+from verigame.numerics import Array, Real, dot, sqrt
+
+ROUNDING = 2.0**-48
+"""A constraint exceeded by less than this share of the terms of its sum counts as met."""
+
+
+class Projector(Protocol):
+    """The running state of a projection. It may remember its last answer, to start from it."""
+
+    def project(self, point: Array, /) -> Array:
+        """A nearest point of the set. It stays valid until the next call; leave `point` alone."""
+
+
+def squared_distance(u: Array, v: Array) -> Real:
+    total: Real = (u[0] - v[0]) * (u[0] - v[0])
+    for k in range(1, len(u)):
+        total += (u[k] - v[k]) * (u[k] - v[k])
+    return total
+
+
+@compiled
+@dataclass(frozen=True)
+class ActiveSet:
+    """Projection on a non-empty {z : normals @ z ≤ offsets}, by Goldfarb and Idnani's dual method.
+
+    The first `count[0]` entries of `tight` are independent constraints, kept from call to call.
+    Normal tight[a] is frame[a] + Σ_{b<a} shares[a,b] frame[b], and the frame is orthogonal.
+    """
+
+    normals: Array
+    offsets: Array
+    tight: Integers
+    count: Integers
+    frame: Array
+    squares: Array
+    shares: Array
+    multipliers: Array
+    change: Array
+    rounding: Real
+
+    def project(self, point: Array, nearest: Array) -> None:
+        while True:  # Last call's constraints, less those that now pull the wrong way.
+            size = self.count[0]
+            for k in range(len(point)):
+                nearest[k] = point[k]
+            for a in range(size):
+                self.multipliers[a] = self._excess(self.tight[a], nearest) / self.squares[a]
+                self._move(nearest, a, self.multipliers[a])
+            self._unshare(self.multipliers)
+            weakest = 0
+            for a in range(size):
+                if self.multipliers[a] < self.multipliers[weakest]:
+                    weakest = a
+            if size == 0 or self.multipliers[weakest] >= 0:
+                break
+            self._release(weakest)
+        slack = self.rounding
+        for attempt in range(100 * (len(self.offsets) + len(point))):
+            worst = self._most_exceeded(point, nearest, slack)
+            if worst < 0:
+                return
+            # The polyhedron is not empty, so only rounding can block a constraint, or cycle.
+            if not self._tighten(worst, nearest) or attempt > 10 * len(self.offsets):
+                slack *= 2
+        raise VerigameError("the projection did not settle; remove nearly parallel constraints")
+
+    def _excess(self, t: int, point: Array) -> Real:
+        excess: Real = dot(self.normals[t], point) - self.offsets[t]
+        return excess
+
+    def _move(self, point: Array, a: int, step: Real) -> None:
+        for k in range(len(point)):
+            point[k] -= step * self.frame[a, k]
+
+    def _unshare(self, weights: Array) -> None:
+        """Turn weights on the frame into weights on the tight normals."""
+        for a in range(self.count[0] - 1, 0, -1):
+            for b in range(a):
+                weights[b] -= weights[a] * self.shares[a, b]
+
+    def _most_exceeded(self, point: Array, nearest: Array, slack: Real) -> int:
+        size = abs(point[0])
+        for k in range(len(point)):
+            size = max(size, abs(point[k]), abs(nearest[k]))
+        worst, most = -1, slack * size * len(point)
+        for t in range(len(self.offsets)):
+            excess = self._excess(t, nearest)
+            if excess > most:
+                worst, most = t, excess
+        return worst
+
+    def _orthogonalise(self, a: int) -> None:
+        row = self.frame[a]
+        for k in range(len(row)):
+            row[k] = self.normals[self.tight[a], k]
+        self.shares[a, :] = row[0] - row[0]
+        for _ in range(2):  # Gram-Schmidt twice is orthogonal to the last digit.
+            for b in range(a):
+                share = dot(row, self.frame[b]) / self.squares[b]
+                self.shares[a, b] += share
+                self._move(row, b, share)
+        self.squares[a] = dot(row, row)
+
+    def _release(self, first: int) -> None:
+        self.count[0] -= 1
+        for a in range(first, self.count[0]):
+            self.tight[a], self.multipliers[a] = self.tight[a + 1], self.multipliers[a + 1]
+            self._orthogonalise(a)
+
+    def _tighten(self, t: int, nearest: Array) -> bool:
+        """Raise the multiplier of t until it is met, releasing those that fall to 0 on the way."""
+        gained = nearest[0] - nearest[0]
+        while True:
+            size = self.count[0]
+            self.tight[size] = t
+            self._orthogonalise(size)
+            for a in range(size):
+                self.change[a] = self.shares[size, a]
+            self._unshare(self.change)
+            noise = 16 * self.rounding
+            free = size < len(nearest) and self.squares[size] > noise * noise
+            step = self._excess(t, nearest) / self.squares[size] if free else gained
+            leaving = -1
+            for a in range(size):
+                if self.change[a] > noise:
+                    ratio = self.multipliers[a] / self.change[a]
+                    if ratio < step or (leaving < 0 and not free):
+                        leaving, step = a, ratio
+            if leaving < 0 and not free:
+                return False
+            for a in range(size):
+                self.multipliers[a] -= step * self.change[a]
+            gained += step
+            if free:
+                self._move(nearest, size, step)
+            if leaving < 0:
+                self.multipliers[size] = gained
+                self.count[0] += 1
+                return True
+            self._release(leaving)
+
+
+@compiled
+@dataclass(frozen=True)
+class Convex:
+    """The points within `radius` of a box, or of the polyhedron of `faces` if it has any.
+
+    Boxes, balls and polyhedra share this type, so that a strategy compiles once for all of them.
+    """
+
+    low: Array
+    high: Array
+    faces: ActiveSet
+    radius: Real
+    nearest: Array
+
+    def project(self, point: Array) -> Array:
+        nearest = self.nearest
+        if len(self.faces.offsets):
+            self.faces.project(point, nearest)
+        else:
+            for k in range(len(nearest)):
+                nearest[k] = min(max(point[k], self.low[k]), self.high[k])
+        if self.radius > 0:
+            distance = sqrt(squared_distance(point, nearest))
+            for k in range(len(nearest)):
+                if distance <= self.radius:
+                    nearest[k] = point[k]
+                else:
+                    nearest[k] += (point[k] - nearest[k]) * (self.radius / distance)
+        return nearest
+
+
+def convex(
+    low: Array, high: Array, radius: Real = 0.0, faces: tuple[Array, Array] | None = None
+) -> Convex:
+    """A fresh state in the arithmetic of `low`. Each normal's largest entry must be about 1."""
+    size, kind = len(low), low.dtype
+    normals, offsets = faces or (np.zeros((0, size), kind), np.zeros(0, kind))
+    most = min(len(offsets), size) + 1
+    tight, count = np.zeros(most, np.int64), np.zeros(1, np.int64)
+    frame, shares = np.zeros((most, size), kind), np.zeros((most, most), kind)
+    squares, multipliers, change = np.zeros((3, most), kind)
+    work = tight, count, frame, squares, shares, multipliers, change
+    active = ActiveSet(normals, offsets, *work, 0 if kind.hasobject else ROUNDING)
+    return Convex(low, high, active, radius, np.zeros(size, kind))
+
+
+@compiled
+@dataclass(frozen=True)
+class Closest:
+    """The nearest of the projections on several pieces; the first in a tie."""
+
+    pieces: list[Projector]
+    nearest: Array
+
+    def project(self, point: Array) -> Array:
+        least = point[0]
+        for p in range(len(self.pieces)):
+            candidate = self.pieces[p].project(point)
+            square = squared_distance(point, candidate)
+            if p == 0 or square < least:
+                least = square
+                for k in range(len(point)):
+                    self.nearest[k] = candidate[k]
+        return self.nearest
+
+
+def project_rows(projector: Projector, points: Array) -> None:
+    """Replace each row by its projection."""
+    for n in range(len(points)):
+        nearest = projector.project(points[n])
+        for k in range(points.shape[1]):
+            points[n, k] = nearest[k]

@@ -1,0 +1,210 @@
+"""The operations on whole vectors in which strategies are written.
+
+Each allocates nothing: it writes to `out`, or in place to its first argument, and returns what it
+wrote. The one source runs compiled on floats, interpreted on floats or Fractions, and on the
+prover's vectors of any length. Sums run in order, so that every way gives the same bits.
+"""
+
+from collections.abc import Iterable
+from functools import wraps
+from typing import Any, cast
+
+import numpy as np
+
+from verigame.numerics.scalars import (
+    Array,
+    Function,
+    Real,
+    exp_of_negative,
+    like,
+    positive,
+    when_compiled,
+)
+
+LAW_TOLERANCE = 1e-6
+"""How far from 1 the sum of a law may be. Mixes computed in float32 are nearer than this."""
+
+
+def _primitive(on_arrays: Function) -> Function:
+    """Mark an operation that a vector of unknown length provides itself, under the same name."""
+
+    @when_compiled(on_arrays)
+    @wraps(on_arrays)
+    def operation(u: Any, *others: Any) -> Any:
+        if isinstance(u, np.ndarray):
+            return on_arrays(u, *others)
+        return getattr(u, on_arrays.__name__.lstrip("_"))(*others)
+
+    return cast(Function, operation)
+
+
+@_primitive
+def _indices(u: Array) -> Iterable[int]:
+    """For loops whose steps are independent. On a symbolic vector one index stands for all."""
+    return range(len(u))
+
+
+@_primitive
+def size(u: Array) -> int:
+    """The number of entries of u, which for a symbolic vector is a term.
+
+    >>> size(np.zeros(3))
+    3
+    """
+    return len(u)
+
+
+@_primitive
+def total(u: Array) -> Real:
+    """Σ_i u_i.
+
+    >>> print(total(np.array([1.0, 2.0])))
+    3.0
+    """
+    result: Real = u[0]
+    for i in range(1, len(u)):
+        result = result + u[i]
+    return result
+
+
+@_primitive
+def dot(u: Array, v: Array) -> Real:
+    """⟨u, v⟩ = Σ_i u_i v_i.
+
+    >>> print(dot(np.array([1.0, 2.0]), np.array([3.0, 4.0])))
+    11.0
+    """
+    result: Real = u[0] * v[0]
+    for i in range(1, len(u)):
+        result = result + u[i] * v[i]
+    return result
+
+
+@_primitive
+def largest(u: Array) -> Real:
+    """max_i u_i.
+
+    >>> print(largest(np.array([1.0, 2.0])))
+    2.0
+    """
+    result: Real = u[0]
+    for i in range(1, len(u)):
+        result = max(result, u[i])
+    return result
+
+
+def fill(x: Array, value: int) -> Array:
+    """Set every entry of x to the whole number `value`, in the arithmetic of x.
+
+    >>> fill(np.ones(2), 0)
+    array([0., 0.])
+    """
+    number = like(x[0], value)
+    for i in _indices(x):
+        x[i] = number
+    return x
+
+
+def scaled(u: Array, c: Real, out: Array) -> Array:
+    """out = c u.
+
+    >>> scaled(np.array([1.0, 2.0]), 3, np.zeros(2))
+    array([3., 6.])
+    """
+    for i in _indices(out):
+        out[i] = c * u[i]
+    return out
+
+
+def add_scaled(x: Array, u: Array, c: Real) -> Array:
+    """x += c u.
+
+    >>> add_scaled(np.ones(2), np.array([1.0, 2.0]), 3)
+    array([4., 7.])
+    """
+    for i in _indices(x):
+        x[i] = x[i] + c * u[i]
+    return x
+
+
+def add_shifted(x: Array, u: Array, c: Real) -> Array:
+    """x += u + c, where the number c is added to every entry.
+
+    >>> add_shifted(np.ones(2), np.array([1.0, 2.0]), -1)
+    array([1., 2.])
+    """
+    for i in _indices(x):
+        x[i] = x[i] + (u[i] + c)
+    return x
+
+
+def positive_part(u: Array, out: Array) -> Array:
+    """out = u⁺, entry by entry.
+
+    >>> positive_part(np.array([-1.0, 2.0]), np.zeros(2))
+    array([0., 2.])
+    """
+    for i in _indices(out):
+        out[i] = positive(u[i])
+    return out
+
+
+def normalise(x: Array) -> Array:
+    """Scale the non-negative weights x to a law. Weights that are all 0 become the uniform law.
+
+    >>> normalise(np.array([1.0, 3.0])), normalise(np.zeros(2))
+    (array([0.25, 0.75]), array([0.5, 0.5]))
+    """
+    mass = total(x)
+    if mass == 0:
+        mass = total(fill(x, 1))
+    for i in _indices(x):
+        x[i] = x[i] / mass
+    return x
+
+
+def softmax(scores: Array, rate: Real, out: Array) -> Array:
+    """The law out ∝ exp(rate · scores), for rate ≥ 0. The leader weighs 1, so nothing overflows.
+
+    >>> softmax(np.log([1.0, 3.0]), 1.0, np.zeros(2))
+    array([0.25, 0.75])
+    """
+    best = largest(scores)
+    for i in _indices(out):
+        out[i] = exp_of_negative(rate * (scores[i] - best))
+    return normalise(out)
+
+
+def with_uniform(law: Array, share: Real, out: Array) -> Array:
+    """out = (1 − share) law + share · the uniform law.
+
+    >>> with_uniform(np.array([1.0, 0.0]), 0.5, np.zeros(2))
+    array([0.75, 0.25])
+    """
+    for i in _indices(out):
+        out[i] = (1 - share) * law[i] + share / size(out)
+    return out
+
+
+def draw(x: Array, u: float) -> int:
+    """The index that the uniform number u in [0, 1) selects under x, or −1 if x is not a law.
+
+    >>> draw(np.array([0.25, 0.75]), 0.3), draw(np.array([0.25, 0.25]), 0.3)
+    (1, -1)
+    """
+    index, mass, signed = 0, 0.0, False
+    for i in range(len(x)):
+        mass += x[i]
+        index += int(mass <= u)
+        signed |= x[i] < 0
+    if signed or not abs(mass - 1) <= LAW_TOLERANCE:
+        return -1
+    while index == len(x) or x[index] == 0:  # Rounding left u above the total.
+        index -= 1
+    return index
+
+
+def spare_uniform(u: float) -> float:
+    """A second uniform number, from the low bits of u, which `draw` next to never reads."""
+    scaled = u * 2.0**26
+    return scaled - int(scaled)

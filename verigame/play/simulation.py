@@ -1,0 +1,226 @@
+"""`simulate`: a learner against Nature, in many seeded runs."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from verigame.compiler.kernels import EAGER, compiled
+from verigame.compiler.references import borrow
+from verigame.errors import InputError, whole
+from verigame.learners.feedback import (
+    Channel,
+    FeedbackOrName,
+    as_feedback,
+    feedback_of,
+    natural_feedback,
+    require_feedback,
+)
+from verigame.learners.natures import Chooser, Nature
+from verigame.learners.protocols import Maker, State, Typed
+from verigame.learners.setting import Setting, range_of
+from verigame.learners.strategy import Strategy, state
+from verigame.model.catalog import Loaded, problem_of
+from verigame.model.games import Game
+from verigame.model.numbers import Floats, Integers
+from verigame.model.targets import Target, require_measurable
+from verigame.numerics import draw
+from verigame.numerics.vectors import spare_uniform
+from verigame.play.checkpoints import Checkpoints, kept_stages
+from verigame.play.matches import Loop, Match, Tables
+from verigame.play.parallel import play_all
+from verigame.play.progress import Progress
+from verigame.play.runs import Run
+
+Case = tuple[Loaded, Maker[Any], Nature | Maker[Any]]
+"""A game, who plays its rows, and who plays its columns."""
+
+
+def play(
+    learner: State[Any],
+    typed: Typed | None,
+    channel: Channel[Any],
+    columns: Floats,
+    nature: Chooser,
+    marks: Integers,
+    weights: Floats,
+    counts: Integers,
+    done: int,
+    c: int,
+    uniforms: Floats,
+) -> tuple[int, int, int]:
+    """A `Loop` that adds each mix to weights[c,j], and counts stages in counts[c,type,i,j]."""
+    learner, channel, nature = borrow(learner), borrow(channel), borrow(nature)
+    columns = borrow(columns)
+    _, types, actions, outcomes = counts.shape
+    for n in range(len(uniforms)):
+        c += int(done + n == marks[c])
+        x = learner.mix()
+        action = draw(x, uniforms[n, 0])
+        if action < 0 or len(x) != actions:
+            return done + n, c, 0
+        outcome = nature.choose(x, uniforms[n, 1])
+        if not 0 <= outcome < outcomes:
+            return done + n, c, 1
+        for i in range(actions):
+            weights[c, outcome, i] += x[i]
+        learner.observe(action, channel.send(action, outcome, columns[outcome], uniforms[n, 2]))
+        nature.observe(action, outcome)
+        label = 0
+        if typed is not None:
+            label = borrow(typed).last_type()
+            if not 0 <= label < types:
+                return done + n, c, 2
+        counts[c, label, action, outcome] += 1
+    return done + len(uniforms), c, -1
+
+
+@compiled
+@dataclass(frozen=True)
+class _ColumnPlayer:
+    """A learner in Nature's seat. `rows[i]` holds its payoffs against the row i."""
+
+    learner: State[Any]
+    channel: Channel[Any]
+    rows: Floats
+    uniform: Floats
+
+    def choose(self, x: Floats, u: float) -> int:
+        y, self.uniform[0] = self.learner.mix(), spare_uniform(u)
+        return draw(y, u) if len(y) == self.rows.shape[1] else -1
+
+    def observe(self, action: int, outcome: int) -> None:
+        seen = self.channel.send(outcome, action, self.rows[action], self.uniform[0])
+        self.learner.observe(outcome, seen)
+
+
+@dataclass(frozen=True, eq=False)
+class _AgainstNature(Match):
+    game: Game
+    feedback: FeedbackOrName | None
+    seats: dict[object, Any] = field(default_factory=dict)
+    types: int | None = field(init=False)
+
+    @property
+    def loop(self) -> tuple[Loop, int]:
+        return play, 3
+
+    def seat(
+        self, maker: Maker[Any], rows: bool, rng: Generator
+    ) -> tuple[Any, Channel[Any], Floats]:
+        if not (rows or self.game.scalar):
+            raise InputError("a strategy can play the columns only of a game with scalar payoffs")
+        if rows not in self.seats:
+            game = self.game if rows else self.game.column_game
+            _ = game.gaps  # Refuses payoffs that doubles cannot carry, before a learner sees them.
+            columns = np.array(game.payoffs.floats.swapaxes(0, 1), order="C")
+            columns.flags.writeable = False
+            self.seats[rows] = game, range_of(columns), columns
+        game, payoff_range, columns = self.seats[rows]
+        learner = state(
+            maker, setting := Setting(game.actions, self.horizon, payoff_range, rng, game)
+        )
+        feedback = feedback_of(maker, feedback_of(learner, natural_feedback(game)))
+        if rows and self.feedback:
+            feedback = as_feedback(self.feedback)
+            require_feedback(maker if isinstance(maker, Strategy) else learner, feedback)
+        return learner, feedback.channel(setting), columns
+
+    def start(self, rngs: list[Generator]) -> tuple[Any, ...]:
+        rows, columns = self.players
+        learner, *told = self.seat(rows, True, rngs[0])
+        player = learner, learner if hasattr(learner, "last_type") else None, *told
+        if isinstance(columns, Nature):
+            return *player, columns.state(self.game)
+        return *player, _ColumnPlayer(*self.seat(columns, False, rngs[1]), np.zeros(1))
+
+    def survey(self, states: tuple[Any, ...]) -> None:
+        super().survey(states)
+        vars(self).update(types=None if states[1] is None else whole(states[1].types, "types"))
+
+    def tables(self, runs: int, checkpoints: int) -> Tables:
+        actions, outcomes = self.game.actions, self.game.outcomes
+        counts = np.zeros((runs, checkpoints, self.types or 1, actions, outcomes), np.int64)
+        return np.zeros((runs, checkpoints, outcomes, actions)), counts
+
+    def explain(self, fault: int) -> str:
+        return (
+            "the learner's mix() is not a law on its actions; check() shows where it goes wrong",
+            "Nature did not choose one of the game's columns",
+            "the learner's last_type() is not one of its types",
+        )[fault]
+
+    def result(self, marks: Integers, tables: Tables, target: Any) -> Run:
+        (weights, counts), strategy = tables, self.players[0]
+        sampled, typed = bool(getattr(strategy, "sampled", False)), self.types is not None
+        known = strategy if isinstance(strategy, Strategy) else None
+        return Run(self.game, marks, weights.swapaxes(2, 3), counts, sampled, target, known, typed)
+
+
+def simulate(
+    game: Loaded,
+    strategy: Maker[Any],
+    nature: Nature | Maker[Any],
+    *,
+    stages: int,
+    runs: int = 1,
+    seed: int = 0,
+    checkpoints: Checkpoints = None,
+    target: Any = None,
+    feedback: FeedbackOrName | None = None,
+    executor: Executor | None = None,
+    progress: Progress = True,
+) -> Run:
+    """Play `strategy` on the rows of `game` against `nature`, `runs` times over.
+
+    `game` is a `Game`, or what `load` returns. A strategy given as `nature` plays the columns. It
+    earns `game.opponent`, or minus the payoffs if the game has one table. Measures are the row
+    player's, kept at `checkpoints` and at the last stage; by default at 1, 2, 5, 10, 20, …
+    `target` is the set that `Run.distance` measures, by default the strategy's, or else the one
+    loaded with the game. `feedback` says what a plain learner sees:
+    by default the payoffs, the outcome in a vector game, or the signal if there are signals.
+    Runs spread over the local cores where that pays, or over `executor`, with the same results.
+    Long work shows a bar in a terminal, unless `progress` is False, or a function to call with the
+    number of stages played since its last call.
+    """
+    options = stages, runs, seed, checkpoints, target, feedback, executor, progress
+    return simulate_each([(game, strategy, nature)], *options)[0]
+
+
+def simulate_each(
+    cases: Sequence[Case],
+    stages: int,
+    runs: int,
+    seed: int,
+    checkpoints: Checkpoints,
+    target: Any,
+    feedback: FeedbackOrName | None,
+    executor: Executor | None,
+    progress: Progress,
+) -> list[Run]:
+    """`simulate` on each case, with all their runs spread together."""
+    stages, runs, seed = whole(stages, "stages"), whole(runs, "runs"), whole(seed, "seed", 0)
+    matches, eager = [], len(cases) * runs * stages >= EAGER
+    targets = []
+    for source, strategy, nature in cases:
+        game = (problem := problem_of(source)).game
+        offered = target, getattr(strategy, "target", None), problem.target
+        targets.append(next((one for one in offered if one is not None), None))
+        if isinstance(nature, type) and issubclass(nature, Nature):
+            raise InputError(f"{nature.__name__} is a class; give a nature: {nature.__name__}(…)")
+        if not (isinstance(nature, Nature) or callable(nature) or hasattr(nature, "start")):
+            raise InputError(f"nature is {nature!r}; give Iid(law), Fixed(columns) or a strategy")
+        if isinstance(strategy, Nature):
+            raise InputError(f"{strategy!r} plays columns; give the strategy first, then Nature")
+        matches.append(_AgainstNature((strategy, nature), stages, seed, eager, game, feedback))
+        if isinstance(targets[-1], Target):
+            require_measurable(game, targets[-1])
+    cells = sum((1 + (m.types or 1)) * m.game.actions * m.game.outcomes for m in matches)
+    marks = kept_stages(stages, checkpoints, 8 * runs * cells)
+    played = play_all(matches, marks, runs, executor, progress)
+    return [
+        m.result(marks, sums, aim) for m, sums, aim in zip(matches, played, targets, strict=True)
+    ]

@@ -1,0 +1,69 @@
+"""Blackwell's set that can be reached at any known horizon, yet not approached (section 2.1)."""
+
+import math
+from dataclasses import dataclass
+
+from verigame.errors import InputError
+from verigame.guarantees.approachability import Approachability
+from verigame.learners.feedback import Outcome
+from verigame.learners.natures import Adaptive
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.model.catalog import BLACKWELL_SEGMENTS, GAMES
+from verigame.model.numbers import Floats, Integers
+from verigame.model.targets import Union
+from verigame.numerics import Array
+
+GAME = GAMES["blackwell-weak"].game
+SEGMENTS = Union(*BLACKWELL_SEGMENTS)
+
+
+@dataclass
+class Phases:
+    """Counts the right columns among the first `half` stages."""
+
+    half: int
+    rows: Array
+    stage: int = 0
+    rights: int = 0
+
+    def mix(self) -> Array:
+        bottom = self.stage < self.half or 2 * self.rights >= max(self.half, 1)
+        row: Array = self.rows[int(bottom)]
+        return row
+
+    def observe(self, action: int, outcome: Outcome) -> None:
+        self.rights += outcome * (self.stage < self.half)
+        self.stage += 1
+
+
+@dataclass(frozen=True)
+class TwoPhases(Strategy[Outcome]):
+    """Bottom for ⌊T/2⌋ stages; then top if the second coordinate's mean is below 1/2, else bottom.
+
+    In the game "blackwell-weak" the mean payoff at the horizon T lies on one of the two segments
+    if T is even, and within 1/(2T) of one if T is odd.
+    """
+
+    target = SEGMENTS
+
+    def state(self, setting: Setting) -> Phases:
+        if setting.horizon is None or setting.known_game().payoffs != GAME.payoffs:
+            raise InputError('this strategy needs a horizon, and the game "blackwell-weak"')
+        return Phases(setting.horizon // 2, setting.array([[1, 0], [0, 1]]))
+
+    @property
+    def guarantee(self) -> Approachability:
+        return Approachability(SEGMENTS, _at_the_horizon, game=GAME)
+
+
+def _at_the_horizon(n: int, setting: Setting) -> float:
+    return n % 2 / (2 * n) if n == setting.horizon else math.inf
+
+
+def _threshold(x: Floats, counts: Integers) -> int:
+    return int(4 * counts[1].sum() < 3 * counts.sum())
+
+
+THRESHOLD = Adaptive(_threshold)
+"""Right while the first coordinate's mean is below 3/4, else left: no play settles on a segment."""

@@ -1,0 +1,84 @@
+"""Exp3: exponential weights on importance-weighted rewards."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from verigame.compiler.kernels import compiled
+from verigame.errors import InputError, require_positive
+from verigame.guarantees.conditions import follows_softmax
+from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.regret import BanditRegret
+from verigame.learners.feedback import Reward
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.numerics import Array, Real, log, sqrt, with_uniform
+from verigame.strategies.regret.hedge import ExponentialWeights, exponential_weights
+
+
+@compiled
+@dataclass(frozen=True)
+class ImportanceWeighting:
+    """Feeds `weights` the estimate (reward − baseline)/x_i on the action played, 0 elsewhere."""
+
+    weights: ExponentialWeights
+    estimate: Array
+    x: Array
+    baseline: Real
+    exploration: Real
+
+    def mix(self) -> Array:
+        return with_uniform(self.weights.mix(), self.exploration, self.x)
+
+    def observe(self, action: int, reward: Real) -> None:
+        self.estimate[action] = (reward - self.baseline) / self.x[action]
+        self.weights.observe(action, self.estimate)
+        self.estimate[action] = 0
+
+
+@dataclass(frozen=True)
+class Exp3(Strategy[Reward]):
+    """Exponential weights on importance-weighted payoffs, rescaled to [0, 1].
+
+    By default it estimates losses, with rate √(ln I/(I t)) and no forced exploration, and its
+    expected regret is at most 2Δ√(I ln I/n) (Bubeck and Cesa-Bianchi, 2012, Theorem 3.1).
+    With `gamma` it estimates gains, with rate γ/I, and explores uniformly with probability γ;
+    the bound is Δ((e − 1)γ + I ln I/(γn)) (Auer, Cesa-Bianchi, Freund and Schapire, 2002).
+    """
+
+    gamma: float | None = None
+
+    def __post_init__(self) -> None:
+        require_positive(gamma=self.gamma)
+        if self.gamma is not None and self.gamma > 1:
+            raise InputError(f"gamma is {self.gamma}; give a probability, at most 1")
+
+    def state(self, setting: Setting) -> ImportanceWeighting:
+        low, high = map(setting.number, setting.payoff_range)
+        size, gamma = setting.number(setting.actions), setting.number(self.gamma or 0)
+        rate = gamma / size if gamma else sqrt(log(size) / size)
+        weights = exponential_weights(setting, rate / setting.span, decreasing=not gamma)
+        estimate, x = setting.zeros(2, setting.actions)
+        return ImportanceWeighting(weights, estimate, x, low if gamma else high, gamma)
+
+    @property
+    def guarantee(self) -> BanditRegret:
+        return BanditRegret(self._bound, conditions=(self._follows,))
+
+    def _bound(self, n: int, setting: Setting) -> float:
+        complexity = setting.actions * math.log(setting.actions) / n
+        if self.gamma is None:
+            return 2 * setting.span * math.sqrt(complexity)
+        return setting.span * ((math.e - 1) * self.gamma + complexity / self.gamma)
+
+    def _follows(self, history: History) -> Inequality:
+        t, setting = history.stages, history.setting
+        size, (low, high) = setting.actions, setting.payoff_range
+        drawn = history.scored(sampled=True)
+        inverse = drawn.weights / (drawn.weights * history.mixes).sum(axis=1, keepdims=True)
+        estimates = inverse * (drawn.earned - (low if self.gamma else high))[:, None]
+        rates = self.gamma / size if self.gamma else np.sqrt(math.log(size) / (size * t))
+        rounding = history.rounding * history.mean(inverse).sum(axis=1)
+        scores = history.mean(estimates, before=True)
+        return follows_softmax(history, scores, t * rates / setting.span, rounding, self.gamma or 0)

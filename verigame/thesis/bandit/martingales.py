@@ -1,0 +1,304 @@
+"""The lab's martingales (questions 2, 3, 6 and 7) and their law of large numbers (12 to 16).
+
+F_n holds the next arm: a strategy that draws lots does so before the stage.
+"""
+
+import math
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+
+from verigame.claims.checks import certificate, for_all, proof, statistical, tie
+from verigame.claims.claim import LIMIT, Claim, Grade, erratum
+from verigame.claims.evidence import Evidence, Example, Sample
+from verigame.learners.feedback import Reward
+from verigame.learners.strategy import Strategy
+from verigame.model.numbers import Exact
+from verigame.play.bandit import Bandit, BanditRun, BanditTree
+from verigame.strategies.bandit_rules import ForcedExploration, Greedy, Narendra
+from verigame.symbolic.proof import Proof
+from verigame.symbolic.terms import Term
+
+UNEVEN = Bandit(["1/2", "1/4"])
+RULES: list[Strategy[Reward]] = [Greedy(), ForcedExploration(), Narendra()]
+
+
+def probability(p: Proof, name: str) -> Term:
+    """Any number in (0, 1), written so that the prover sees its sign and that of 1 − it."""
+    odds = p.positive(f"odds of {name}")
+    return odds / (1 + odds)
+
+
+@cache
+def trees() -> dict[str, BanditTree]:
+    return {
+        "greedy": Bandit(["1/3", "3/4", "1/5"]).tree(Greedy(), stages=3),
+        "forced": UNEVEN.tree(ForcedExploration(), stages=7),
+        "Narendra": UNEVEN.tree(Narendra(2, Fraction(1, 3)), stages=3),
+    }
+
+
+def increments(values: Exact) -> Exact:
+    return np.diff(values, axis=1, prepend=0)
+
+
+def _has_bracket(t: Evidence, tree: BanditTree, martingale: Exact, bracket: Exact) -> None:
+    steps = increments(martingale)
+    t.equal(tree.given_past(steps), 0)
+    t.equal(tree.given_past(steps**2), increments(bracket))
+    t.reach("a step that is not 0", np.any(steps != 0))
+
+
+@proof
+def weighted_martingale(p: Proof) -> None:
+    """For any arms, past and next arm, Σ_L w_L (wins_L − θ_L N^L) has a centred step whose variance
+    is the step of Σ_L w_L² θ_L(1 − θ_L) N^L. M has w = 1, and M^L has w = e_L."""
+    (L,) = p.sets("L")
+    theta, w, wins, pulls = (p.real(name, L) for name in ("θ", "w", "wins", "N"))
+    arm = L.element()
+    e = L.identity[arm]
+    lost, won = (
+        w @ (wins + x * e - theta * (pulls + e)) - w @ (wins - theta * pulls) for x in (0, 1)
+    )
+    weights = w**2 * theta * (1 - theta)
+    p.equal(theta[arm] * won + (1 - theta[arm]) * lost, 0)
+    p.equal(
+        theta[arm] * won**2 + (1 - theta[arm]) * lost**2, weights @ (pulls + e) - weights @ pulls
+    )
+
+
+@tie
+def shipped_measures(p: Proof) -> None:
+    """The measures of a run are those formulas, on three arms."""
+    theta, pulls, wins = p.array("θ", 3), p.array("N", 3), p.array("wins", 3)
+    run = BanditRun(theta, np.array([1]), pulls[None, None], wins[None, None], theta[None, None])
+    p.all_equal(run.martingales[0, 0], wins - theta * pulls)
+    p.all_equal(run.brackets[0, 0], theta * (1 - theta) * pulls)
+    p.equal(run.martingale[0, 0], sum(wins) - theta @ pulls)
+    p.equal(run.bracket[0, 0], (theta - theta**2) @ pulls)
+
+
+@certificate
+def total_on_trees(t: Evidence) -> None:
+    """At every node of exact trees (greedy on three arms and Narendra for 3 stages, forced
+    exploration for 7), M has a centred step whose variance is the step of ⟨M⟩."""
+    for tree in t.each(trees().values()):
+        t.equal(tree.chances.sum(), 1)
+        _has_bracket(t, tree, tree.martingale, tree.bracket)
+
+
+@certificate
+def each_arm_on_trees(t: Evidence) -> None:
+    """At every node of exact trees of three rules, M^L = N^L (θ̂_L − θ_L) has a centred step whose
+    variance is the step of ⟨M^L⟩."""
+    for tree in t.each(trees().values()):
+        t.equal(tree.martingales, tree.pulls * (tree.estimates - tree.theta))
+        for arm in range(len(tree.theta)):
+            _has_bracket(t, tree, tree.martingales[..., arm], tree.brackets[..., arm])
+
+
+@proof
+def bracket_grows_linearly(p: Proof) -> None:
+    """For θ_B ≤ θ_A and any pulls, n θ_B(1 − θ_A) ≤ ⟨M⟩_n ≤ n/4 and θ_B ≤ G_n − M_n/n ≤ θ_A."""
+    a, b, first, second = p.real("θ_A"), p.nonnegative("θ_B"), *map(p.nonnegative, ("N^A", "N^B"))
+    gap, rest, n = p.assume_at_most(b, a), p.assume_at_most(a, 1), first + second
+    bracket, half = a * (1 - a) * first + b * (1 - b) * second, Fraction(1, 2)
+    p.at_most(n * b * (1 - a), bracket, slack=gap * (rest * first + b * second))
+    p.at_most(bracket, n / 4, slack=first * (a - half) ** 2 + second * (b - half) ** 2)
+    p.at_most(n * b, a * first + b * second, slack=gap * first)
+    p.at_most(a * first + b * second, n * a, slack=gap * second)
+
+
+@statistical()
+def martingale_is_small(t: Sample) -> None:
+    """For three rules, P(|M_n| ≥ √(2n)) ≤ 2e⁻⁴ at n = 100 and 2,000, as Hoeffding and Azuma
+    give."""
+    for k, rule in enumerate(RULES):
+        run = UNEVEN.play(
+            rule, stages=2000, runs=500 * t.effort, seed=t.seed + k, checkpoints=[100]
+        )
+        for far in (abs(run.martingale) >= np.sqrt(2 * run.stages)).T:
+            t.mean_at_most(far, 2 * math.exp(-4), (0, 1))
+
+
+@statistical()
+def estimates_converge(t: Sample) -> None:
+    """When each arm has m forced pulls, P(|θ̂_L − θ_L| ≥ √(2/m)) ≤ 2e⁻⁴, for m = 50 and 800."""
+    rule = ForcedExploration([lambda k: 4 * k - 4, lambda k: 4 * k - 3])
+    run = UNEVEN.play(rule, stages=3200, runs=500 * t.effort, seed=t.seed, checkpoints=[200])
+    far = abs(run.estimates - run.theta) >= np.sqrt(8 / run.stages)[:, None]
+    for sample in far.reshape(len(far), -1).T:
+        t.mean_at_most(sample, 2 * math.exp(-4), (0, 1))
+
+
+def _damped(martingale: Exact, bracket: Exact) -> tuple[Exact, Exact]:
+    """M' and V' along the second axis. V never decreases, so τ ≤ t exactly when V_t > 1."""
+    weights = np.frompyfunc(lambda v: 1 / v if v > 1 else 0, 1, 1)(bracket)
+    terms = weights * increments(martingale), weights**2 * increments(bracket)
+    return np.cumsum(terms[0], axis=1), np.cumsum(terms[1], axis=1)
+
+
+@certificate
+def passage_is_predictable(t: Evidence) -> None:
+    """On the tree of forced exploration with θ = (1/2, 1/4), whether τ ≤ t is known before X_t,
+    and τ ≤ 1 + 1/min θ(1 − θ)."""
+    tree = UNEVEN.tree(ForcedExploration([[], [1, 3]]), stages=6)
+    passed = (tree.bracket > 1).astype(int)
+    t.equal(tree.given_past(passed), passed)
+    t.equal(passed[:, -1], 1)
+    t.reach("a τ that depends on the rewards", len(set(passed.sum(axis=1))) > 1)
+
+
+@proof
+def damped_step(p: Proof) -> None:
+    """For a centred Y of any finite law, with V_t = V_{t−1} + E Y² > 1 known beforehand, Y/V_t is
+    centred and E(Y/V_t)² = (V_t − V_{t−1})/V_t² ≤ E Y². Before τ the step is 0."""
+    (W,) = p.sets("W")
+    law, y, excess = p.law("w", W), p.real("Y", W), p.positive("(V_t − 1)")
+    now, before = 1 + excess, p.real("V_{t−1}")
+    centred, variance = p.assume_equal(law @ y, 0), p.assume_equal(law @ y**2, now - before)
+    p.equal(law @ (y / now), 0, using=centred / now)
+    p.equal(law @ (y / now) ** 2, (now - before) / now**2, using=variance / now**2)
+    p.at_most(law @ (y / now) ** 2, law @ y**2, slack=law @ y**2 * excess * (2 + excess) / now**2)
+
+
+@certificate
+def damped_on_a_tree(t: Evidence) -> None:
+    """On the 7-stage tree of forced exploration, M' is a martingale with bracket V'."""
+    tree = trees()["forced"]
+    _has_bracket(t, tree, *_damped(tree.martingale, tree.bracket))
+
+
+@proof
+def damped_bracket_telescopes(p: Proof) -> None:
+    """V'_n ≤ 2/V_τ − 1/V_n holds at n = τ and passes from each n to the next."""
+    before, rise, first = p.nonnegative("V_{n−1}"), p.nonnegative("rise"), p.positive("V_τ")
+    p.at_most((first - before) / first**2, 2 / first - 1 / first, slack=before / first**2)
+    now = p.positive("V_n")
+    after = now + rise
+    step = 2 / first - 1 / now + rise / after**2
+    p.at_most(step, 2 / first - 1 / after, slack=rise**2 / (now * after**2))
+
+
+@for_all()
+def damped_bracket_is_bounded(t: Example) -> None:
+    """V'_n ≤ 2/V_τ < 2 on non-decreasing rational sequences V."""
+    bracket = np.cumsum(t.array(1, t.integer(1, 12), low=0, high=2), axis=1)
+    total = _damped(bracket, bracket)[1][0, -1]
+    for first in bracket[bracket > 1][:1]:
+        t.at_most(total, 2 / first)
+        t.reach("V' above 1/V_τ", total > 1 / first)
+
+
+@erratum(
+    18,
+    Grade.SLIP,
+    printed="V'_n = 1/V_τ + Σ_{t>τ} (V_t − V_{t−1})/V_t² = 1/V_τ + Σ_{t>τ} ∫ ds/s².",
+    correction="Both signs are ≤. The bound 2/V_τ stands.",
+)
+def E18(t: Evidence) -> None:
+    bracket = Bandit(["1/2"]).tree(Greedy(), stages=6).bracket[:1]
+    (*_, first, second), (*_, low, high) = increments(_damped(bracket, bracket)[1])[0], bracket[0]
+    t.refute(
+        first == 1 / low, f"with V_t = t/4 and τ = 5, the first term is {first}, not {1 / low}."
+    )
+    integral = 1 / low - 1 / high
+    t.refute(second == integral, f"the next term is {second}, and the integral is {integral}.")
+    t.at_most([first, second], [1 / low, integral])
+
+
+@proof
+def abel_summation(p: Proof) -> None:
+    """With S_n = Σ u_k and any s, Σ b_k u_k = b_n(S_n − s) − Σ (b_k − b_{k−1})(S_{k−1} − s) −
+    b_0(S_0 − s): the two sides have the same step."""
+    before, now, total, u, s = map(p.real, ("b_{n−1}", "b_n", "S_{n−1}", "u_n", "s"))
+    step = now * (total + u - s) - before * (total - s) - (now - before) * (total - s)
+    p.equal(now * u, step)
+
+
+@for_all()
+def kronecker_bound(t: Example) -> None:
+    """For m ≤ n with V_m > 1, |M_n − M_m|/V_n ≤ 2 max_{m≤k≤n} |M'_k − M'_m|, on rational sequences.
+    So M_n/V_n → 0 if M' converges and V_n → ∞."""
+    size = t.integer(2, 10)
+    bracket = 1 + np.cumsum(t.array(1, size, low=0, high=4), axis=1) + Fraction(1, 12)
+    martingale = np.cumsum(t.array(1, size), axis=1)
+    damped = _damped(martingale, bracket)[0][0]
+    left, swing = (
+        abs(martingale[0, -1] - martingale[0, 0]) / bracket[0, -1],
+        abs(damped - damped[0]),
+    )
+    t.at_most(left, 2 * swing.max())
+    t.reach("a left side above |M'_n − M'_m|", left > swing[-1])
+
+
+CLAIMS = [
+    Claim(
+        "bandit-q2",
+        "lab",
+        """Under any strategy M_n = Σ X_k − θ_A N^A_n − θ_B N^B_n is a martingale, and
+        ⟨M⟩_n = Σ_L θ_L(1 − θ_L) N^L_n.""",
+        [shipped_measures, total_on_trees],
+        proved_by=[weighted_martingale],
+    ),
+    Claim(
+        "bandit-q3",
+        "lab",
+        """n min(θ_A(1 − θ_B), θ_B(1 − θ_A)) ≤ ⟨M⟩_n ≤ n/4. So M_n = o(n), and every limit point of
+        G_n lies between θ_B and θ_A.""",
+        [bracket_grows_linearly, martingale_is_small],
+        unchecked=LIMIT,
+    ),
+    Claim(
+        "bandit-q6",
+        "lab",
+        "M^L_n = N^L_n (θ̂^L_n − θ_L) is a martingale, and ⟨M^L⟩_n = θ_L(1 − θ_L) N^L_n.",
+        [shipped_measures, each_arm_on_trees],
+        proved_by=[weighted_martingale],
+    ),
+    Claim(
+        "bandit-q7",
+        "lab",
+        "If N^L_n → ∞ almost surely, then θ̂^L_n → θ_L almost surely.",
+        [each_arm_on_trees, estimates_converge],
+        unchecked=LIMIT,
+    ),
+    Claim(
+        "bandit-q12",
+        "lab",
+        """With V = ⟨M⟩ and each θ in (0, 1), τ = inf{n : V_n > 1} is finite, and {τ ≤ t} is in
+        F_{t−1}.""",
+        [bracket_grows_linearly, weighted_martingale, passage_is_predictable],
+        unchecked="that {τ ≤ t} is in F_{t−1}, beyond this tree",
+    ),
+    Claim(
+        "bandit-q13",
+        "lab",
+        "With Y_t = M_t − M_{t−1}, M'_n = Σ Y_t 1{τ ≤ t}/V_t is a square-integrable martingale.",
+        [damped_on_a_tree],
+        proved_by=[damped_step],
+    ),
+    Claim(
+        "bandit-q14",
+        "lab",
+        "The bracket of M' is V'_n = Σ 1{τ ≤ t}(V_t − V_{t−1})/V_t².",
+        [damped_on_a_tree],
+        proved_by=[damped_step],
+    ),
+    Claim(
+        "bandit-q15",
+        "lab",
+        "V'_n ≤ 2/V_τ < 2, so M' converges almost surely.",
+        [damped_bracket_telescopes, damped_bracket_is_bounded],
+        unchecked="that a martingale with a bounded bracket converges",
+        errata=[E18],
+    ),
+    Claim(
+        "bandit-q16",
+        "lab",
+        "If V_n → ∞, Kronecker's lemma gives M_n/V_n → 0 almost surely.",
+        [abel_summation, kronecker_bound, martingale_is_small],
+        unchecked=LIMIT,
+    ),
+]

@@ -1,0 +1,383 @@
+"""Section 3.1: tests of forecasters, and how one who knows nothing passes them."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from verigame.analysis.values import value
+from verigame.checking.check import check
+from verigame.checking.counterexamples import Verdict
+from verigame.claims.checks import certificate, for_all, proof, statistical
+from verigame.claims.claim import LIMIT, Claim
+from verigame.claims.evidence import Evidence, Example, Sample
+from verigame.claims.learning import exact_play, keeps, meets_conditions, uneven
+from verigame.learners.feedback import Outcome
+from verigame.learners.setting import Setting
+from verigame.model.numbers import Integers
+from verigame.numerics.invariant_laws import invariant_law
+from verigame.strategies.calibration.bayes import BayesMixture, Laplace
+from verigame.strategies.calibration.grids import Forecaster
+from verigame.strategies.calibration.inspection import InspectedForecaster, InspectionRule
+from verigame.symbolic.proof import Proof
+from verigame.thesis.calibration.merging import tree
+
+HALF = Fraction(1, 2)
+ALWAYS = InspectionRule()
+EVEN_DATES = InspectionRule(when=lambda past: len(past) % 2)
+AFTER_ONE = InspectionRule(when=lambda past: len(past) and past[-1] == 1)
+LOW = InspectionRule(forecast=lambda law: law[1] < HALF)
+HIGH = InspectionRule(forecast=lambda law: law[1] >= HALF)
+
+
+def binary(chances: Sequence[Fraction]) -> list[list[Fraction]]:
+    return [[1 - p, p] for p in chances]
+
+
+@certificate
+def blind_passing(t: Evidence) -> None:
+    """On two stages, with forecasts in quarters: for two tests that accept the truth with
+    probability 1 − ε, a mixture of theories passes as often on every path. No one theory passes
+    the first on every path."""
+    theories = list(product([Fraction(k, 4) for k in range(5)], repeat=3))
+    tests: dict[str, Callable[[Fraction, Fraction], bool]] = {
+        "no two surprises": lambda a, b: not all(e > HALF or e <= -HALF for e in (a, b)),
+        "a summed error below 1": lambda a, b: abs(a + b) < 1,
+    }
+    for name in t.each(list(tests)):
+        errors = [[(r - p[0], s - p[1 + r]) for r in (0, 1) for s in (0, 1)] for p in theories]
+        passes = np.array([[tests[name](*e) for e in row] for row in errors], int)
+        chances = np.array([[(1 - abs(a)) * (1 - abs(b)) for a, b in row] for row in errors])
+        t.equal(chances.sum(axis=1), 1)
+        t.at_most((chances * passes).sum(axis=1).min(), value(passes).value)
+        t.reach("a test that each theory can fail", passes.min(axis=1).max() == 0)
+
+
+FINITE_TESTS = Claim(
+    "claim-finite-test-manipulable",
+    "3.1",
+    """A test of finite horizon that reads only the observed data, and accepts the truth with
+    probability 1 − ε, is passed blindly with probability 1 − ε.""",
+    [blind_passing],
+    unchecked="all tests but these two, and theories off the grid",
+)
+OTHER_TESTS = Claim(
+    "claim-other-tests",
+    "3.1",
+    "The results on tests of infinite horizon, tests that cannot be gamed, and two forecasters.",
+    out_of_reach="They rest on determinacy, choice, the continuum hypothesis or Baire category.",
+)
+
+
+@certificate
+def dirac_test(t: Evidence) -> None:
+    """On three stages, the test accepts a certain truth surely, and three others never."""
+    truths = [BayesMixture([[0, 1]]), BayesMixture([[1, 0], [0, 1]]), BayesMixture([[0.1, 0.9]])]
+    for truth, accepted in t.each(list(zip([*truths, Laplace()], [1, 0, 0, 0], strict=True))):
+        law = np.array([node[0] for path, node in tree(truth, 3).items() if len(path) == 3])
+        t.equal(sum(law), 1)
+        t.equal(law @ (law == np.eye(8, dtype=int)).all(axis=1), accepted)
+
+
+DIRAC = Claim(
+    "example-dirac-test",
+    "3.1",
+    """The test that accepts only the Dirac mass on the realised path surely rejects every truth
+    that is not a Dirac mass.""",
+    [dirac_test],
+    unchecked="other truths, and paths longer than three stages",
+)
+
+
+@proof
+def true_forecasts_are_centred(p: Proof) -> None:
+    """If the state has law μ, then 1_U (1_C − μ(C | U)) has mean 0, on any number of states."""
+    (S,) = p.sets("S")
+    mu, event, universe = p.law("μ", S), p.nonnegative("1_C", S), p.nonnegative("1_U", S)
+    mass = p.assume_at_most(0, mu @ universe, strict=True)
+    inside = p.assume_equal(event * universe, event)
+    p.equal(mu @ (universe * (event - mu @ event / mass)), 0, using=mu @ inside)
+
+
+def truth_passes(
+    t: Sample, truth: Callable[[list[int]], Fraction], rules: Sequence[InspectionRule]
+) -> tuple[list[list[Fraction]], list[int]]:
+    """Draw a path that starts with a 1, and hold each score to Azuma's bound for its count."""
+    chances, path = [Fraction(1)], [1]
+    for u in t.rng.random(1200 * t.effort):
+        chances.append(truth(path))
+        path.append(int(u < chances[-1]))
+    forecasts = binary(chances)
+    for rule in rules:
+        read = [not rule.forecast or rule.forecast(law) for law in np.array(forecasts)]
+        due = rule.due(np.array(path)) * np.array(read)
+        allowed = math.log(2 * len(path) / t.alpha()) / 2
+        t.at_most(due.sum() * (rule.score(forecasts, path) or 0) ** 2, allowed)
+    return forecasts, path
+
+
+@statistical()
+def expert_is_calibrated(t: Sample) -> None:
+    """On a process with a memory of two stages, the true forecasts pass the rules that inspect the
+    low forecasts and the high ones."""
+    chances = [Fraction(k, 10) for k in (9, 3, 1)]
+    truth_passes(t, lambda path: chances[sum(path[-2:])], [LOW, HIGH])
+
+
+DAWID = Claim(
+    "example-dawid",
+    "3.1",
+    "Where the true conditional forecast is near p, the frequency of the state tends to be near p.",
+    [true_forecasts_are_centred, expert_is_calibrated],
+    unchecked=LIMIT,
+)
+
+
+@proof
+def oakes_errors(p: Proof) -> None:
+    """For any number of stages, the errors of the low and the high forecasts sum to 1/2 or more."""
+    (N,) = p.sets("N")
+    mu, s = p.real("μ", N), p.real("s", N)
+    whole = p.assume_equal(s**2, s)
+    below, above = p.assume_at_most(s * mu, s / 2), p.assume_at_most((1 - s) / 2, (1 - s) * mu)
+    low, high = (s * (s - mu)).mean(), ((1 - s) * (mu - s)).mean()
+    slack = (below + above + 2 * whole).mean() - 2 * low.minus - 2 * high.minus
+    p.at_most(HALF, abs(low) + abs(high), slack=slack)
+
+
+@for_all(20)
+def oakes_as_shipped(t: Example) -> None:
+    """The shipped adversary plays 1 exactly below 1/2, and forces those errors on any forecasts."""
+    grid = Forecaster.on_grid(2, 4)
+    nature = grid.oakes.state(grid.game)
+    actions = [t.integer(0, 4) for _ in range(t.integer(1, 6))]
+    path = [nature.choose(np.eye(5)[action], 0.0) for action in actions]
+    t.equal(path, [int(action < 2) for action in actions])
+    forecasts = grid.diagram.sites.exact[actions]
+    low, high = (abs(rule.score(forecasts, path) or Fraction(0)) for rule in (LOW, HIGH))
+    errors = (low * sum(path) + high * path.count(0)) / len(path)
+    t.at_most(HALF, errors)
+    t.reach("equality", errors == HALF)
+
+
+class _Likeliest:
+    """A forecaster made deterministic: it announces the likeliest site of its mix."""
+
+    def __init__(self, forecaster: Forecaster, setting: Setting) -> None:
+        self.learner = forecaster.start(setting)
+
+    def mix(self) -> Any:
+        x = self.learner.mix()
+        return np.eye(len(x))[x.argmax()]
+
+    def observe(self, action: int, outcome: Any) -> None:
+        self.learner.observe(action, outcome)
+
+
+@statistical()
+def check_refutes_determinism(t: Sample) -> None:
+    """`check` finds the bound of a calibrated forecaster broken once its draws are removed."""
+    grid = Forecaster.on_grid(2, 2)
+    options: Any = {"seed": t.seed, "stages": 300, "examples": 0, "level": t.alpha()}
+    report = check(lambda setting: _Likeliest(grid, setting), grid.guarantee, **options)
+    t.true(report.verdict is Verdict.BROKEN, "the bound is found broken")
+
+
+OAKES = Claim(
+    "algorithm-oakes",
+    "3.1",
+    """Let the state be 1 exactly when the forecast is below 1/2. For every deterministic forecaster
+    and every n, the sums |Σ (s − μ)| over the low and the high forecasts add up to n/2 or more.""",
+    [oakes_as_shipped, check_refutes_determinism],
+    proved_by=[oakes_errors],
+)
+
+
+@certificate
+def alternating(t: Evidence) -> None:
+    """The scores on 0101…, over 2, 10 and 50 stages."""
+    for pairs in t.each((1, 5, 25)):
+        path, constant = [0, 1] * pairs, binary([HALF] * 2 * pairs)
+        sharp = binary([Fraction(1, 100), Fraction(99, 100)] * pairs)
+        t.equal([rule.score(constant, path) for rule in (HIGH, EVEN_DATES)], [0, HALF])
+        t.equal([rule.score(sharp, path) for rule in (LOW, HIGH)], np.array([-1, 1]) * HALF / 50)
+
+
+ALTERNATING = Claim(
+    "example-alternating",
+    "3.1",
+    """On 0101…, the constant forecast 1/2 is calibrated but errs by 1/2 on even dates, while 0.01
+    and 0.99 in turn are off by 0.01.""",
+    [alternating],
+    unchecked="other numbers of stages",
+)
+
+
+@certificate
+def markov_law(t: Evidence) -> None:
+    """The chain's invariant law is uniform, so 1/2 has no error in the mean."""
+    exact = Setting(2, exact=True)
+    t.equal(invariant_law(exact.array([[0.99, 0.01], [0.01, 0.99]]), exact.zeros(2)), HALF)
+
+
+@statistical()
+def markov_scores(t: Sample) -> None:
+    """After a 1, the forecast 0.99 passes, and 1/2 scores exactly 0.49 more."""
+    forecasts, path = truth_passes(t, lambda past: Fraction(1 + 98 * past[-1], 100), [AFTER_ONE])
+    constant, true = (AFTER_ONE.score(f, path) for f in (binary([HALF] * len(path)), forecasts))
+    t.equal(constant, (true or 0) + Fraction(49, 100))
+
+
+MARKOV = Claim(
+    "example-markov",
+    "3.1",
+    """If the state switches with probability 0.01, the forecast 1/2 is calibrated overall, but
+    after a 1 the calibrated forecast is 0.99.""",
+    [markov_law, markov_scores],
+    unchecked=LIMIT,
+)
+
+
+@for_all(25)
+def scores_by_definition(t: Example) -> None:
+    """On three states, the shipped score is the mean of 1_C − μ(C | U) over the active stages."""
+    stages, period = t.integer(1, 5), t.integer(1, 2)
+    laws, path = (t.law(stages, 3) + 1) / 4, [t.integer(0, 2) for _ in range(stages)]
+    rule = InspectionRule([2], universe=[0, 2], when=lambda past: len(past) % period == 0)
+    active = [n for n in range(0, stages, period) if path[n] != 1]
+    errors = [(path[n] == 2) - laws[n, 2] / (1 - laws[n, 1]) for n in active]
+    t.equal(rule.score(laws, path), sum(errors) / len(errors) if errors else None)
+    t.reach("active and idle stages", 0 < len(active) < stages)
+
+
+RULES = Claim(
+    "algorithm-inspection-rules",
+    "3.1",
+    """A rule (U, C), with C ⊂ U, scores a theory by the mean of 1_C − μ(C | U) over the stages at
+    which U holds. Under the theory itself each term has mean 0.""",
+    [true_forecasts_are_centred, scores_by_definition],
+    unchecked="rules whose events lie more than one stage ahead",
+)
+
+
+@proof
+def weighted_step(p: Proof) -> None:
+    """For any number of rules: if weights φ′ ≤ φ have Σ φ′ E g ≤ 0 and |g| ≤ 1, then
+    Σ φ′(E + g)² ≤ Σ φ E² + Σ φ′."""
+    (K,) = p.sets("K")
+    E, g, new, old = p.real("E", K), p.real("g", K), p.nonnegative("φ′", K), p.real("φ", K)
+    falling, small = p.assume_at_most(new, old), p.assume_at_most(g**2, 1)
+    fixed = p.assume_at_most(new @ (E * g), 0)
+    slack = falling @ E**2 + new @ small + 2 * fixed
+    p.at_most(new @ (E + g) ** 2, old @ E**2 + new.sum(), slack=slack)
+
+
+def _after(state: int) -> Callable[[Integers], object]:
+    return lambda past: len(past) and past[-1] == state
+
+
+def passes_exactly(t: Example, rules: list[InspectionRule], divisions: int) -> None:
+    forecaster = InspectedForecaster(rules, 3, divisions)
+    history = exact_play(t, forecaster, forecaster.game, stages=5)
+    meets_conditions(t, forecaster, history)
+    t.reach("a forecast off the grid", uneven(history))
+
+
+@for_all(12)
+def independent_rules(t: Example) -> None:
+    """On three states and random rules with universes, exactly: each forecast is a fixed point, and
+    the weighted squares of the errors stay below their bound."""
+    rules = [InspectionRule([s], universe=[s, (s + 1) % 3]) for s in range(3)]
+    rules.append(InspectionRule([t.integer(0, 2)], when=_after(t.integer(0, 2))))
+    passes_exactly(t, rules, t.integer(1, 2))
+
+
+@statistical()
+def independent_against_adversaries(t: Sample) -> None:
+    """For three rules on two states, the deterministic forecaster keeps the weighted squares of the
+    errors below their bound. That implies the bound on the scores, which exceeds 1 this early."""
+    forecaster = InspectedForecaster([ALWAYS, EVEN_DATES, AFTER_ONE], divisions=1)
+    t.true(forecaster.deterministic, "the forecaster is deterministic")
+    keeps(t, forecaster, stages=150, examples=0)
+
+
+THEOREM_3_3 = Claim(
+    "theorem-3.3",
+    "3.1",
+    """For any law on short-term rules that ignore the current forecast, a deterministic theory
+    passes almost all of them on every path. Of K rules, one that was active N times has a score of
+    at most (1 + log₂ N)√(Kπ²/(6N)).""",
+    [weighted_step, independent_rules, independent_against_adversaries],
+    unchecked="infinite families; a universe U is checked in Lehrer's form, weighted by μ(U)",
+)
+
+
+@for_all(12)
+def dependent_rules(t: Example) -> None:
+    """On three states and random rules that read the forecast, exactly: each mix is a fixed point,
+    and the weighted squares of the errors stay below their bound."""
+    rules = [LOW, HIGH, InspectionRule([0], when=_after(t.integer(0, 2)), forecast=LOW.forecast)]
+    passes_exactly(t, rules, t.integer(2, 3))
+
+
+@statistical()
+def dependent_against_adversaries(t: Sample) -> None:
+    """On Oakes's two rules and a third, the randomised forecaster keeps the weighted squares of the
+    errors below their bound."""
+    keeps(t, InspectedForecaster([LOW, HIGH, AFTER_ONE], divisions=4), stages=150, examples=0)
+
+
+THEOREM_3_4 = Claim(
+    "theorem-3.4",
+    "3.1",
+    """A random theory passes any countable family of short-term rules that read the forecast and
+    have no universe. On a grid of step h, the mean error of each of K rules is at most
+    (1 + log₂ n)√(Kπ²/(6n)) + h⌊S/2⌋/4.""",
+    [weighted_step, dependent_rules, dependent_against_adversaries],
+    unchecked="infinite families, and the limit of ever finer grids",
+)
+
+
+@proof
+def few_low_forecasts(p: Proof) -> None:
+    """Markov's inequality, for any number of stages. a marks the forecasts below 1 − ε."""
+    (N,) = p.sets("N")
+    mu, a, epsilon = p.real("μ", N), p.real("a", N), p.positive("ε")
+    marked, others = p.assume_at_most(a * mu, a * (1 - epsilon)), p.assume_at_most(mu, 1)
+    slack = marked + p.assume_at_most(a, 1) * others
+    p.at_most(a.mean(), (1 - mu).mean() / epsilon, slack=slack.mean() / epsilon)
+
+
+@for_all(15)
+def low_forecasts_as_scored(t: Example) -> None:
+    """On all ones, the shipped score of random forecasts is the mean of 1 − μ, and obeys it."""
+    chances, epsilon = t.array(t.integer(1, 6), low=0), Fraction(t.integer(1, 11), 12)
+    score = ALWAYS.score(binary(chances.tolist()), [1] * len(chances))
+    t.equal(score, (1 - chances).mean())
+    t.at_most(epsilon * sum(chances < 1 - epsilon) / len(chances), score)
+    t.reach("low and high forecasts", chances.min() < 1 - epsilon <= chances.max())
+
+
+@certificate
+def passing_forces_learning(t: Evidence) -> None:
+    """On 20 ones, the theory built for that rule forecasts 1 from the second stage on."""
+    forecaster = InspectedForecaster([ALWAYS], divisions=1)
+    learner, forecasts = forecaster.start(Setting(2, exact=True)), []
+    for _ in range(20):
+        forecasts.append(learner.mix())
+        learner.observe(1, Outcome(1))
+    t.equal([law[1] for law in forecasts[1:]], 1)
+    t.equal(ALWAYS.score(forecasts, [1] * 20), Fraction(1, 40))
+
+
+INSPECTOR = Claim(
+    "example-inspector-game",
+    "3.2",
+    """If the truth is all ones, the share of forecasts below 1 − ε is at most the score of the rule
+    that is always active, over ε. So it vanishes if that score does.""",
+    [low_forecasts_as_scored, passing_forces_learning],
+    proved_by=[few_low_forecasts],
+)

@@ -1,0 +1,255 @@
+"""Where the joint play of learners goes: the Hannan set, the value, correlated equilibria."""
+
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+
+from verigame.analysis.equilibria import bracket, gaps, nash_gap
+from verigame.analysis.regret import external_regret, internal_regret
+from verigame.analysis.values import value
+from verigame.claims.checks import certificate, for_all, proof
+from verigame.claims.claim import LIMIT, Claim, Grade, erratum
+from verigame.claims.evidence import Evidence, Example
+from verigame.learners.feedback import Payoffs
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
+from verigame.model.catalog import GAMES
+from verigame.model.games import Game
+from verigame.model.grids import simplex_grid
+from verigame.model.laws import Law
+from verigame.model.numbers import Exact, Rationals
+from verigame.play.self_play import self_play
+from verigame.strategies.regret.internal_matching import InternalRegretMatching
+from verigame.strategies.regret.matching import RegretMatching
+from verigame.symbolic.proof import Proof
+from verigame.symbolic.terms import sqrt
+
+
+@certificate
+def figure_1(t: Evidence) -> None:
+    """The exact value and saddle point, and the regret of always playing H against G."""
+    game = GAMES["figure-1"].game
+    solved = value(game)
+    t.equal([solved.value, *solved.strategy, *solved.nature], [-1, 1, 0, 0, 1])
+    t.equal([game.payoff(x, [1, 0]) for x in ([1, 0], [0, 1])], [0, 1])
+    t.equal(gaps(game, [[1, 0], [0, 0]]).external[0], 1)
+
+
+EXAMPLE_FIGURE_1 = Claim(
+    "example-figure-1",
+    "1",
+    """The game [[0, −1], [1, −2]] has the value −1, at (H, D). If Nature always plays G, the
+    optimal row H earns 0 where B earns 1.""",
+    [figure_1],
+)
+
+
+@proof
+def violations_are_regrets(p: Proof) -> None:
+    """Under the mean joint play z, the gain Σ_j z(i,j)(ρ(k,j) − ρ(i,j)) is the mean internal regret
+    from i to k, and its sum over i the external regret. J is the set of the others' profiles."""
+    N, I, J = p.sets("N I J")
+    x, y, rho = p.nonnegative("x", N, I), p.nonnegative("y", N, J), p.real("ρ", I, J)
+    z, U = (x.T @ y) / N.size, y @ rho.T
+    gain = I.each(lambda i: (rho - rho[i]) @ z[i])
+    p.equal(gain, I.each(lambda i: N.mean(lambda n: x[n, i] * (U[n] - U[n, i]))))
+    p.equal(gain.sum(axis=0), N.mean(lambda n: x[n].sum() * U[n] - x[n] @ U[n]))
+
+
+def _played_exactly(payoffs: Exact, strategy: Strategy[Payoffs], stages: int) -> tuple[Exact, ...]:
+    """The mean joint play, then each player's table of mean internal regrets."""
+    learners = [strategy.start(Setting(size, exact=True)) for size in payoffs.shape[1:]]
+    sums = [0 * payoffs[0]] + [np.zeros((size, size), object) for size in payoffs.shape[1:]]
+    for _ in range(stages):
+        mixes = [learner.mix() for learner in learners]
+        sums[0] += reduce(np.multiply.outer, mixes)
+        for l, learner in enumerate(learners):
+            U = reduce(np.dot, (mixes[:l] + mixes[l + 1 :])[::-1], np.moveaxis(payoffs[l], l, 0))
+            sums[1 + l] += mixes[l][:, None] * (U - U[:, None])
+            learner.observe(0, U)
+    return tuple(total / stages for total in sums)
+
+
+def _gaps_are_regrets(t: Example, strategy: Strategy[Payoffs], bounded: str) -> None:
+    sizes = [t.integer(2, 3) for _ in range(t.integer(2, 3))]
+    t.reach("three players with unequal numbers of actions", len(sizes) > len(set(sizes)) == 2)
+    payoffs = t.array(len(sizes), *sizes)
+    joint, *tables = _played_exactly(payoffs, strategy, 3)
+    found = gaps(payoffs, joint)
+    t.equal(found.external, list(map(external_regret, tables)))
+    t.equal(found.internal, list(map(internal_regret, tables)))
+    t.at_most(3 * getattr(found, bounded) ** 2, (max(sizes) - 1) * np.ptp(payoffs) ** 2)
+    t.reach("a gap above 0", getattr(found, bounded) > 0)
+
+    # Rounding can break a tie among regrets, so an uneven tilt removes the ties.
+    tilted = payoffs + Rationals(np.random.default_rng(0).random(payoffs.shape).round(4) / 8).exact
+    joint, play = _played_exactly(tilted, strategy, 2)[0], self_play(tilted, strategy, stages=2)
+    t.equal(play.joint[0, -1], joint, 1e-9)
+    t.equal(getattr(play, f"{bounded}_gap")[0, -1], getattr(gaps(tilted, joint), bounded), 1e-9)
+
+
+@for_all(12)
+def hannan_gaps(t: Example) -> None:
+    """With 2 or 3 players on regret matching, exactly: each violation is that player's external
+    regret, and obeys its bound. `self_play` finds the same law."""
+    _gaps_are_regrets(t, RegretMatching(), "hannan")
+
+
+@for_all(12)
+def correlated_gaps(t: Example) -> None:
+    """With 2 or 3 players on internal regret matching, exactly: each violation is that player's
+    internal regret, and obeys its bound. `self_play` finds the same law."""
+    _gaps_are_regrets(t, InternalRegretMatching(), "correlated")
+
+
+SHAPLEY = Rationals([[[0, 1, 0], [0, 0, 1], [1, 0, 0]], [[0, 0, 1], [1, 0, 0], [0, 1, 0.1]]]).exact
+
+
+@certificate
+def long_self_play(t: Evidence) -> None:
+    """After 50,000 stages in a variant of Shapley's game, the exact gaps are within √(2/n): the
+    Hannan gap under regret matching, and the correlated gap under internal regret matching."""
+    external, internal = (
+        gaps(SHAPLEY, self_play(SHAPLEY, strategy, stages=50_000, progress=False).joint[0, -1])
+        for strategy in (RegretMatching(), InternalRegretMatching())
+    )
+    t.at_most([external.hannan, internal.correlated], sqrt(Fraction(2, 50_000)))
+    t.reach("regret matching outside that bound", external.correlated**2 > Fraction(2, 50_000))
+
+
+HANNAN_SET = Claim(
+    "algorithm-hannan-set",
+    "4.1",
+    """Each constraint of the Hannan set is violated, at the mean joint play, by exactly one
+    external regret of one player. So players without external regret approach that set.""",
+    [violations_are_regrets, hannan_gaps, long_self_play],
+    unchecked=LIMIT,
+)
+CORRELATED_EQUILIBRIA = Claim(
+    "algorithm-correlated-equilibria",
+    "4.2",
+    """Each constraint of correlated equilibria is violated, at the mean joint play, by exactly one
+    internal regret of one player. So players without internal regret approach that set.""",
+    [violations_are_regrets, correlated_gaps, long_self_play],
+    unchecked=LIMIT,
+)
+
+
+@proof
+def marginals_are_optimal(p: Proof) -> None:
+    """If the external regrets under z are at most a and b, then against any x' and y' the marginals
+    give ρ(x', ȳ) ≤ ρ(z) + a and ρ(x̄, y') ≥ ρ(z) − b. In the Hannan set a = b = 0."""
+    I, J = p.sets("I J")
+    z, rho, a, b = p.nonnegative("z", I, J), p.real("ρ", I, J), p.real("a"), p.real("b")
+    x, y, payoff = z.sum(axis=1), z.sum(axis=0), (z * rho).sum()
+    rows, columns = p.assume_at_most(rho @ y - payoff, a), p.assume_at_most(payoff - x @ rho, b)
+    other_x, other_y = p.law("x'", I), p.law("y'", J)
+    above = p.at_most(other_x @ rho @ y, payoff + a, slack=other_x @ rows)
+    below = p.at_most(payoff - b, x @ rho @ other_y, slack=columns @ other_y)
+    p.at_most(other_x @ rho @ y - x @ rho @ other_y, a + b, slack=above + below)
+
+
+@for_all(25)
+def duality_gaps(t: Example) -> None:
+    """For any law on the cells, exactly: the duality gap of its marginals is the sum of the two
+    external regrets, and their interval holds the value."""
+    game = t.game()
+    z = t.law(game.actions * game.outcomes).reshape(game.actions, -1)
+    interval = bracket(game, z.sum(axis=1), z.sum(axis=0))
+    t.equal(interval.gap, sum(gaps(game, z).external))
+    t.true(value(game).value in interval, "the interval holds the value")
+    t.reach("a rectangular game with a gap", game.actions != game.outcomes and interval.gap > 0)
+
+
+@erratum(
+    1,
+    Grade.FALSE,
+    printed="In a zero-sum game the Hannan set is the set of Nash equilibria.",
+    correction="Its laws have optimal marginals and pay the value, but need not be products.",
+)
+def E1(t: Evidence) -> None:
+    game, z = GAMES["rock-paper-scissors"].game, np.diag(Law.uniform(3).exact)
+    found, x, y = gaps(game, z), z.sum(axis=1), z.sum(axis=0)
+    t.true(found.in_hannan_set, "the law is in the Hannan set")
+    t.refute(
+        found.is_correlated_equilibrium or np.array_equal(z, np.outer(x, y)),
+        "in rock-paper-scissors, 1/3 on each draw is in the Hannan set; it is no product, and its "
+        f"internal regret is {found.correlated}",
+    )
+    t.equal([bracket(game, x, y).gap, (z * game.payoffs.exact).sum()], [0, value(game).value])
+
+
+HANNAN_ZERO_SUM = Claim(
+    "claim-hannan-zero-sum",
+    "4.1",
+    """In a zero-sum game, a law in the Hannan set has optimal marginals and pays the value. For any
+    law, the duality gap of the marginals is at most the sum of the two external regrets.""",
+    [duality_gaps],
+    proved_by=[marginals_are_optimal],
+    errata=[E1],
+)
+
+
+@certificate
+def potential_games(t: Evidence) -> None:
+    """After n = 50,000 stages of regret matching, the mean mixes of four potential games have a
+    Nash gap below the regrets' bound Δ√((I − 1)/n). In the variant of Shapley's game, which has no
+    potential, they do not."""
+
+    def is_near(payoffs: Exact) -> bool:
+        play = self_play(payoffs, RegretMatching(), stages=50_000, progress=False)
+        mixes = [mix[0, -1] for mix in play.marginals]
+        square = (max(payoffs.shape[1:]) - 1) * np.ptp(payoffs) ** 2 / 50_000
+        return bool(nash_gap(payoffs, mixes) ** 2 <= square)
+
+    common = {
+        "a stag hunt": [[4, 0], [3, 3]],
+        "a staircase": [[1, 2, -9], [-9, 3, 4], [0, -9, 5]],
+        "a climbing game": [[11, -30, 0], [-30, 7, 6], [0, 0, 5]],
+        "a rectangular game": [[3, 0, 1, 2], [0, 2, 4, -5]],
+    }
+    for table in t.each(common.values()):
+        potential = Game(table).payoffs.exact
+        rows, columns = np.indices(potential.shape)
+        t.true(is_near(np.array([potential + columns, potential - rows])), "the mixes are near")
+    t.true(not is_near(SHAPLEY), "without a potential they are not")
+
+
+POTENTIAL_GAMES = Claim(
+    "claim-potential-games",
+    "4.1",
+    """In a two-player potential game, regret matching brings the product of the mean mixes to the
+    Nash equilibria.""",
+    [potential_games],
+    out_of_reach="It is a limit with no rate, which no finite run can confirm or contradict.",
+)
+
+
+@certificate
+def concave_convex_grids(t: Evidence) -> None:
+    """On [0, 1]², with ρ = 2xy − (x − a)² + (y − b)² − x − y: after self-play on a grid of step
+    1/8, the mean points guarantee, on the whole square, payoffs within 1/128 + 2Δ√(8/n)."""
+    grid, stages = simplex_grid(2, 8)[:, 1], 50_000
+    for a, b in t.each([(Fraction(1, 3), Fraction(1, 2)), (Fraction(9, 10), Fraction(1, 7))]):
+
+        def rho(x: Exact, y: Exact, a: Fraction = a, b: Fraction = b) -> Exact:
+            return np.asarray(2 * x * y - (x - a) ** 2 + (y - b) ** 2 - x - y)
+
+        payoffs = rho(grid[:, None], grid)
+        play = self_play(payoffs, RegretMatching(), stages=stages, progress=False)
+        x, y = (Law(mix[0, -1]).exact @ grid for mix in play.marginals)
+        reply_x, reply_y = np.clip([a + y - Fraction(1, 2), b - x + Fraction(1, 2)], 0, 1)
+        upper, lower = rho(reply_x, y).item(), rho(x, reply_y).item()
+        t.at_most(lower, upper)
+        t.at_most(upper - lower, play.bracket().gap + Fraction(1, 128))
+        t.at_most(play.bracket().gap, 2 * np.ptp(payoffs) * sqrt(Fraction(8, stages)))
+
+
+THEOREM_4_4 = Claim(
+    "theorem-4.4",
+    "4.1",
+    "A continuous, concave-like and convex-like payoff on compact sets has a value.",
+    [marginals_are_optimal, concave_convex_grids],
+    unchecked="general compact sets: the proof's finite step is proved, and run on two instances",
+)

@@ -1,0 +1,180 @@
+"""The identities that make regret matching and calibration meet Blackwell's condition."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from verigame.claims.checks import for_all, proof, tie
+from verigame.claims.claim import Claim
+from verigame.claims.evidence import Example
+from verigame.learners.feedback import Outcome
+from verigame.learners.setting import Setting
+from verigame.model.laguerre import powers
+from verigame.model.targets import Orthant
+from verigame.numerics import positive
+from verigame.numerics.invariant_laws import invariant_law
+from verigame.strategies.calibration.grids import Forecaster
+from verigame.strategies.regret.internal_matching import InternalMatching
+from verigame.strategies.regret.matching import Matching
+from verigame.symbolic.proof import Proof
+
+
+@proof
+def external(p: Proof) -> None:
+    """⟨x, E_x r(·,j)⟩ = 0, for any numbers of rows and columns."""
+    I, J = p.sets("I J")
+    x, rho = p.law("x", I), p.real("ρ", I, J)
+    regret = I.each(lambda i: rho - rho[i])
+    p.equal(x @ (x @ regret), 0)
+
+
+@tie
+def external_as_shipped(p: Proof) -> None:
+    """On 2 to 4 actions, regret matching plays x ∝ r⁺ and adds U − ⟨x,U⟩, orthogonal to r⁺."""
+    for size in (2, 3, 4):
+        gains, U = p.array("r", size, domain="positive"), p.array("U", size)
+        before = gains * ([1] * (size - 1) + [-1])
+        plus = np.maximum(before, 0)
+        learner = Matching(before.copy(), 0 * U, sampled=False, plus=False)
+        p.all_equal(x := learner.mix(), plus / plus.sum())
+        learner.observe(0, U)
+        p.all_equal(learner.regrets - before, U - x @ U)
+        p.equal(plus @ (learner.regrets - before), 0)
+
+
+LEMMA_5_3 = Claim(
+    "lemma-5.3",
+    "5.1",
+    """For every law x and every column j, ⟨x, E_x r(·,j)⟩ = 0, where the regret r(i,j) has the
+    coordinates ρ(k,j) − ρ(i,j).""",
+    [external_as_shipped],
+    proved_by=[external],
+)
+
+
+@proof
+def internal(p: Proof) -> None:
+    """⟨A, E_x R(·,U)⟩ is the sum of the balance equations, each multiplied by its U_i."""
+    (I,) = p.sets("I")
+    A, x, U = p.nonnegative("A", I, I), p.nonnegative("x", I), p.real("U", I)
+    balance = p.assume_equal(x @ A, x * A.sum(axis=1))
+    regret = I.each(lambda i: I.each(lambda row: I.identity[i, row] * (U - U[i])))
+    p.equal((A * (x @ regret)).sum(), 0, using=balance @ U)
+
+
+@tie
+def internal_as_shipped(p: Proof) -> None:
+    """On 2 and 3 actions, internal regret matching plays an invariant law of positive regrets A,
+    and adds x_i (U_k − U_i), orthogonal to A."""
+    for size in (2, 3):
+        A = p.array("A", size, size, domain="positive") * (1 - np.eye(size, dtype=int))
+        U = p.array("U", size)
+        learner = InternalMatching(A.copy(), 0 * A, 0 * U, sampled=False)
+        x = learner.mix()
+        p.all_equal([x.sum(), *(x @ A)], [1, *(x * A.sum(axis=1))])
+        learner.observe(0, U)
+        p.all_equal(learner.regrets - A, x[:, None] * (U - U[:, None]))
+        p.equal((A * (learner.regrets - A)).sum(), 0)
+
+
+@for_all()
+def invariant_laws(t: Example) -> None:
+    """The shipped invariant law is exactly a law and exactly balanced, on 1 to 5 states."""
+    size = t.integer(1, 5)
+    A = t.array(size, size)
+    A *= A > 0
+    x = invariant_law(A.copy(), 0 * A[0])
+    t.at_most(0, x)
+    t.equal(x.sum(), 1)
+    t.equal(x @ A, x * A.sum(axis=1))
+    t.reach("a reducible chain", 0 in x)
+
+
+LEMMA_5_5 = Claim(
+    "lemma-5.5",
+    "5.1",
+    """If x is invariant for a non-negative matrix A, that is Σ_k x_k A[k,i] = x_i Σ_k A[i,k] for
+    each i, then ⟨A, E_x R(·,U)⟩ = 0 for every U. Row i of R(i,U) is U − U_i; the others are 0.""",
+    [internal_as_shipped, invariant_laws],
+    proved_by=[internal],
+)
+
+
+@proof
+def averaging(p: Proof) -> None:
+    """The identity, for any number of points in any dimension."""
+    N, D = p.sets("N D")
+    s, a, b = p.real("s", N, D), p.real("a", D), p.real("b", D)
+    mean = s.mean(axis=0)
+    p.equal(
+        N.mean(lambda n: (s[n] - a).norm2() - (s[n] - b).norm2()),
+        (mean - a).norm2() - (mean - b).norm2(),
+    )
+
+
+@tie
+def averaging_as_shipped(p: Proof) -> None:
+    """The shipped powers, which score forecasts, obey it for 3 points of the plane."""
+    points, sites, weights = p.array("s", 3, 2), p.array("μ", 2, 2), p.array("ω", 2)
+    gaps = [np.diff(powers(sites, weights, s)) for s in (*points, points.sum(axis=0) / 3)]
+    p.all_equal(sum(gaps[:3]) / 3, gaps[3])
+
+
+@for_all(10)
+def averaging_in_play(t: Example) -> None:
+    """Exactly: over the stages of one forecast, the mean regret that the shipped forecaster learns
+    from is the right side, at the mean state."""
+    forecaster = Forecaster.on_grid(size := t.integer(2, 3), 2, sampled=True)
+    learner = forecaster.state(Setting.of(forecaster.game, exact=True))
+    site = t.integer(0, len(forecaster.diagram) - 1)
+    states = [t.integer(0, size - 1) for _ in range(5)]
+    for state in states:
+        learner.observe(site, Outcome(state))
+    squares = forecaster.diagram.powers([Fraction(states.count(s), 5) for s in range(size)])
+    t.equal(vars(learner.inner)["regrets"][site] / 5, squares[site] - squares)
+    t.reach("several states", len(set(states)) > 1)
+
+
+LEMMA_5_8 = Claim(
+    "lemma-5.8",
+    "5.2",
+    """For points s_1, …, s_n with mean s̄, and any points a and b, the mean of
+    ‖s_m − a‖² − ‖s_m − b‖² is ‖s̄ − a‖² − ‖s̄ − b‖².""",
+    [averaging_as_shipped, averaging_in_play],
+    proved_by=[averaging],
+)
+
+
+@proof
+def parts(p: Proof) -> None:
+    """A⁻ lies in the orthant, any other point Z of it is farther from A, in square, by at least
+    ‖Z − A⁻‖², and A⁻A⁺ = 0 in each coordinate."""
+    (I,) = p.sets("I")
+    A, Z = p.real("A", I, I), -p.nonnegative("z", I, I)
+    p.at_most(A.minus, 0, slack=-A.minus)
+    disjoint = p.equal(A.minus * (A - A.minus), 0)
+    p.equal((A.minus * (A - A.minus)).sum(), 0, using=disjoint.sum())
+    farther = 2 * (disjoint - A.plus * Z).sum()
+    p.at_most((A - A.minus).norm2() + (Z - A.minus).norm2(), (A - Z).norm2(), slack=farther)
+
+
+@for_all(15)
+def parts_as_shipped(t: Example) -> None:
+    """The shipped projection on the orthant is A⁻, and the shipped positive part is the rest."""
+    A = t.array(t.integer(1, 3) ** 2)
+    nearest = Orthant(len(A)).project(A)
+    t.equal(nearest, np.minimum(A, 0))
+    t.equal(A - nearest, list(map(positive, A)))
+    t.equal(nearest @ (A - nearest), 0)
+    t.reach("entries of both signs", A.min() < 0 < A.max())
+
+
+LEMMA_6_10 = Claim(
+    "lemma-6.10",
+    "6.1",
+    "The projection of a matrix A on the negative orthant is A⁻, and ⟨A⁻, A − A⁻⟩ = 0.",
+    [parts_as_shipped],
+    proved_by=[parts],
+)
+LEMMA_6_11 = Claim("lemma-6.11", "6.1", LEMMA_5_5.statement, restates=LEMMA_5_5)
+LEMMA_6_12 = Claim("lemma-6.12", "6.1", LEMMA_5_8.statement, restates=LEMMA_5_8)

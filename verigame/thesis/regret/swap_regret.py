@@ -1,0 +1,344 @@
+"""External, internal and swap regret, and the reductions from one to the next."""
+
+import math
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+
+from verigame.analysis.regret import external_regret, internal_regret, regrets, swap_regret
+from verigame.claims.checks import for_all, proof, statistical
+from verigame.claims.claim import LIMIT, Claim, Grade, erratum
+from verigame.claims.evidence import Evidence, Example, Sample
+from verigame.claims.learning import exact_play, keeps, meets_conditions, uneven
+from verigame.learners.natures import Adversary
+from verigame.learners.setting import Setting
+from verigame.model.games import Game
+from verigame.model.numbers import Rationals
+from verigame.numerics.invariant_laws import invariant_law
+from verigame.play.simulation import simulate
+from verigame.strategies.regret.deviations import Pair, Past, SwapMatching, WideRangeMatching
+from verigame.strategies.regret.hedge import Hedge
+from verigame.strategies.regret.matching import RegretMatching
+from verigame.strategies.regret.reductions import BlumMansour, StoltzLugosi
+from verigame.symbolic.proof import Proof
+from verigame.thesis.regret import matching
+
+THEOREM_4_2 = Claim(
+    "theorem-4.2",
+    "4.1",
+    """Some strategy is externally consistent, with E‖r̄_n⁺‖ = O(1/√n): regret matching keeps it
+    below Δ√((I − 1)/n).""",
+    unchecked=LIMIT,
+    restates=matching.PROPOSITION_5_2,
+)
+
+
+@erratum(
+    4,
+    Grade.SLIP,
+    printed="Internal consistency reads limsup f_n(i)(ρ̄_n(i) − max_k ρ(k, j̄_n(i))) ≤ 0.",
+    correction="Reverse the difference: max_k ρ(k, j̄_n(i)) − ρ̄_n(i). As printed it always holds.",
+)
+def E4(t: Evidence) -> None:
+    payoffs = Game([[0], [1]]).payoffs.exact
+    printed, regret = (
+        payoffs[0, 0] - payoffs.max(),
+        internal_regret(regrets(payoffs[::-1], payoffs)),
+    )
+    t.refute(
+        (printed <= 0) == (regret <= 0),
+        f"always playing the row that pays 0, not 1, gives {printed} ≤ 0 with regret {regret}",
+    )
+    t.equal(-printed, regret)
+
+
+THEOREM_4_6 = Claim(
+    "theorem-4.6",
+    "4.2",
+    """Some strategy is internally consistent, with E‖R̄_n⁺‖ = O(1/√n): an invariant law of R̄⁺ keeps
+    it below Δ√((I − 1)/n).""",
+    unchecked=LIMIT,
+    restates=matching.PROPOSITION_5_4,
+    errata=[E4],
+)
+
+
+@proof
+def ordering(p: Proof) -> None:
+    """If no entry of R exceeds M, then no column sum exceeds (I − 1)M and no swap gains more than
+    IM. The swap that sends i to k and nothing else gains R[i,k]."""
+    (I,) = p.sets("I")
+    G, M, delta = p.real("G", I, I), p.real("M"), I.identity
+    R = I.each(lambda i: G[i] - G[i, i])
+    room = p.assume_at_most(R, M)
+    p.at_most(R.sum(axis=0), (I.size - 1) * M, slack=((1 - delta) ** 2 * room).sum(axis=0))
+    swap = p.nonnegative("φ", I, I)
+    rows = p.assume_equal(swap.sum(axis=1), 1)
+    p.at_most((swap * R).sum(), I.size * M, slack=(swap * room).sum() - M * rows.sum())
+    i, k = I.element(), I.element()
+    single = I.each(lambda row: delta[row] + delta[row, i] * (delta[k] - delta[i]))
+    p.equal((single * R).sum(), R[i, k])
+
+
+@for_all()
+def measures(t: Example) -> None:
+    """On 3 rows, the shipped measures are the best gains over constant, single and all swaps."""
+    game = Game(t.array(3, t.integer(2, 3)))
+    payoffs, size = game.payoffs.exact, game.actions
+    z = t.law(payoffs.size).reshape(payoffs.shape)
+    gain = {s: (z * (payoffs[[*s]] - payoffs)).sum() for s in product(range(size), repeat=size)}
+    constant = max(g for s, g in gain.items() if len(set(s)) == 1)
+    single = max(g for s, g in gain.items() if (np.arange(size) != s).sum() <= 1)
+    table = regrets(z, payoffs)
+    found = [measure(table) for measure in (external_regret, internal_regret, swap_regret)]
+    t.equal(found, [constant, single, max(gain.values())])
+    t.at_most([constant, single, found[2]], [(size - 1) * single, found[2], size * single])
+    t.reach("three different regrets", len(set(found)) == 3)
+
+
+REGRET_ORDERING = Claim(
+    "claim-regret-ordering",
+    "4.2",
+    """After any play, external regret ≤ (I − 1)·internal regret, and internal ≤ swap ≤ I·internal.
+    Each is the largest gain in its class of swaps.""",
+    [measures],
+    proved_by=[ordering],
+)
+
+
+@proof
+def experts_fixed_point(p: Proof) -> None:
+    """p = ΣΘ p^{i→k} is the balance equation of Θ. Under it, at each stage, the regret of Θ towards
+    the expert i→k is p_i(U_k − U_i)."""
+    (I,) = p.sets("I")
+    x, U, theta, delta = p.real("p", I), p.real("U", I), p.nonnegative("Θ", I, I), I.identity
+    experts = I.each(lambda i: I.each(lambda k: x + x[i] * (delta[k] - delta[i])))
+    mixture = I.sum(lambda i: theta[i] @ experts[i])
+    p.equal(mixture - theta.sum() * x, x @ theta - x * theta.sum(axis=1))
+    gains, fixed = experts @ U, p.assume_equal(x, mixture)
+    p.equal(gains - (theta * gains).sum(), I.each(lambda i: x[i] * (U - U[i])), using=fixed @ U)
+
+
+@for_all(15)
+def experts_on_fractions(t: Example) -> None:
+    """Over regret matching, exactly: the play is the fixed point, and the inner learner's regrets
+    are the internal regrets."""
+    game, strategy = t.game(3, least=2), StoltzLugosi(RegretMatching())
+    history = exact_play(t, strategy, game, stages=4)
+    meets_conditions(t, strategy, history)
+    state = strategy.state(history.setting)
+    for payoffs in history.payoffs:
+        state.mix()
+        state.observe(0, payoffs)
+    table = 4 * history.regrets()[-1]
+    t.equal(vars(state.inner)["regrets"], [*table[~np.eye(game.actions, dtype=bool)], 0])
+    t.reach("a mix of unequal weights", uneven(history))
+
+
+@statistical()
+def experts_against_adversaries(t: Sample) -> None:
+    """Over Hedge, the internal regret stays below Δ√(ln(I² − I + 1)/n)."""
+    keeps(t, StoltzLugosi(), stages=200, actions=3)
+    t.at_most(StoltzLugosi().guarantee.bound(100, Setting(3)), math.sqrt(math.log(7) / 100))
+
+
+STOLTZ_LUGOSI = Claim(
+    "algorithm-stoltz-lugosi",
+    "4.3",
+    """Run an external learner Θ on the experts i→k and play p = ΣΘ^{i→k} p^{i→k}. The external
+    regret of Θ is then the internal regret of p.""",
+    [experts_on_fractions, experts_against_adversaries],
+    proved_by=[experts_fixed_point],
+)
+
+
+@statistical()
+def martingale_means(t: Sample) -> None:
+    """Against an adversary, the drawn less the mixed payoff is such a sequence, of range 1. Its
+    mean obeys P(|X̄_n| ≥ ε) ≤ 2 exp(−2nε²), which is summable, at n = 100 and 400."""
+    game, epsilon = Game([[1, 0], [0, 1], ["1/2", "1/3"]]), 0.1
+    run = simulate(
+        game,
+        RegretMatching(),
+        Adversary(),
+        stages=400,
+        runs=150 * t.effort,
+        seed=t.seed,
+        checkpoints=[100],
+    )
+    means = run.realised.payoff - run.mixed.payoff
+    for n, mean in zip(run.stages, means.T, strict=True):
+        t.mean_at_most(abs(mean) >= epsilon, 2 * math.exp(-2 * n * epsilon**2), (0, 1))
+    t.reach("a mean that is not 0", abs(means).max() > 0.01)
+
+
+LEMMA_4_7 = Claim(
+    "lemma-4.7",
+    "4.3",
+    "The means of bounded martingale differences tend to 0 almost surely.",
+    [martingale_means],
+    unchecked="the limit, which follows from the tail bound by Borel-Cantelli",
+)
+
+
+@proof
+def shares(p: Proof) -> None:
+    """If p = pQ, the gain of a swap φ is the sum over i of learner i's regret against φ(i)."""
+    (I,) = p.sets("I")
+    x, U, Q, swap = p.real("p", I), p.real("U", I), p.real("Q", I, I), p.real("φ", I, I)
+    fixed = p.assume_equal(x @ Q, x)
+    own = I.sum(lambda i: (swap[i] - Q[i]) @ (x[i] * U))
+    p.equal(x @ swap @ U - x @ U, own, using=fixed @ U)
+
+
+@for_all(15)
+def shares_on_fractions(t: Example) -> None:
+    """Over regret matching, exactly: the swap regret is the sum of the learners' external regrets,
+    and n·regret² ≤ I(I − 1)Δ²."""
+    game = t.game(3, least=2)
+    history = exact_play(t, BlumMansour(), game, stages=4)
+    state = BlumMansour().state(history.setting)
+    for payoffs in history.payoffs:
+        state.mix()
+        state.observe(0, payoffs)
+    regret, size = swap_regret(history.regrets()), game.actions
+    t.equal(4 * regret[-1], sum(vars(own)["regrets"].max() for own in state.learners))
+    t.at_most(history.stages * regret**2, size * (size - 1) * np.ptp(game.payoffs.exact) ** 2)
+    t.reach("a mix of unequal weights", uneven(history))
+
+
+@statistical()
+def shares_against_adversaries(t: Sample) -> None:
+    """The swap regret keeps its bound over regret matching and over Hedge."""
+    for inner in RegretMatching(), Hedge():
+        keeps(t, BlumMansour(inner), stages=150, actions=3)
+
+
+@erratum(
+    11,
+    Grade.SLIP,
+    printed="At stage n + 1, learner i receives p_n(i) U_{n+1}.",
+    correction="It receives p_{n+1}(i) U_{n+1}, with the fixed point of the same stage.",
+)
+def E11(t: Evidence) -> None:
+    Q, before = Rationals([["1/2", "1/2"], ["1/4", "3/4"]]).exact, np.full(2, Fraction(1, 2))
+    p = invariant_law(Q.copy(), 0 * before)
+    t.refute(
+        before @ Q[:, 0] == p[0],
+        "with rows (1/2, 1/2) and (1/4, 3/4), p_n uniform and U = (1, 0), the learners earn "
+        f"{before @ Q[:, 0]} and the player {p[0]}",
+    )
+    t.equal(p @ Q[:, 0], p[0])
+
+
+BLUM_MANSOUR = Claim(
+    "algorithm-blum-mansour",
+    "4.3",
+    """Run one external learner for each action, play p = pQ for the matrix Q of their mixes, and
+    give learner i the payoffs p(i)U. The swap regret is the sum of their external regrets.""",
+    [shares_on_fractions, shares_against_adversaries],
+    proved_by=[shares],
+    errata=[E11],
+)
+
+
+@proof
+def weighted_deviations(p: Proof) -> None:
+    """If x is fixed by the θ-mixture of the deviations, their θ-weighted gain is 0 for every U."""
+    K, I = p.sets("K I")
+    theta, maps = p.nonnegative("θ", K), p.nonnegative("φ", K, I, I)
+    x, U = p.real("x", I), p.real("U", I)
+    fixed = p.assume_equal(x @ (theta @ maps), theta.sum() * x)
+    p.equal(K.sum(lambda d: theta[d] * (x @ maps[d] @ U - x @ U)), 0, using=fixed @ U)
+
+
+_PAIRS: list[Pair] = [
+    (lambda past, i: True, lambda past, i: 0),  # External.
+    (lambda past, i: i == 0, lambda past, i: 2),  # Internal.
+    (lambda past, i: True, lambda past, i: (i + 1) % 3),  # Swap.
+    (lambda past, i: past.phase == 1, lambda past, i: 1),  # Conditional on the stage.
+    (lambda past, i: i == past.played, lambda past, i: past.best),  # Conditional on the play.
+]
+
+
+@for_all(15)
+def pairs_on_fractions(t: Example) -> None:
+    """For five pairs on three actions, exactly: each sum of A·(U_φ − U_i), over n, is at most
+    Δ√(4/n), and the play is the fixed point."""
+    game, strategy = Game(t.array(3, t.integer(1, 3))), WideRangeMatching(_PAIRS, 3, period=2)
+    history = exact_play(t, strategy, game, stages=4)
+    meets_conditions(t, strategy, history)
+    past, sums, measure = Past(0, 0, 0), np.zeros(5, object), strategy.guarantee.measure(history)
+    for n, (x, U) in enumerate(zip(history.mixes, history.payoffs, strict=True), 1):
+        for (d, (active, phi)), i in product(enumerate(_PAIRS), range(3)):
+            sums[d] += x[i] * active(past, i) * (U[phi(past, i)] - U[i])
+        past = Past(n % 2, int(history.actions[n - 1]), int(U.argmax()))
+        t.equal(sums.max(), n * measure[n - 1])
+        t.at_most((np.maximum(sums, 0) ** 2).sum(), 4 * n * np.ptp(game.payoffs.exact) ** 2)
+    t.reach("regret on a pair that reads the play", sums[4] > 0)
+
+
+@statistical()
+def pairs_against_adversaries(t: Sample) -> None:
+    """The five pairs keep their bound on every path."""
+    keeps(t, WideRangeMatching(_PAIRS, 3, period=2), stages=200, actions=3)
+
+
+WIDE_RANGE_REGRET = Claim(
+    "algorithm-wide-range-regret",
+    "4.3",
+    """Some strategy has no regret against K pairs of an activation and a replacement function: each
+    sum, divided by n, is at most Δ√((K − 1)/n). External, internal, swap and conditional regret
+    are such families.""",
+    [weighted_deviations, matching.orthant_step, pairs_on_fractions, pairs_against_adversaries],
+    unchecked="infinite families, and pairs that are active on a vanishing share of the stages",
+)
+
+
+@for_all(6)
+def continuous_swaps(t: Example) -> None:
+    """On [0, 1], for four continuous swaps and payoffs −|a − s|: playing on a grid of step 1/8
+    against the rounded swaps keeps the regret against the true ones below √(3/n) + 1/16."""
+    grid, stages = np.arange(9) / 8, 150
+    swaps = np.array([grid**2, np.sqrt(grid), 1 - grid, 0 * grid + float(t.rational(0))])
+    learner = SwapMatching(np.rint(8 * swaps).astype(np.int64)).start(Setting(9))
+    states, gains = t.array(3, low=0).astype(float), np.zeros(4)
+    for n in range(1, stages + 1):
+        x = learner.mix()
+        state = states[(abs(grid - states[:, None]) @ x).argmax()]
+        gains += (abs(grid - state) - abs(swaps - state)) @ x
+        learner.observe(int(x.argmax()), 1 - abs(grid - state))
+        t.at_most(gains.max() / n, math.sqrt(3 / n) + 1 / 16)
+    t.reach("a swap that gains", gains.max() > 0)
+
+
+@erratum(
+    20,
+    Grade.SLIP,
+    printed="Against a payoff function U, any global minimiser of U has no regret.",
+    correction="Any global maximiser has none.",
+)
+def E20(t: Evidence) -> None:
+    U = Game([[0], [1]]).payoffs.exact
+    least, most = (swap_regret(regrets((end == U) * 1, U)) for end in (U.min(), U.max()))
+    t.refute(least <= 0, f"for U = (0, 1) the minimiser has regret {least}")
+    t.equal(most, 0)
+
+
+THEOREM_5_6 = Claim(
+    "theorem-5.6",
+    "5.1",
+    """On a compact convex set of actions, with bounded equicontinuous payoffs, some strategy has no
+    regret against every continuous swap.""",
+    [weighted_deviations, continuous_swaps],
+    unchecked="the infinite family and the limit: only a finite instance is played",
+    errata=[E20],
+)
+THEOREM_4_9 = Claim(
+    "theorem-4.9",
+    "4.3",
+    """On a compact convex set of actions, with a bounded continuous payoff, some strategy has no
+    regret against every continuous swap.""",
+    restates=THEOREM_5_6,
+)

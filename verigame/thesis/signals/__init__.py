@@ -1,0 +1,1 @@
+"""Regret and approachability under partial monitoring (chapters 6 to 8)."""

@@ -1,0 +1,275 @@
+"""No internal regret by calibration on the best-response complex, at the optimal rates."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from verigame.analysis.signals.compact import compact_game
+from verigame.analysis.signals.constants import complex_hoffman_squared, payoff_lipschitz_squared
+from verigame.analysis.signals.flags import Flags
+from verigame.claims.checks import certificate, for_all, proof, statistical
+from verigame.claims.claim import Claim, Grade, erratum
+from verigame.claims.evidence import Evidence, Example, Sample
+from verigame.learners.feedback import Signal
+from verigame.learners.setting import Setting
+from verigame.model.catalog import GAMES
+from verigame.model.games import Game
+from verigame.model.grids import simplex_grid
+from verigame.model.laws import Law
+from verigame.model.targets import Polyhedron
+from verigame.strategies.signals.estimation import Exploration
+from verigame.strategies.signals.laguerre import Laguerre
+from verigame.symbolic.proof import Proof
+from verigame.thesis.calibration.calibration_tails import E29
+from verigame.thesis.calibration.hoeffding_azuma import E38, chernoff, cosh_step
+from verigame.thesis.regret.matching import orthant_step
+from verigame.thesis.signals.evaluations import GRAPH, random_game, worst_on_graph
+from verigame.thesis.signals.monitoring_examples import LABELS
+from verigame.thesis.signals.naive_calibration import importance_weights
+from verigame.thesis.signals.shared_checks import (
+    mean_within,
+    midway,
+    one_stage,
+    plays,
+    regret_within_bound,
+)
+
+
+@for_all(15)
+def full_monitoring(t: Example) -> None:
+    """On random games and paths, exactly: n max (R̄^{ik})⁺² ≤ D², and
+    max R̄^{ik} ≤ 2 M_ρ M_P L max (Ū^{lk})⁺."""
+    game, strategy = Game(random_game(t, 3).payoffs), Laguerre()
+    learner, payoffs = strategy.start(Setting.of(game, exact=True)), game.payoffs.exact
+    cells, weights = strategy.cells(game), 0 * payoffs
+    floors, rows = cells.floors.exact, [x.exact.argmax() for x in cells.responses]
+    size = ((floors[:, None] - floors) ** 2).sum(axis=1).max()
+    slope = 4 * payoff_lipschitz_squared(game)[1] * complex_hoffman_squared(cells) * len(cells) ** 2
+    for n in range(1, 7):
+        x, j = learner.mix(), t.integer(0, game.outcomes - 1)
+        learner.observe(int(x.argmax()), Signal(j))
+        weights[:, j] += x
+        regrets = weights @ payoffs.T - (weights * payoffs).sum(axis=1)[:, None]
+        t.at_most(regrets.max() ** 2, n * size)
+        t.at_most(regrets.max() ** 2, slope * regrets[np.ix_(rows, rows)].max() ** 2)
+    t.reach("regret above a quarter of the bound", 16 * regrets.max() ** 2 > n * size > 0)
+
+
+@statistical()
+def on_three_hands(t: Sample) -> None:
+    """In rock, paper, scissors the regret on drawn actions keeps its O(n^(−1/2)) bound."""
+    regret_within_bound(t, Laguerre(), GAMES["rock-paper-scissors"].game, 5000)
+
+
+@erratum(
+    28,
+    Grade.SLIP,
+    printed="M_ρ, brought in as a bound on the payoffs, serves as a Lipschitz constant of ρ.",
+    correction="take M_ρ = max_i ‖ρ(i,·)‖.",
+)
+def E28(t: Evidence) -> None:
+    game = Game([[1, -1]])
+    change = game.payoff([1], [1, 0]) - game.payoff([1], [0, 1])
+    t.refute(change**2 <= 2, f"the row (1, −1) changes by {change} over a distance √2.")
+    t.at_most(change**2, 2 * payoff_lipschitz_squared(game)[1])
+
+
+@erratum(35, Grade.SLIP, printed="Ω₁ = 16 M_ρ M_P √L ‖c‖∞.", correction="Ω₁ = 16 M_ρ M_P L ‖c‖∞.")
+def E35(t: Evidence) -> None:
+    cells = 4
+    factors, printed = 2 * cells * 8, 16 * math.isqrt(cells)
+    t.refute(
+        factors == printed,
+        f"for L = {cells} and unit constants, the displays multiply to {factors}, not {printed}.",
+    )
+
+
+THEOREM_7_14 = Claim(
+    "theorem-7.14",
+    "7.1",
+    """Under full monitoring, best responses to forecasts calibrated on a Laguerre diagram have
+    max R̄^{ik} ≤ 2 M_ρ M_P L max (Ū^{lk})⁺, which is O(√(ln(1/δ)/n)) with probability 1 − δ.""",
+    [orthant_step, cosh_step, chernoff, full_monitoring, on_three_hands],
+    errata=[E28, E29, E35],
+    unchecked="the tail itself, which is that of Corollary 7.13",
+)
+
+
+def _best_on_its_cell(t: Example, strategy: Laguerre, game: Game) -> None:
+    plan, flags, y = strategy.plan(game), Flags(game), t.law(game.outcomes)
+    x, flag = plan.responses[(plan.scores.exact @ y).argmax()], game.flag(y)
+    t.equal(flags.worst_case(x, flag), flags.best(flag).value)
+
+
+@for_all(15)
+def common_signals(t: Example) -> None:
+    """On random games whose signals ignore the action, nothing is explored, the top score names a
+    best response, and over every draw of a stage Blackwell's condition holds exactly."""
+    game, strategy = random_game(t), Laguerre(printed=t.integer(0, 1) == 1)
+    game = Game(game.payoffs, [game.signal_laws[0]] * game.actions)
+    t.equal(strategy.plan(game).exploration.scale, 0)
+    _best_on_its_cell(t, strategy, game)
+    one_stage(t, strategy.plan(game), midway(t, strategy, game))
+
+
+@statistical()
+def noisy_pennies(t: Sample) -> None:
+    """When the penny is reported wrongly one time in four, the regret by type keeps a bound that
+    falls as n^(−1/2)."""
+    game = Game([[1, -1], [-1, 1]], [[["3/4", "1/4"], ["1/4", "3/4"]]] * 2)
+    regret_within_bound(t, Laguerre(), game, 5000)
+    bounds = [Laguerre().bound(n, Setting.of(game)) for n in (100, 10_000)]
+    t.equal(bounds[0], 10 * bounds[1], 1e-12)
+
+
+THEOREM_7_19 = Claim(
+    "theorem-7.19",
+    "7.2",
+    """If signals do not depend on the action, some strategy has max_l f_n(l) R_n(l) =
+    O(√(ln(1/δ)/n)) with probability 1 − δ.""",
+    [orthant_step, cosh_step, chernoff, common_signals, noisy_pennies],
+    errata=[E29, E38],
+    unchecked="the tail itself, and the constants Ω, which rest on Corollary 7.13 as printed",
+)
+
+
+@proof
+def sums_of_weights(p: Proof) -> None:
+    """Σ t^(−1/3) ≤ (3/2) n^(2/3) and Σ t^(1/3) ≤ (3/4)(n + 1)^(4/3): both induction steps."""
+    a, b = p.positive("∛(t + 1)"), p.nonnegative("∛t")
+    step, gap = p.assume_equal(a**3, b**3 + 1), (a - b) ** 2
+    p.at_most(1 / a, 3 * (a**2 - b**2) / 2, slack=(gap * (a + 2 * b) / 2 + step) / a)
+    p.at_most(b, 3 * (a**4 - b**4) / 4, slack=gap * (3 * a**2 + 2 * a * b + b**2) / 4 + b * step)
+
+
+@for_all(20)
+def shipped_sums(t: Example) -> None:
+    """The closed forms in the shipped bound are above Σ e_t and Σ 1/e_t, and within a factor 2."""
+    exploration = Exploration(Law([1]), Fraction(t.integer(1, 40), 8), decays=True)
+    weights = exploration.weights(np.arange(1, (n := t.integer(1, 500)) + 1))
+    exact = np.array([weights.sum(), (1 / weights).sum()])
+    t.at_most(exact, exploration.sums(n), 1e-9)
+    t.at_most(exploration.sums(n), 2 * exact)
+
+
+def _reach(game: Game) -> Fraction:
+    """Λ² = max_{k,l} Σ_i max_s (λ_k − λ_l)(i,s)²."""
+    forms = Laguerre().cells(game).forms.exact
+    return Fraction(((forms[:, None] - forms) ** 2).max(axis=3).sum(axis=2).max())
+
+
+@for_all(12)
+def general_signals(t: Example) -> None:
+    """On random games with random signals and a blind action, tuned and as printed: the top score
+    names a best response, exploring costs at most C e, and over every draw of a stage the estimates
+    are unbiased and meet Blackwell's condition exactly. As printed,
+    E‖gains‖² ≤ (L − 1) I Λ²/e."""
+    game = random_game(t)
+    game = Game(game.payoffs, [[[1, 0]] * game.outcomes, *game.signal_laws[1:]])
+    for strategy in Laguerre(), Laguerre(printed=True):
+        plan, state = strategy.plan(game), midway(t, strategy, game)
+        _best_on_its_cell(t, strategy, game)
+        squares, e = one_stage(t, plan, state), state.weight[0]
+        t.equal(e, plan.exploration.weights(state.clock[:1] + 1)[0], 1e-12)
+        losses = (state.responses - state.explored) @ game.payoffs.exact
+        t.at_most(losses, plan.constants[2] * plan.unit, 1e-9)
+    if e:
+        bound = (len(plan.responses) - 1) * game.actions * _reach(game) / e
+        t.at_most(squares * plan.unit**2, bound * (1 + 1e-12))
+    t.reach("a weight of exploration below 1", 0 < e < 1)
+
+
+@statistical()
+def explicit_bounds(t: Sample) -> None:
+    """In label-efficient prediction the tuned strategy keeps its bound, and the printed one keeps
+    n E max_l f(l)R(l) ≤ 2Λ√((L − 1) I Σ 1/e_t) + Δ Σ e_t + Δ√n/2."""
+    regret_within_bound(t, Laguerre(), LABELS)
+    stages, strategy = 20_000, Laguerre(printed=True)
+    e = np.minimum(LABELS.actions / np.cbrt(np.arange(1, stages + 1)), 1)
+    estimates = _reach(LABELS) * (len(strategy.cells(LABELS)) - 1) * LABELS.actions * (1 / e).sum()
+    total = 2 * math.sqrt(estimates) + Setting.of(LABELS).span * (e.sum() + math.sqrt(stages) / 2)
+    for run in plays(t, strategy, LABELS, stages):
+        mean_within(t, run.internal_regret, total / stages)
+
+
+@erratum(
+    39,
+    Grade.GAP,
+    printed="each action gets the weight γ_n = n^(−1/3), at a cost of 2M_ρ γ_n.",
+    correction="""mix in the uniform law with the weight min(1, I n^(−1/3)). It costs I times more,
+    which changes Ω₁ and not the rate.""",
+)
+def E39(t: Evidence) -> None:
+    def printed(root: int) -> list[Fraction]:
+        return [1 - Fraction(2, root), Fraction(1, root), Fraction(1, root)]
+
+    t.refute(min(printed(1)) >= 0, f"for I = 3 and n = 1, the first action gets {printed(1)[0]}.")
+    cost = 1 - np.dot(np.array(printed(4)), [1, -1, -1])
+    t.refute(
+        cost <= Fraction(2, 4), f"with payoffs (1, −1, −1) at n = 64 the cost is {cost} > 1/2."
+    )
+    state = Laguerre(printed=True).state(Setting.of(LABELS, exact=True))
+    t.equal(state.mix(), Fraction(1, 3))
+    state.clock[0] = 63
+    t.equal(sorted(state.mix()), sorted(printed(4)))
+
+
+THEOREM_7_20 = Claim(
+    "theorem-7.20",
+    "7.2",
+    """With any signals, exploring with a weight e_t of order t^(−1/3) makes max_l f_n(l) R_n(l) =
+    O(n^(−1/3)). With uniform exploration, n times its mean is at most
+    2Λ√((L − 1) I Σ 1/e_t) + Δ Σ e_t + Δ√n/2, where Λ² = max_{k,l} Σ_i max_s (λ_k − λ_l)(i,s)²,
+    λ_l is the linear form that equals V on cell l, and Δ is the range of the payoffs.""",
+    [
+        importance_weights,
+        orthant_step,
+        sums_of_weights,
+        shipped_sums,
+        general_signals,
+        explicit_bounds,
+    ],
+    errata=[E29, E39],
+    unchecked="the form with probability 1 − δ, and its printed constants Ω",
+)
+
+
+def _compact() -> Game:
+    """`GRAPH` on (U₁, U₂, q), where both actions send the first signal with the chance q."""
+    normals, same = np.pad(GRAPH[0], [(0, 0), (0, 3)]), np.array([0, 0, 1, 0, -1, 0])
+    return compact_game(Polyhedron([*normals, same, -same], [*GRAPH[1], 0, 0]), 2)
+
+
+@certificate
+def compact_responses(t: Evidence) -> None:
+    """For the graph |2q − 1 − U₁| ≤ 1/2, |U₁ + U₂| ≤ 1/2, the response to each q in eighths is
+    best among mixes in eighths, by the program on the graph's own inequalities."""
+    game = _compact()
+    plan, laws = Laguerre().plan(game), simplex_grid(2, 8)
+    for law in laws:
+        scores = plan.offsets.exact + law @ plan.forms.exact[plan.responses[0].argmax()]
+        worth = worst_on_graph(plan.responses[scores.argmax()], law[0])
+        t.equal(worth, Flags(game).best([law, law]).value)
+        t.at_most([worst_on_graph(x, law[0]) for x in laws], worth)
+
+
+@statistical()
+def compact_plays(t: Sample) -> None:
+    """The bound is kept on that graph, and on one where a single action hints at the payoffs."""
+    regret_within_bound(t, Laguerre(), _compact(), 5000)
+    # U₁ ∈ [0, 1], U₂ = 1 − U₁, action 1 signals 0 with a chance within 1/10 of U₁, action 2 never.
+    rows = np.array(
+        [[1, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0], [1, 0, -1, 0, 0, 0], np.eye(6)[4]], int
+    )
+    graph = Polyhedron([*rows, *-rows], [1, 1, "1/10", 0, 0, -1, "1/10", 0])
+    regret_within_bound(t, Laguerre(), compact_game(graph, 2))
+
+
+THEOREM_7_23 = Claim(
+    "theorem-7.23",
+    "7.3",
+    "Theorem 7.20 holds when Nature chooses the payoffs and the flag together in a polytope.",
+    [compact_responses, compact_plays],
+    unchecked="the form with probability 1 − δ",
+)

@@ -1,0 +1,159 @@
+"""Approachability under signals, and the doubling trick that removes ε."""
+
+from fractions import Fraction
+from itertools import accumulate, count
+
+import numpy as np
+
+from verigame.analysis.approachability.decision import decide
+from verigame.analysis.certificates import certificate as certify
+from verigame.analysis.signals.flags import Flags
+from verigame.checker import recheck
+from verigame.claims.checks import for_all, proof, statistical
+from verigame.claims.claim import Claim
+from verigame.claims.evidence import Example, Sample
+from verigame.errors import InputError
+from verigame.learners.setting import Setting
+from verigame.model.catalog import GAMES
+from verigame.model.games import Game
+from verigame.model.targets import Box, Orthant, Polyhedron
+from verigame.strategies.doubling import Doubling
+from verigame.strategies.signals.approach import SignalBlackwell
+from verigame.strategies.signals.naive_grid import NaiveGrid
+from verigame.symbolic.proof import Proof
+from verigame.thesis.regret.matching import orthant_step
+from verigame.thesis.signals.evaluations import random_game
+from verigame.thesis.signals.monitoring_examples import LABELS
+from verigame.thesis.signals.naive_calibration import importance_weights
+from verigame.thesis.signals.shared_checks import mean_within, midway, one_stage, plays
+
+NUDGE = Fraction(1, 211)
+"""Added to random offsets. Round ones often give a margin of 0, which can stay undecided."""
+
+
+def _excluded(t: Example, game: Game, target: Polyhedron) -> Fraction | None:
+    """The gap of a checked witness against the target, or None if it is certified approachable."""
+    decision = decide(game, target, time_limit=None)
+    t.true(recheck(certify(game, decision)).valid is True, "the checker accepts the certificate")
+    if (witness := decision.witness) is None:
+        y = t.law(game.outcomes)
+        for point in Flags(game).compatible(decision.response(y), game.flag(y)):
+            t.true(point in target, "the response keeps every compatible payoff in the target")
+        return None
+    x = t.law(game.actions)
+    t.equal([game.flag(y).exact for y in witness.mixes], [witness.flag.exact] * 2)
+    excess = np.array([game.payoff(x, y) for y in witness.mixes]).diagonal() - target.offsets.exact
+    t.at_most(witness.gap, witness.weights.exact @ excess)
+    t.reach("a witness that needs the signals to hide a law", witness.nature is None)
+    return witness.gap
+
+
+@for_all(30)
+def both_verdicts(t: Example) -> None:
+    """On random games in the plane, an orthant grows until it is approachable. Each verdict has a
+    certificate that the checker accepts. The last target refused is refused by the strategy too.
+    On the first accepted, its ceilings lie above the excesses, and Blackwell's condition holds
+    exactly for their estimates."""
+    scalar = random_game(t, 3)
+    rows, rng = scalar.payoffs.exact, np.random.default_rng(t.integer(0, 2**32))
+    other = rng.integers(-1, 2, rows.shape).astype(object) - rows
+    game = Game(np.stack([rows, other], 2), scalar.signals)
+    if t.integer(0, 4) == 0:  # Few random games fail only because of their signals.
+        game = Game((dark := GAMES["no-signal-interval"].game).vectors * [1, -1], dark.signals)
+    level = game.payoffs.exact.min() - 1 + NUDGE
+    refused = target = Box(high=[level] * 2)
+    while (gap := _excluded(t, game, target)) is not None:
+        level += Fraction(int(8 * gap) + 1, 8)
+        refused, target = target, Box(high=[level] * 2)
+    try:
+        complaint = f"it plays {SignalBlackwell(refused, None).plan(game).responses}"
+    except InputError as error:
+        complaint = str(error)
+    t.true("not approachable" in complaint, f"the strategy refuses the target ({complaint})")
+    plan, excess = (strategy := SignalBlackwell(target, None)).plan(game), game.vectors - level
+    excess = np.tensordot(plan.responses.exact, excess[..., (excess > 0).any(axis=(0, 1))], 1)
+    if excess.size:
+        ceilings = plan.scores.exact[:-1] * plan.unit
+        t.at_most(excess.swapaxes(1, 2).reshape(ceilings.shape), ceilings, 1e-9)
+    one_stage(t, plan, midway(t, strategy, game))
+
+
+@statistical()
+def regrets_of_labels(t: Sample) -> None:
+    """With the regrets of label-efficient prediction for payoffs, the distance to the negative
+    orthant keeps a bound that is O(n^(−1/3))."""
+    payoffs, stages = LABELS.payoffs.exact, 10_000
+    game = Game(payoffs[1:].T - payoffs[..., None], LABELS.signals)
+    strategy, setting = SignalBlackwell(Orthant(2)), Setting.of(game)
+    for run in plays(t, strategy, game, stages):
+        mean_within(t, run.distance, strategy.bound(stages, setting))
+    t.at_most(strategy.bound(1000 * stages, setting), strategy.bound(stages, setting) / 10)
+
+
+THEOREM_8_8 = Claim(
+    "theorem-8.8",
+    "8.2",
+    """A closed convex set C is approachable under signals if and only if each feasible flag μ has
+    an x with P(x,μ) ⊂ C. If not, for some δ > 0, each strategy and each n admit a Nature with
+    E d(ρ̄_n, C) ≥ δ.""",
+    [importance_weights, orthant_step, both_verdicts, regrets_of_labels],
+    unchecked="convex sets other than polyhedra, and the passage from a witness to those Natures",
+)
+
+
+@proof
+def three_phases(p: Proof) -> None:
+    """(8.8) to (8.10). After T stages with error u = 2^(−p), m more stages leave an error ≤ 2u
+    while m ≤ uT, ≤ 2u once the new block errs by u/4, and ≤ u/2 when also m ≥ 4T."""
+    u, past, m = p.positive("u"), p.positive("T"), p.nonnegative("m")
+    early, late = p.assume_at_most(m, u * past), p.assume_at_most(4 * past, m)
+    n = past + m
+    p.at_most((u * past + m) / n, 2 * u, slack=(early + 2 * u * m) / n)
+    p.at_most((u * past + m * u / 4) / n, 2 * u, slack=(u * past + 7 * u * m / 4) / n)
+    p.at_most((u * past + m * u / 4) / n, u / 2, slack=u * (late + 2 * past) / (4 * n))
+
+
+@for_all(2)
+def chained_grids(t: Example) -> None:
+    """In label-efficient prediction, with M_p read off the bounds of three ever finer grids, the
+    bound of `Doubling` is at most 2^(−p) at the end of block p, and 2^(2−p) within it once the
+    block's own bound is at most 1."""
+    setting = Setting.of(LABELS)
+    grids = [NaiveGrid(2 ** (p + 2), Fraction(1, 2 ** (p + 3))) for p in (1, 2, 3)]
+
+    def first(grid: NaiveGrid, error: float) -> int:
+        return next(1 << k for k in count() if k > 60 or grid.bound(1 << k, setting) <= error)
+
+    needs = [first(grid, 2.0 ** -(p + 1)) for p, grid in enumerate(grids, 1)]
+    lengths: list[int] = []
+    for p, need in enumerate([*needs[1:], needs[-1]], 1):
+        lengths.append(max(2**p * need, 4 * sum(lengths)))
+    chain = Doubling(blocks=grids.__getitem__, length=lengths.__getitem__)
+    for p, (end, length) in enumerate(zip(accumulate(lengths), lengths, strict=True), 1):
+        t.at_most(chain.bound(end, setting), 2.0**-p)
+        within = min(first(grids[p - 1], 1) << t.integer(0, 30), length)
+        t.at_most(chain.bound(end - length + within, setting), 2.0 ** (2 - p))
+
+
+COROLLARY_8_13 = Claim(
+    "corollary-8.13",
+    "8.2",
+    """One strategy approaches C for every ε. Chain those for ε_p on blocks of length
+    N_p = max(2^p M_{p+1}, 4 Σ_{k<p} N_k): the error is ≤ 2^(2−p) in block p, and ≤ 2^(−p) at its
+    end. For a polyhedron, `SignalBlackwell` needs no blocks.""",
+    [three_phases, chained_grids, regrets_of_labels],
+    unchecked="the chained strategy in play; its blocks are too long, so only its bound is checked",
+)
+PROPOSITION_6_24 = Claim(
+    "proposition-6.24",
+    "6.3",
+    "Chaining ε-consistent strategies on long blocks gives 0-consistency on actual payoffs.",
+    [three_phases, chained_grids],
+    unchecked="the almost sure limit, and the regret on each partition of the mixed actions",
+)
+ALGORITHM_DOUBLING_TRICK = Claim(
+    "algorithm-doubling-trick",
+    "6.3",
+    "Restart with a smaller ε, on a block that dwarfs both the past and the next block's warm-up.",
+    restates=PROPOSITION_6_24,
+)

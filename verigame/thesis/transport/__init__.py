@@ -1,0 +1,1 @@
+"""Approachability in the Wasserstein space (chapter 9)."""

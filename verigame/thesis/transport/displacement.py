@@ -1,0 +1,185 @@
+"""Convex games, and approachability along displacement interpolations (section 9.4)."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from verigame.analysis.approachability.decision import decide
+from verigame.analysis.wasserstein.convex_games import convexity, explanation
+from verigame.analysis.wasserstein.informative import InformativeGame
+from verigame.analysis.wasserstein.transport import w2_squared
+from verigame.checking.generators import targets
+from verigame.claims.checks import certificate, for_all, proof
+from verigame.claims.claim import Claim, Grade, erratum
+from verigame.claims.evidence import Evidence, Example
+from verigame.learners.feedback import Outcome
+from verigame.learners.setting import Setting
+from verigame.model.catalog import GAMES
+from verigame.model.grids import simplex_grid
+from verigame.model.measures import Measure
+from verigame.model.targets import Polyhedron
+from verigame.strategies.approachability.blackwell import Blackwell
+from verigame.symbolic.proof import Proof
+from verigame.thesis.approachability.blackwell_rate import (
+    blackwell_induction,
+    blackwell_step_near_target,
+)
+from verigame.thesis.transport.informative_game import HALF, apart_and_merged
+from verigame.thesis.transport.wasserstein import GENERAL_MEASURES, some_measure
+
+_PRINTED = GAMES["convex-game"].game
+
+
+@proof
+def additive(p: Proof) -> None:
+    """With payoffs a_i + b_j, a joint law z earns what the product of its marginals does, for any
+    size, and the example has such payoffs. A point of ρ(θ) is ∫ρ(x,y) dθ for some y with s(y) = ξ,
+    so whatever θ, it is earned by the table z = ∫x ⊗ y dθ, where z_I = E x and s(z_J) = E ξ."""
+    I, J = p.sets("I J")
+    z, a, b = p.nonnegative("z", I, J), p.real("a", I), p.real("b", J)
+    rho = I.each(lambda i: a[i] + b)
+    p.equal(z.sum() * (z * rho).sum(), z.sum(axis=1) @ rho @ z.sum(axis=0))
+    p.all_equal(_PRINTED.vectors[1], _PRINTED.vectors[0] + 1)
+
+
+@certificate
+def convex_game_test(t: Evidence) -> None:
+    """The shipped test accepts the example, whose 56 joint laws with denominator 3 each have an
+    explanation. It rejects matching pennies, observed or in the dark."""
+    t.equal(convexity(_PRINTED, time_limit=None).convex, True)
+    for z in simplex_grid(6, 3).reshape(-1, 2, 3):
+        y = explanation(_PRINTED, z) or ()
+        t.equal(_PRINTED.payoff(z.sum(axis=1), y), np.tensordot(z, _PRINTED.vectors))
+        t.equal(_PRINTED.flag(y), _PRINTED.flag(z.sum(axis=0)))
+    for name in ("matching-pennies", "pennies-in-the-dark"):
+        t.equal(convexity(GAMES[name].game, time_limit=None).witness, [[HALF, 0], [0, HALF]])
+
+
+@erratum(
+    49,
+    Grade.SLIP,
+    printed="after Definition 9.26, ρ(θ̂_n) ⊂ ρ(θ̄_n) in a convex game.",
+    correction="the inclusion is ρ(θ̄_n) ⊂ ρ(θ̂_n).",
+)
+def E49(t: Evidence) -> None:
+    (point,), (low, high) = apart_and_merged()
+    t.equal(convexity(GAMES["optimistic-evaluation"].game, time_limit=None).convex, True)
+    t.refute(
+        low == point == high,
+        f"in the convex game optimistic-evaluation, after L and R, ρ(θ̂) = [{low}, {high}] and "
+        f"ρ(θ̄) = {{{point}}}.",
+    )
+    t.true(low <= point <= high, "ρ(θ̄) lies in ρ(θ̂)")
+
+
+EXAMPLE_CONVEX_GAME = Claim(
+    "example-convex-game",
+    "9.4",
+    """The game with rows T = ((0,−1), (1,−2), (2,−4)) and T + (1,1), and signals (a,a,b), is
+    convex: ρ(θ) ⊂ P(E x, E ξ) for every θ.""",
+    [convex_game_test],
+    proved_by=[additive],
+    errata=[E49],
+)
+
+
+def _displace(t: Example, square: InformativeGame, target: Polyhedron) -> None:
+    """Six exact stages: θ̂_n is a Dirac mass, within diam/√n of the measures on the target."""
+    game = square.displacement
+    learner = Blackwell(target).start(Setting.of(game, exact=True))
+    diameter, total = (np.ptp(square.grid, axis=0) ** 2).sum(), 0 * square.grid[0]
+    theta = Measure([total])
+    for n in range(1, 7):
+        column = t.integer(0, 1)
+        total += (z := learner.mix() @ game.vectors[:, column])
+        learner.observe(0, Outcome(column))
+        theta = w2_squared(theta, Measure([z])).interpolate(Fraction(1, n))
+        t.true(theta == Measure([total / n]), "θ̂_n is the Dirac mass at the average")
+        t.at_most(n * w2_squared(theta, Measure([target.project(total / n)])).cost, diameter)
+
+
+_SQUARE = InformativeGame([-1, 1], [-1, 1])
+
+
+@for_all(8)
+def along_a_line(t: Example) -> None:
+    """On [−1,1]², for the measures carried by a line x = sy, the shipped strategy keeps
+    n W₂² ≤ diam² over six exact stages, and the shipped interpolation gives δ at the average."""
+    slope = t.rational()
+    _displace(t, _SQUARE, Polyhedron([[1, -slope], [-1, slope]], [0, 0]))
+
+
+THEOREM_9_28 = Claim(
+    "theorem-9.28",
+    "9.4",
+    """A closed set is displacement approachable if and only if it contains a B̂-set. The strategy
+    of a B̂-set gives W₂(θ̂_n, Ê) ≤ K/√n, with K the diameter of X × Ξ.""",
+    [blackwell_step_near_target, blackwell_induction, along_a_line],
+    unchecked="that an approachable set contains a B̂-set, which rests on Zorn's lemma",
+)
+
+
+@for_all(12)
+def polygons(t: Example) -> None:
+    """For the measures carried by a random polygon of [−1,1]²: if each y has an x, the strategy
+    keeps its bound; if not, Nature has a y whose whole segment lies outside."""
+    drawn, sides = t.draw(targets(2)), np.eye(2, dtype=int)
+    target = Polyhedron([*drawn.normals, *sides, *-sides], [*drawn.offsets, 1, 1, 1, 1])
+    # Payoffs are additive, so one cell always settles this, even at a margin of 0.
+    if witness := decide(_SQUARE.displacement, target, time_limit=None).witness:
+        ends = witness.mixes[0].exact @ _SQUARE.displacement.vectors
+        t.less(witness.weights.exact @ target.offsets.exact, ends @ witness.direction.exact)
+    else:
+        _displace(t, _SQUARE, target)
+    t.reach("an approachable polygon", witness is None)
+    t.reach("a polygon that is not", witness is not None)
+
+
+THEOREM_9_29 = Claim(
+    "theorem-9.29",
+    "9.4",
+    """A closed, displacement convex set is displacement approachable if and only if each y has an x
+    such that δ_(x,y) lies in it.""",
+    [polygons],
+    unchecked="sets other than the measures carried by a polygon",
+)
+
+
+@proof
+def first_order(p: Proof) -> None:
+    """Glue the two plans into a law on triples (x,y,z). If moving x towards z by λ brings it no
+    nearer to y, then 2 E⟨x − y, x − z⟩ ≤ λ E‖x − z‖². For any number of atoms and dimension."""
+    W, D = p.sets("W D")
+    chance, step = p.law("γ", W), p.positive("λ")
+    x, y, z = (p.real(name, W, D) for name in "xyz")
+    before, after = (chance @ ((x + s * (z - x) - y) ** 2).sum(axis=1) for s in (0, step))
+    p.at_most(
+        2 * chance @ ((x - y) * (x - z)).sum(axis=1),
+        step * chance @ ((x - z) ** 2).sum(axis=1),
+        slack=p.assume_at_most(before, after) / step,
+    )
+
+
+@for_all(15)
+def obtuse_fields(t: Example) -> None:
+    """For the measures carried by a random polyhedron of the plane, the shipped fields obey the
+    inequality, and the shipped interpolation stays in the set and moves at constant speed."""
+    target, outside, other = t.draw(targets(2)), some_measure(t, 2, -3), some_measure(t, 2)
+    nearest, inside = (Measure(target.project(m.atoms.exact), m.weights) for m in (outside, other))
+    normal, path, share = w2_squared(nearest, outside), w2_squared(nearest, inside), t.rational(0)
+    product = nearest.weights.exact @ (normal.fields[0] * path.fields[0]).sum(axis=1)
+    t.at_most(product, 0)
+    between = path.interpolate(share)
+    t.true(all(z in target for z in between.atoms), "the interpolation stays in the set")
+    t.equal(w2_squared(nearest, between).cost, share**2 * path.cost)
+    t.reach("a strictly negative product", product < 0)
+
+
+LEMMA_9_30 = Claim(
+    "lemma-9.30",
+    "9.4",
+    """Let p̄ be a gradient normal at ν to a displacement convex set. Then ∫⟨p̄,p⟩ dν ≤ 0 for the
+    field p of every optimal plan from ν to a measure of the set.""",
+    [first_order, obtuse_fields],
+    unchecked=GENERAL_MEASURES,
+)
