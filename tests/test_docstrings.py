@@ -1,0 +1,45 @@
+"""Every docstring's example runs, and every public name is documented in full."""
+
+import doctest
+import inspect
+import re
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import verigame as vg
+
+ROOT = Path(vg.__file__).parents[1]
+MODULES = [
+    ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for file in sorted((ROOT / "verigame").rglob("*.py"))
+    if ">>>" in file.read_text(encoding="utf-8")
+]
+NAMESPACES = ["", ".strategies", ".analysis", ".claims", ".numerics", ".symbolic"]
+PUBLIC = {
+    f"verigame{suffix}.{name}": value
+    for suffix in NAMESPACES
+    for name in import_module(f"verigame{suffix}").__all__
+    if inspect.isfunction(value := getattr(import_module(f"verigame{suffix}"), name))
+    or (inspect.isclass(value) and value.__module__.startswith("verigame"))
+}
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_the_examples_run(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"vg": vg, "np": np}
+    result = doctest.testmod(import_module(module), extraglobs=names, optionflags=doctest.ELLIPSIS)
+    assert result.attempted and not result.failed
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_an_example_and_names_its_parameters(name):
+    text = PUBLIC[name].__doc__ or ""
+    assert ">>>" in text
+    if not issubclass(PUBLIC[name] if inspect.isclass(PUBLIC[name]) else object, BaseException):
+        words = set(re.findall(r"\w+", text.partition(">>>")[0]))
+        own = [p for p in inspect.signature(PUBLIC[name]).parameters if not p.startswith("_")]
+        assert [parameter for parameter in own if parameter not in words] == []
