@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+from enum import Enum
 from importlib import import_module
 from pathlib import Path
 
@@ -37,9 +38,10 @@ def test_the_examples_run(module, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_a_public_name_has_an_example_and_names_its_parameters(name):
-    text = PUBLIC[name].__doc__ or ""
-    assert ">>>" in text
-    if not issubclass(PUBLIC[name] if inspect.isclass(PUBLIC[name]) else object, BaseException):
-        words = set(re.findall(r"\w+", text.partition(">>>")[0]))
-        own = [p for p in inspect.signature(PUBLIC[name]).parameters if not p.startswith("_")]
-        assert [parameter for parameter in own if parameter not in words] == []
+    value = PUBLIC[name]
+    assert ">>>" in (value.__doc__ or "")
+    if not (inspect.isclass(value) and issubclass(value, BaseException | Enum)):
+        owners = getattr(value, "__mro__", [value])  # A base describes the fields that it adds.
+        prose = " ".join((owner.__doc__ or "").partition(">>>")[0] for owner in owners)
+        parameters = set(inspect.signature(value).parameters) - {"args", "kwargs"}
+        assert {p for p in parameters if p[0] != "_"} - set(re.findall(r"\w+", prose)) == set()

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from verigame.checking.search import search
+from verigame.checking.properties import search
 from verigame.claims.catalogue import select
 from verigame.claims.checks import certificate, for_all, proof, statistical, tie, witness
 from verigame.claims.claim import Claim, Erratum, Grade

@@ -2,6 +2,7 @@ from . import analysis as analysis
 from . import claims as claims
 from . import numerics as numerics
 from . import strategies as strategies
+from . import symbolic as symbolic
 from .analysis.approachability.decision import decide as decide
 from .analysis.certificates import recheck as recheck
 from .analysis.certificates import write_certificate as write_certificate

@@ -40,7 +40,7 @@ class _False(Exception):
 
 
 @dataclass(frozen=True)
-class Report:
+class CertificateReport:
     """`valid` is None if time ran out. `statements` are those verified about `subject`.
 
     `fingerprint` is that of the game, and `targets` has that of each target that a claim is about.
@@ -62,7 +62,9 @@ class Report:
         return "\n  ".join([f"{verdict}: a certificate about {self.subject}", *lines])
 
 
-def recheck(certificate: str | Path | dict[str, Any], time_limit: float = TIME_LIMIT) -> Report:
+def recheck(
+    certificate: str | Path | dict[str, Any], time_limit: float = TIME_LIMIT
+) -> CertificateReport:
     """Verify every claim of a certificate, given as a path or as parsed JSON."""
     if not time_limit >= 0:
         raise Unreadable(f"the time limit is {time_limit}; give a number of seconds, at least 0")
@@ -80,12 +82,12 @@ def recheck(certificate: str | Path | dict[str, Any], time_limit: float = TIME_L
             where = f"claims[{index}]"
             statements.append(checker.verify(claim, where))
     except _False as error:
-        return Report(False, subject, (), f"{where}: {error}", checker.fingerprint)
+        return CertificateReport(False, subject, (), f"{where}: {error}", checker.fingerprint)
     except TimeoutError:
         reason = f"{where} takes over {time_limit:g} s; allow more time"
-        return Report(None, subject, (), reason, checker.fingerprint)
+        return CertificateReport(None, subject, (), reason, checker.fingerprint)
     targets = tuple(checker.targets)
-    return Report(True, subject, tuple(statements), None, checker.fingerprint, targets)
+    return CertificateReport(True, subject, tuple(statements), None, checker.fingerprint, targets)
 
 
 def fingerprint(tables: list[Any], tick: Callable[[], None]) -> str:

@@ -7,15 +7,29 @@ from verigame.printing import brief
 
 
 class VerigameError(Exception):
-    """The base of every error that verigame raises on purpose."""
+    """The base of every error that verigame raises on purpose.
+
+    >>> issubclass(InputError, VerigameError)
+    True
+    """
 
 
 class InputError(VerigameError, ValueError):
-    """Malformed input. The message names the entry, the requirement and a remedy."""
+    """Malformed input. The message names the entry, the requirement and a remedy.
+
+    >>> vg.Setting(0)
+    Traceback (most recent call last):
+    verigame.errors.InputError: actions is 0; give a whole number of at least 1
+    """
 
 
 class LimitError(InputError):
-    """A request past a stated limit, refused before the work starts."""
+    """A request past a stated limit, refused before the work starts.
+
+    >>> vg.worst_case(vg.Hedge(), stages=99)
+    Traceback (most recent call last):
+    verigame.errors.LimitError: the tree has over 300,000 leaves; ask for fewer stages
+    """
 
 
 def whole(value: object, name: str, least: int = 1) -> int:

@@ -49,7 +49,13 @@ def certificate(game: Game, *answers: Answer) -> Json:
 
 
 def write_certificate(path: str | Path, game: Game, *answers: Answer) -> None:
-    """Write `certificate(game, *answers)` whole, or leave `path` as it was."""
+    """Write `certificate(game, *answers)` whole, or leave `path` as it was.
+
+    >>> game = vg.Game([[1, -1], [-1, 1]])
+    >>> write_certificate("proof.json", game, vg.value(game))
+    >>> vg.recheck("proof.json").valid
+    True
+    """
     text = json.dumps(certificate(game, *answers)) + "\n"
     if len(text) > checker.MAX_BYTES:
         raise LimitError(f"the certificate would exceed {checker.MAX_BYTES // 10**6} MB")
@@ -62,8 +68,8 @@ def recheck(
     *,
     game: Loaded | None = None,
     target: Polyhedron | None = None,
-) -> checker.Report:
-    """Verify every claim of a certificate, given as a path or as parsed JSON.
+) -> checker.CertificateReport:
+    """Verify every claim of `certificate`, a path or parsed JSON, within `time_limit` seconds.
 
     With `game`, which may be what `load` returns, the certificate is valid only if it is about that
     game, and about no other target than `target` or the one loaded with the game.
@@ -89,7 +95,9 @@ def recheck(
         return replace(report, valid=None, statements=(), reason=f"comparing the games: {error}")
 
 
-def _compared(report: checker.Report, game: Game, target: Polyhedron | None) -> checker.Report:
+def _compared(
+    report: checker.CertificateReport, game: Game, target: Polyhedron | None
+) -> checker.CertificateReport:
     """A valid report, held to the game and the target that the reader has in mind."""
     wanted, reason = target and target.fingerprint, None
     if report.fingerprint != game.fingerprint:

@@ -33,6 +33,12 @@ class Solution(Printable):
 
     `undecided` names those for which time ran out, among "value", "class", "responses" and
     "approachable".
+
+    Scalar payoffs have a `value`, and with signals `responses` and a `classification`. A target has
+    a `decision`, and a game with a prior its `concavification`.
+
+    >>> vg.solve(vg.load("apple-tasting")).classification.name
+    'easy'
     """
 
     game: Game | IncompleteGame

@@ -18,7 +18,11 @@ from verigame.printing import Printable
 
 @dataclass(frozen=True)
 class Value(Printable):
-    """ρ(strategy, j) ≥ value ≥ ρ(i, nature) for every row i and column j."""
+    """ρ(strategy, j) ≥ value ≥ ρ(i, nature) for every row i and column j.
+
+    >>> print(vg.value([[2, -1], [-1, 1]]).strategy)
+    (2/5, 3/5)
+    """
 
     value: Fraction
     strategy: Law
@@ -42,9 +46,10 @@ class Maximin(Value):
 
 
 def value(game: Loaded | Entries, *, time_limit: float | None = None) -> Value:
-    """max_x min_y ρ(x,y) and a saddle point, for scalar payoffs. `OutOfTime` past the limit.
+    """max_x min_y ρ(x,y) and a saddle point, for a `game` with scalar payoffs.
 
-    If the game has a second table and is not zero-sum, the answer is player 1's `Maximin`.
+    If the game has a second table and is not zero-sum, the answer is player 1's `Maximin`. It
+    raises `OutOfTime` after `time_limit` seconds.
 
     >>> print(value([[2, -1], [-1, 1]]))
     value 1/5, with the player on (2/5, 3/5) and Nature on (2/5, 3/5)

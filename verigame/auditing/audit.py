@@ -120,7 +120,7 @@ def audit_regret(
     `payoffs` is n x I: what each action would have paid at each stage. `action` holds the actions
     played, as positions from 0. With `data`, both are names of columns. Where columns have names,
     an action is that of its column, with or without what all those names share: "rock" for
-    payoff_rock beside payoff_paper. The other options are those of `audit`.
+    payoff_rock beside payoff_paper. `skip_missing`, `decimal` and `totals` are as for `audit`.
 
     >>> audit_regret([0, 1], [[0, 1], [1, 0]]).swap_regret
     1.0

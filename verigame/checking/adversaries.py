@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from verigame.checking.trials import Rule, Trial
+from verigame.checking.trials import SEEDS, Rule, Trial
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
 
@@ -131,7 +131,7 @@ class Arena:
         outcomes, rule = (
             (np.zeros(stages, np.int64), chosen) if callable(chosen) else (chosen, None)
         )
-        seed, menu = int(rng.integers(2**53)), opponent.menu
+        seed, menu = int(rng.integers(SEEDS)), opponent.menu
         return Trial(
             opponent.name, menu, outcomes, self.payoff_range, stages, seed, self.game
         ), rule

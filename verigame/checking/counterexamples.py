@@ -22,7 +22,12 @@ FORMAT, VERSION = "verigame-counterexample", 1
 
 
 class Verdict(StrEnum):
-    """Testing refutes or fails to refute. It never proves."""
+    """Testing refutes or fails to refute. It never proves.
+
+    >>> report = vg.check(vg.Hedge(), vg.ExternalRegret(lambda n, setting: 0), stages=9)
+    >>> report.verdict is Verdict.BROKEN
+    True
+    """
 
     INVALID = "invalid"
     BROKEN = "bound-broken"
@@ -38,6 +43,12 @@ class Counterexample(Printable):
     `reason` is the inequality `left` ≤ `right` that is false there, or the misconduct. For a bound
     in expectation, `left` is a mean over `runs` seeds, which a test rejects at level `level`.
     `mixes` are those of the last stages played.
+
+    `trial` holds Nature's sequence and the seed, and `verdict` says what kind of failure this is.
+
+    >>> report = vg.check(vg.Hedge(), vg.ExternalRegret(lambda n, setting: 0), stages=9)
+    >>> report.counterexample.stage, report.counterexample.left
+    (1, 0.5)
     """
 
     verdict: Verdict

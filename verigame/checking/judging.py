@@ -12,6 +12,7 @@ from verigame.checking.budget import Budget
 from verigame.checking.counterexamples import Counterexample, Verdict
 from verigame.checking.trials import (
     DOUBLE,
+    SINGLE,
     Play,
     Rule,
     Trial,
@@ -29,6 +30,10 @@ from verigame.model.numbers import Floats, Integers
 SIDE_BY_SIDE = "two learners side by side"
 SHOWN = 8
 """A counterexample keeps the mixes of so many last stages."""
+START_COST = 100
+"""Starting and judging a play costs about as much as this many stages."""
+PROBE = 16
+"""A play of this many stages shows whether a learner computes in float32."""
 MARKS = 12
 """A bound in expectation is tested at this many stages of a trial, which share its level."""
 REQUIRED = 16
@@ -71,7 +76,8 @@ class Judge:
     _bounds: dict[object, Floats] = field(default_factory=dict)
     _required: dict[object, tuple[int, ...]] = field(default_factory=dict)
 
-    def rule(self, trial: Trial, adversary: Rule | None = None) -> Ruling:
+    def play(self, trial: Trial, adversary: Rule | None = None) -> Ruling:
+        """Play a trial, against an adaptive `adversary` if one is given, and judge it."""
         feedback = self.guarantee.feedback
         if trial.name == SIDE_BY_SIDE:
             play = isolation(self.make, feedback, trial, self.budget)
@@ -133,11 +139,11 @@ class Judge:
         if like.actions not in self._epsilons:
             rng, columns = np.random.default_rng(0), like.columns
             if like.game is None:
-                columns = rng.uniform(*like.payoff_range, (16, like.actions))
-            outcomes = rng.integers(len(columns), size=min(16, like.horizon))
+                columns = rng.uniform(*like.payoff_range, (PROBE, like.actions))
+            outcomes = rng.integers(len(columns), size=min(PROBE, like.horizon))
             probe = replace(like, columns=columns, outcomes=outcomes, seed=0)
             single = record(self.make, self.guarantee.feedback, probe, budget=self.budget).single
-            self._epsilons[like.actions] = 2.0**-23 if single else DOUBLE
+            self._epsilons[like.actions] = SINGLE if single else DOUBLE
         return self._epsilons[like.actions]
 
     def bound(self, history: History) -> Floats:
@@ -160,7 +166,7 @@ class Judge:
     def samples(self, trial: Trial) -> Iterator[Ruling]:
         """Runs of the same sequence on fresh seeds."""
         for run in range(1, 2**62):
-            yield self.rule(replace(trial, seed=trial.seed + run))
+            yield self.play(replace(trial, seed=trial.seed + run))
 
     def test(self, rulings: list[Ruling], level: float) -> Counterexample | None:
         """Refute the bound in expectation from runs of one trial, wrongly with chance ≤ `level`."""
@@ -181,7 +187,7 @@ class Judge:
     def replay(self, failure: Counterexample) -> Counterexample | None:
         with global_randomness_kept():
             if failure.level is None:
-                return self.rule(failure.trial).failure
+                return self.play(failure.trial).failure
             rulings = []
             for _, ruling in zip(range(failure.runs), self.samples(failure.trial), strict=False):
                 if ruling.failure and ruling.failure.verdict is Verdict.INVALID:
@@ -196,15 +202,15 @@ class Judge:
         if failure.level is not None:
             return failure
         if failure.verdict is not Verdict.INVALID:  # A long play may be judged at fewer stages.
-            while (again := self.rule(failure.trial).failure) and again.stage < failure.stage:
+            while (again := self.play(failure.trial).failure) and again.stage < failure.stage:
                 failure = again
         shrinking = True
         while shrinking:
             shrinking = False
             for trial in _simpler(failure.trial, sizes):
-                if (budget := budget - len(trial) - 100) < 0:
+                if (budget := budget - len(trial) - START_COST) < 0:
                     return failure
-                found = self.rule(trial).failure
+                found = self.play(trial).failure
                 if found and found.verdict is failure.verdict and _cause(found) == _cause(failure):
                     failure, shrinking = found, True
                     break

@@ -64,7 +64,7 @@ class Power:
             return Finding(
                 True, f"only the conditions, such as “{condition}”, were tested: {vacuous}"
             )
-        return Finding(False, f"no play could have broken the promise: {vacuous}")
+        return Finding(False, f"no play could have broken the guarantee: {vacuous}")
 
     def _vacuous(self, finite: list[Ruling]) -> str | None:
         """Why the bound could not have been refuted, unless it could."""

@@ -6,10 +6,13 @@ from hypothesis import strategies as st
 from verigame.checking.adversaries import Arena
 from verigame.checking.counterexamples import Counterexample
 from verigame.checking.judging import Judge
-from verigame.checking.search import search
+from verigame.checking.properties import search
 from verigame.checking.trials import Trial
 
 STAGES = 12
+"""A wrong update shows within a few stages, and a short counterexample is easy to read."""
+SHRINKS = 150
+"""Hypothesis gets so many tries to simplify a failure. The judge then shrinks it further."""
 SCALES = (1, 2.0**-20, 2.0**-40)
 """Payoffs are sixteenths at one of these scales: exact in floats, and below any fixed tolerance."""
 
@@ -35,5 +38,5 @@ def failing_short_game(
         return Trial("a short game", columns, played, *fixed)
 
     return search(
-        trials(), lambda t: judge.rule(t).failure, examples=examples, seed=seed, shrinks=150
+        trials(), lambda t: judge.play(t).failure, examples=examples, seed=seed, shrinks=SHRINKS
     )

@@ -1,4 +1,4 @@
-"""One replayable play of a learner that nobody trusts."""
+"""One replayable play of a learner, whose every answer is validated."""
 
 import random
 import traceback
@@ -27,7 +27,12 @@ from verigame.model.numbers import Floats, Integers
 
 Rule: TypeAlias = Callable[[list[float]], int]
 """An adaptive adversary: it reads each mix and answers with a column."""
-DOUBLE = 2.0**-52
+DOUBLE, SINGLE = 2.0**-52, 2.0**-23
+"""The machine epsilons of float64 and of float32."""
+SEEDS = 2**53
+"""Seeds are below this, so that any reader of JSON keeps them whole."""
+SHARED = 1e-6
+"""Two learners started alike share state if their mixes differ by more than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +206,7 @@ def isolation(make: Maker[Any], feedback: Feedback[Any], trial: Trial, budget: B
     if alone.fault or (beside := play(trial, between=disturb)).fault:
         return alone if alone.fault else beside
     gaps = abs(alone.history.mixes - beside.history.mixes).max(axis=1)
-    for n in np.flatnonzero(gaps > 1e-6)[:1]:
+    for n in np.flatnonzero(gaps > SHARED)[:1]:
         fault = (
             "two learners started alike mix differently: they share state (a class attribute, a "
             "global, a default argument, one instance), or draw from elsewhere than setting.rng"

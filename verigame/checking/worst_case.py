@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from verigame.checking.check import promise_of
+from verigame.checking.check import guarantee_of
 from verigame.errors import LimitError, whole
 from verigame.guarantees.guarantee import Guarantee
 from verigame.guarantees.history import History
@@ -62,13 +62,18 @@ def worst_case(
     game: Game | None = None,
     exact: bool = False,
 ) -> WorstCase:
-    """Search every play of `game`, or every sequence of vectors with entries among `payoffs`.
+    """The worst measure of `guarantee` that Nature can force on `make` in so many `stages`.
 
-    The search is exhaustive in the learner's arithmetic; `exact` hands it Fractions. The learner is
-    deep-copied at each branch. Its own random draws, if any, are those of seed 0.
+    It searches every play of `game`, or else every sequence of vectors for so many `actions`
+    with entries among `payoffs`. The search is exhaustive in the learner's arithmetic; `exact`
+    hands it Fractions. The learner is deep-copied at each branch. Its own random draws, if any,
+    are those of seed 0.
+
+    >>> print(worst_case(vg.RegretMatching(), stages=3, exact=True).value)
+    1/3
     """
-    promise, stages = promise_of(make, guarantee), whole(stages, "stages")
-    game = game or promise.game
+    guarantee, stages = guarantee_of(make, guarantee), whole(stages, "stages")
+    game = game or guarantee.game
     levels, actions = Rationals(payoffs, "payoffs", [1]).tolist(), whole(actions, "actions")
     width = game.outcomes if game else len(levels) ** min(actions, 64)
     too_many = LimitError(f"the tree has over {MAX_LEAVES:,} leaves; ask for fewer stages")
@@ -79,7 +84,7 @@ def worst_case(
     ends = (min(levels), max(levels)) if game is None else Setting.of(game).payoff_range
     limits = float(ends[0]), float(ends[1])
     setting = Setting(menu.actions, stages, limits, np.random.default_rng(0), game, exact)
-    table, feedback = setting.array(menu.payoffs), promise.feedback
+    table, feedback = setting.array(menu.payoffs), guarantee.feedback
     feedback.channel(setting)  # Refuses feedback that the game does not give.
     leaves = 0
 
@@ -90,7 +95,7 @@ def worst_case(
                 child = copy.deepcopy(learner)
                 child.observe(i, seen)
                 # On mixed payoffs, draws that leave the learner in the same state are one branch.
-                key = object() if promise.in_expectation else _contents(child)
+                key = object() if guarantee.in_expectation else _contents(child)
                 if key not in distinct:
                     distinct.add(key)
                     yield x[i] * chance, child, (x, i, j, seen)
@@ -105,17 +110,17 @@ def worst_case(
             signals = np.array(seen) if feedback == SIGNAL else None
             epsilon = 0 if exact else 2.0**-52
             history = History(setting, x, i, table.swapaxes(0, 1)[j], j, signals, None, epsilon)
-            return promise.measure(history.scored(promise.sampled))[-1], tuple(j.tolist())
+            return guarantee.measure(history.scored(guarantee.sampled))[-1], tuple(j.tolist())
         x, options = learner.mix().copy(), []
         for column in range(menu.outcomes):
             after = [(p, solve(c, (*past, stage))) for p, c, stage in branches(learner, x, column)]
             worst, path = max(result for _, result in after)
             mean = sum(p * value for p, (value, _) in after)
-            options.append((mean if promise.in_expectation else worst, path))
+            options.append((mean if guarantee.in_expectation else worst, path))
         return max(options, key=lambda option: option[0])
 
     value, path = solve(state(make, setting), ())
-    return WorstCase(value if exact else float(value), promise.bound(stages, setting), menu, path)
+    return WorstCase(value if exact else float(value), guarantee.bound(stages, setting), menu, path)
 
 
 def _contents(learner: Any) -> object:

@@ -12,7 +12,7 @@ from typing import Any
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
-from verigame.checking.search import search
+from verigame.checking.properties import search
 from verigame.claims.evidence import Evidence, Example, Mismatch, Sample
 from verigame.errors import InputError, whole
 from verigame.printing import Printable
@@ -149,34 +149,80 @@ class Check:
 
 
 def proof(function: Callable[[Proof], None]) -> Check:
-    """A symbolic proof for every size. Under a claim's `checks` it is one step of the argument."""
+    """Make `function` a symbolic proof for every size.
+
+    Under a claim's `checks` it is one step of the argument.
+
+    >>> @proof
+    ... def check(p):
+    ...     "A square is not negative."
+    ...     p.at_most(0, p.real("x") ** 2)
+    >>> check.run().passed
+    True
+    """
     return Check(Kind.PROOF, function)
 
 
 def tie(function: Callable[[Proof], None]) -> Check:
-    """Shipped code run on symbols at small sizes, to show that it is the formula proved."""
+    """Make `function` a run of shipped code on symbols, to show that it is the formula proved.
+
+    >>> @tie
+    ... def check(p):
+    ...     "total adds the entries."
+    ...     p.equal(vg.numerics.total(u := p.array("u", 2)), u[0] + u[1])
+    >>> check.run().passed
+    True
+    """
     return Check(Kind.TIE, function)
 
 
 def certificate(function: Callable[[Evidence], None]) -> Check:
-    """Exact comparisons on the instances that the docstring names, or that `each` lists."""
+    """Make `function` exact comparisons on the instances that it names, or lists with `each`.
+
+    >>> @certificate
+    ... def check(t):
+    ...     "Matching pennies is fair."
+    ...     t.equal(vg.value([[1, -1], [-1, 1]]).value, 0)
+    >>> check.run().passed
+    True
+    """
     return Check(Kind.CERTIFICATE, function)
 
 
 def witness(function: Callable[[Evidence], None]) -> Check:
-    """An exact counterexample. It must call `refute`."""
+    """Make `function` an exact counterexample. It must call `refute`.
+
+    >>> witness(lambda t: t.refute(2**2 <= 2, "x² ≤ x fails at 2")).run().details
+    ('x² ≤ x fails at 2',)
+    """
     return Check(Kind.WITNESS, function)
 
 
 def for_all(examples: int = 40) -> Callable[[Callable[[Example], None]], Check]:
-    """A property, tried on so many Hypothesis examples in a quick run."""
+    """Make a function a property, tried on so many Hypothesis `examples` in a quick run.
+
+    >>> @for_all(5)
+    ... def check(t):
+    ...     "A law sums to 1."
+    ...     t.equal(t.law(3).sum(), 1)
+    >>> check.run().passed
+    True
+    """
     if callable(examples):
         raise InputError("write @for_all() with its parentheses")
     return lambda function: Check(Kind.PROPERTY, function, whole(examples, "examples"))
 
 
 def statistical(level: float = 1e-8) -> Callable[[Callable[[Sample], None]], Check]:
-    """A test that rejects a true statement with probability at most `level`."""
+    """A test that rejects a true statement with probability at most `level`.
+
+    >>> @statistical()
+    ... def check(t):
+    ...     "A uniform number has a mean of at most 0.1."
+    ...     t.mean_at_most(t.rng.random(100), 0.1, within=(0, 1))
+    >>> check.run().passed
+    False
+    """
     if callable(level) or not 0 < level < 1:
         raise InputError(f"the level is {level}; write @statistical() or give a number in (0, 1)")
     return lambda function: Check(Kind.STATISTICAL, function, level=level)

@@ -14,6 +14,12 @@ LIMIT = "the almost-sure limit"
 
 
 class Status(StrEnum):
+    """What the checks of a claim show. `Claim` gives the rule.
+
+    >>> print(Status.OUT_OF_REACH)
+    out-of-reach
+    """
+
     PROVED = "proved"
     CERTIFIED = "certified"
     TESTED = "tested"
@@ -23,6 +29,12 @@ class Status(StrEnum):
 
 
 class Grade(StrEnum):
+    """How grave an erratum is.
+
+    >>> print(Grade.GAP)
+    gap in a proof
+    """
+
     SLIP = "slip of print"
     GAP = "gap in a proof"
     FALSE = "false as printed"
@@ -55,7 +67,17 @@ class Erratum:
 def erratum(
     number: int, grade: Grade, *, printed: str, correction: str
 ) -> Callable[[Callable[[Evidence], None]], Erratum]:
-    """An erratum whose witness is the decorated function, which must call `refute`."""
+    """The erratum of this `number` and `grade`, whose witness is the decorated function.
+
+    `printed` is what the source says, and `correction` what it should. The function must call
+    `refute`.
+
+    >>> @erratum(1, Grade.FALSE, printed="x² ≤ x", correction="It holds on [0, 1].")
+    ... def square(t):
+    ...     t.refute(2**2 <= 2, "at x = 2")
+    >>> square.witness.run().passed
+    True
+    """
     return lambda function: Erratum(number, grade, printed, correction, witness(function))
 
 
@@ -75,6 +97,15 @@ class Claim:
 
     `unchecked` names a part of the statement, such as a limit, that the checks leave out. A claim
     that `restates` another shares its evidence, but not its errata.
+
+    `id` is one word, by which `verify` finds the claim, and `errata` are the source's faults in it.
+
+    >>> @vg.claims.proof
+    ... def square(p):
+    ...     "It is a square."
+    ...     p.at_most(0, p.real("x") ** 2)
+    >>> vg.verify(Claim("square", "1.1", "x² ≥ 0 for every x.", proved_by=[square]))
+    1 claim: 1 proved, 0 failed
     """
 
     id: str

@@ -30,7 +30,11 @@ class Evidence:
     """Exact comparisons. Arrays are compared entry by entry, and a scalar with every entry.
 
     For a transcendental bound, compare with a term such as `sqrt(log(3) / 7)` from
-    `verigame.symbolic.terms`: intervals decide it.
+    `verigame.symbolic`: intervals decide it.
+
+    >>> (t := Evidence()).at_most([1, 2], 2)
+    >>> t.comparisons
+    2
     """
 
     exact = True
@@ -120,7 +124,15 @@ class Evidence:
 
 
 class Example(Evidence):
-    """One example of a property. Hypothesis chooses each draw, and shrinks those that fail."""
+    """One example of a property. Hypothesis chooses each draw, and shrinks those that fail.
+
+    >>> @vg.claims.for_all()
+    ... def check(t):
+    ...     "Every digit is below 5."
+    ...     t.less(t.integer(0, 9), 5)
+    >>> check.run().passed
+    False
+    """
 
     exact = False
     data: st.DataObject
@@ -162,7 +174,14 @@ class Example(Evidence):
 
 
 class Sample(Evidence):
-    """A statistical test. Draw from `rng` or `seed`, and multiply sample sizes by `effort`."""
+    """A statistical test. Draw from `rng` or `seed`, and multiply sample sizes by `effort`.
+
+    Its comparisons share the false-alarm `level`.
+
+    >>> (t := Sample(seed=0, effort=1, level=1e-8)).mean_equal(t.rng.random(99), 0.5, (0, 1))
+    >>> t.tests
+    1
+    """
 
     exact = False
 

@@ -15,7 +15,14 @@ from verigame.model.games import Game
 def keeps(
     t: Sample, strategy: Strategy[Any], game: Game | None = None, stages: int = 300, **options: Any
 ) -> None:
-    """`check` does not refute the strategy's guarantee. Use it in a `@statistical()` check."""
+    """Require of the test `t` that `check` does not refute the guarantee of `strategy`.
+
+    Use it in a `@statistical()` check. `game`, `stages` and the `options` go to `check`.
+
+    >>> keeps(t := Sample(seed=0, effort=1, level=1e-8), vg.Hedge(), stages=20)
+    >>> t.comparisons
+    1
+    """
     options = {"actions": (2, 4), "examples": 10 * t.effort, **options}
     level, stages = t.alpha(), stages * t.effort
     report = check(strategy, seed=t.seed, game=game, stages=stages, level=level, **options)
@@ -24,9 +31,17 @@ def keeps(
 
 
 def exact_play(t: Example, strategy: Strategy[Any], game: Game, stages: int = 6) -> History:
-    """Play on Fractions, with Hypothesis choosing Nature's columns and the draws.
+    """Play `strategy` in `game` on Fractions. The example `t` chooses Nature's columns and the
+    draws.
 
     The strategy learns from payoffs or outcomes. Denominators grow fast: keep `stages` small.
+
+    >>> @vg.claims.for_all(3)
+    ... def check(t):
+    ...     "Regret matching meets Blackwell's condition."
+    ...     meets_conditions(t, own := vg.RegretMatching(), exact_play(t, own, t.game(), 3))
+    >>> check.run().passed
+    True
     """
     setting = Setting.of(game, stages, rng=np.random.default_rng(0), exact=True)
     learner, payoffs = strategy.start(setting), game.payoffs.exact.swapaxes(0, 1)
@@ -45,12 +60,28 @@ def exact_play(t: Example, strategy: Strategy[Any], game: Game, stages: int = 6)
 
 
 def uneven(history: History) -> bool:
-    """Whether some mix has unequal positive weights, which no pure or uniform play has."""
+    """Whether some mix of `history` has unequal positive weights, unlike pure or uniform play.
+
+    >>> mixes = np.array([[0.25, 0.75]])
+    >>> history = History(Setting(2), mixes, np.zeros(1, int), np.ones((1, 2)))
+    >>> uneven(history)
+    True
+    """
     return any(len(set(x) - {0}) > 1 for x in history.mixes)
 
 
 def meets_conditions(t: Evidence, strategy: Strategy[Any], history: History) -> None:
-    """The per-stage conditions and the data-dependent bounds hold with no allowance at all."""
+    """Require of `t` that `history` meets the conditions and the sharper bounds of `strategy`.
+
+    They get no allowance for rounding at all, so the history is one from `exact_play`.
+
+    >>> @vg.claims.for_all(3)
+    ... def check(t):
+    ...     "Regret matching plus meets its condition."
+    ...     meets_conditions(t, own := vg.RegretMatchingPlus(), exact_play(t, own, t.game()))
+    >>> check.run().passed
+    True
+    """
     for condition in strategy.guarantee.conditions + strategy.guarantee.sharper:
         inequality = condition(history)
         t.at_most(inequality.left, inequality.right)

@@ -29,7 +29,7 @@ from verigame.errors import InputError, require_positive, whole
 from verigame.printing import text
 
 if TYPE_CHECKING:
-    from verigame.checking.check import Report
+    from verigame.checking.check import CheckReport
     from verigame.model.catalog import Problem
 
 DEFAULT = "no guarantee was given, so: total external regret ≤ 2Δ√(actions x horizon)"
@@ -88,13 +88,13 @@ def command(
         problem = load(game, header=header, row_names=row_names, totals=totals, decimal=decimal)
     try:
         with redirect_stdout(sys.stderr), console(stderr=True).status("Checking"):
-            make, promise, notes = _resolve(learner, guarantee, problem)
+            make, held_to, notes = _resolve(learner, guarantee, problem)
             guard.check()
             tell("phase", "playing")
             if replay is None:
                 report = check(
                     make,
-                    promise,
+                    held_to,
                     seed=seed,
                     game=problem.game if problem else None,
                     actions=actions,
@@ -105,7 +105,7 @@ def command(
             elif notes:
                 raise InputError("a replay needs the guarantee that was broken; pass --guarantee")
             else:
-                report = replayed(Counterexample.load(replay), make, promise, str(replay))
+                report = replayed(Counterexample.load(replay), make, held_to, str(replay))
     except SystemExit as error:
         _unfinished(f"your code exited: {described(error)}", False, as_json)
     guard.check()
@@ -115,14 +115,14 @@ def command(
         found.save(save)
     if found:
         with redirect_stdout(sys.stderr):
-            draw(plot, found, learner=make, guarantee=promise)
+            draw(plot, found, learner=make, guarantee=held_to)
     elif plot:
         print(text(f"there is no counterexample, so {plot} was not written"), file=sys.stderr)
     if not report.passed:
         raise typer.Exit(FAILED if found else UNDECIDED)
 
 
-def _print(report: "Report", notes: list[str], as_json: bool) -> None:
+def _print(report: "CheckReport", notes: list[str], as_json: bool) -> None:
     if not as_json:
         return show(text(report), *(f"  ({note})" for note in notes))
     fields = {"passed": report.passed, "verdict": report.verdict, "closest": report.closest}
@@ -132,11 +132,11 @@ def _print(report: "Report", notes: list[str], as_json: bool) -> None:
 
 def _unfinished(cause: str, invalid: bool, as_json: bool) -> NoReturn:
     """Give the verdict on a search that did not come back."""
-    from verigame.checking.check import Report
+    from verigame.checking.check import CheckReport
     from verigame.checking.counterexamples import Verdict
 
     verdict = Verdict.INVALID if invalid else Verdict.INCONCLUSIVE
-    _print(Report(verdict, None, (cause,), None), [], as_json)
+    _print(CheckReport(verdict, None, (cause,), None), [], as_json)
     raise typer.Exit(FAILED if invalid else UNDECIDED)
 
 
@@ -148,14 +148,14 @@ def _resolve(
     from verigame.guarantees.regret import ExternalRegret
 
     make = strategy(learner, problem)
-    promise = getattr(make, "guarantee", None)
+    held_to = getattr(make, "guarantee", None)
     if guarantee is not None:
-        promise = strategy(guarantee, problem)
-    elif promise is None:
-        promise = getattr(load_module(learner.rpartition(":")[0]), "guarantee", None)
-    if isinstance(promise, property):
+        held_to = strategy(guarantee, problem)
+    elif held_to is None:
+        held_to = getattr(load_module(learner.rpartition(":")[0]), "guarantee", None)
+    if isinstance(held_to, property):
         raise InputError(f"{learner}.guarantee needs an instance; name one, or pass --guarantee")
-    if promise is not None:
-        return make, getattr(promise, "guarantee", promise), []
+    if held_to is not None:
+        return make, getattr(held_to, "guarantee", held_to), []
     generous = ExternalRegret(lambda n, s: 2 * s.span * (s.actions * (s.horizon or n)) ** 0.5 / n)
     return make, generous, [DEFAULT]

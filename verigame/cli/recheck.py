@@ -11,7 +11,7 @@ from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
 
 if TYPE_CHECKING:
-    from verigame.checker import Report
+    from verigame.checker import CertificateReport
     from verigame.files.games import Options
 
 
@@ -54,9 +54,11 @@ def command(
         raise typer.Exit(UNDECIDED if report.valid is None else FAILED)
 
 
-def _against(file: str, layout: "Options", certificate: Path, time_limit: float) -> "Report":
+def _against(
+    file: str, layout: "Options", certificate: Path, time_limit: float
+) -> "CertificateReport":
     from verigame.analysis.certificates import recheck
-    from verigame.checker import Report
+    from verigame.checker import CertificateReport
     from verigame.files.games import load
 
     deadline = Deadline(time_limit)
@@ -64,5 +66,5 @@ def _against(file: str, layout: "Options", certificate: Path, time_limit: float)
         with deadline.watching():
             problem = load(file, **layout)
     except OutOfTime as error:
-        return Report(None, "a game", reason=f"reading your game: {error}")
+        return CertificateReport(None, "a game", reason=f"reading your game: {error}")
     return recheck(certificate, deadline.remaining, game=problem)

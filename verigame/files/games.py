@@ -63,8 +63,13 @@ def load(source: Source, **options: Unpack[Options]) -> Problem:
 
 
 def read(source: Source, **options: Unpack[Options]) -> Contents:
-    """As `load`, but a file with `states` gives its `IncompleteGame`, and an .nfg file gives the
-    payoffs of all its players, however many.
+    """As `load`, with the same `source` and `options`, but for every kind of game file.
+
+    A file with `states` gives its `IncompleteGame`, and an .nfg file gives the payoffs of all
+    its players, however many.
+
+    >>> read("matching-pennies").title
+    'Matching pennies'
     """
     if not is_source(source):
         raise InputError(f"got {type(source).__name__}; give a file's path or a game's name")

@@ -31,6 +31,15 @@ class Guarantee(ABC, SeesFeedback[Seen]):
     data-dependent. `conditions` say which algorithm this is: breaking one refutes no bound.
     With a `game`, Nature picks its columns; without, any payoffs in the setting's range.
     `actions` fixes the number of actions, for a learner built for one.
+
+    A subclass gives its feedback as the type argument, a `name` and a `measure`.
+
+    >>> class Shortfall(Guarantee[vg.Payoffs]):
+    ...     name = "shortfall"
+    ...     def measure(self, history):
+    ...         return history.mean(history.payoffs.max(axis=1) - history.earned)
+    >>> print(vg.check(vg.Hedge(), Shortfall(lambda n, setting: 0.1), stages=9).verdict)
+    bound-broken
     """
 
     bound: Bound

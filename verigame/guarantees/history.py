@@ -19,7 +19,16 @@ PRECISION = 1e-9
 
 @dataclass(frozen=True)
 class Inequality:
-    """left ≤ right at each of a history's `stages`, up to what `rounding` can explain."""
+    """`left` ≤ `right` at each of a history's `stages`, up to what `rounding` can explain.
+
+    A report calls it by its `name`.
+
+    >>> def explores(history):
+    ...     return Inequality("least weight", 0.1, history.at(history.mixes).min(axis=1), 1e-9)
+    >>> guarantee = vg.ExternalRegret(lambda n, setting: 1, conditions=(explores,))
+    >>> print(vg.check(vg.RegretMatching(), guarantee, stages=9).verdict)
+    differs
+    """
 
     name: str
     left: Array
@@ -35,6 +44,13 @@ class History:
     `outcomes` and `signals` are there when the game is known, `types` when the learner has them.
     `epsilon` is the precision of the learner's arithmetic, 0 if exact.
     `required` are stages to judge even if the history is too long to be judged at all of them.
+
+    The learner was started in `setting`, and drew `actions` from `mixes`. With `sampled`, measures
+    weigh the drawn actions in place of the mixes.
+
+    >>> history = History(vg.Setting(2), np.full((2, 2), 0.5), np.array([0, 1]), np.eye(2))
+    >>> history.mean(history.instant_regrets).max(axis=1)
+    array([0.5, 0. ])
     """
 
     setting: Setting

@@ -26,14 +26,23 @@ class _AgainstBestAction(Guarantee[Seen]):
 
 @dataclass(frozen=True)
 class ExternalRegret(_AgainstBestAction[Payoffs]):
-    """max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound."""
+    """max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound.
+
+    >>> guarantee = ExternalRegret(lambda n, setting: n**-0.5)
+    >>> vg.check(vg.Hedge(), guarantee, actions=2, stages=50, examples=0).passed
+    True
+    """
 
     name = "external regret"
 
 
 @dataclass(frozen=True)
 class BanditRegret(_AgainstBestAction[Reward]):
-    """E max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound on each fixed sequence, seeing one's own payoff."""
+    """E max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound on each fixed sequence, seeing one's own payoff.
+
+    >>> BanditRegret(lambda n, setting: 2 * (setting.actions / n) ** 0.5).in_expectation
+    True
+    """
 
     name = "bandit regret"
 
@@ -47,7 +56,12 @@ class _Internal(Guarantee[Seen]):
 
 @dataclass(frozen=True)
 class InternalRegret(_Internal[Payoffs]):
-    """max_{i,k} (1/n) Σ x_i (U_k − U_i) ≤ bound."""
+    """max_{i,k} (1/n) Σ x_i (U_k − U_i) ≤ bound.
+
+    >>> guarantee = InternalRegret(lambda n, setting: n**-0.5)
+    >>> vg.check(vg.InternalRegretMatching(), guarantee, actions=2, stages=50, examples=0).passed
+    True
+    """
 
     name = "internal regret"
 
@@ -58,6 +72,10 @@ class Calibration(_Internal[Outcome]):
 
     By Lemma 5.8 this is the internal regret in the `game` with payoffs −pow_l(e_s), which is
     `Forecaster.game`. The learner mixes over the sites, and sees the state.
+
+    >>> forecaster = vg.Forecaster.on_grid()
+    >>> print(Calibration(lambda n, setting: 4 * n**-0.5, game=forecaster.game).feedback)
+    outcome
     """
 
     name = "calibration regret"
@@ -65,7 +83,12 @@ class Calibration(_Internal[Outcome]):
 
 @dataclass(frozen=True)
 class SwapRegret(Guarantee[Payoffs]):
-    """Σ_i max_k (1/n) Σ x_i (U_k − U_i) ≤ bound."""
+    """Σ_i max_k (1/n) Σ x_i (U_k − U_i) ≤ bound.
+
+    >>> guarantee = SwapRegret(lambda n, setting: 2 * n**-0.5)
+    >>> vg.check(vg.InternalRegretMatching(), guarantee, actions=2, stages=50, examples=0).passed
+    True
+    """
 
     name = "swap regret"
 

@@ -28,7 +28,11 @@ class Chooser(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Nature(ABC):
-    """A frozen dataclass of parameters that starts a `Chooser`, plain or `@compiled`."""
+    """A frozen dataclass of parameters that starts a `Chooser`, plain or `@compiled`.
+
+    >>> Fixed([1]).state(vg.Game([[0, 1]])).choose(np.ones(1), 0.5).item()
+    1
+    """
 
     @abstractmethod
     def state(self, game: Game) -> Chooser: ...
@@ -77,7 +81,12 @@ def _rule(mode: int, table: Any = ((0,),), sequence: Integers | None = None) -> 
 
 @dataclass(frozen=True, init=False)
 class Iid(Nature):
-    """Draws each column independently from `law`."""
+    """Draws each column independently from `law`.
+
+    >>> run = vg.simulate(vg.Game([[1, 0], [0, 1]]), vg.Hedge(), Iid([0, 1]), stages=4)
+    >>> run.column_frequencies[0, -1]
+    array([0., 1.])
+    """
 
     law: Law
 
@@ -96,7 +105,12 @@ class Iid(Nature):
 
 @dataclass(frozen=True, init=False, eq=False)
 class Fixed(Nature):
-    """Plays the given columns in order, and starts again when they run out."""
+    """Plays `columns` in order, and starts again when they run out.
+
+    >>> run = vg.simulate(vg.Game([[1, 0], [0, 1]]), vg.Hedge(), Fixed([0, 1, 1]), stages=4)
+    >>> run.column_frequencies[0, -1]
+    array([0.5, 0.5])
+    """
 
     columns: Integers
 
@@ -114,10 +128,15 @@ class Fixed(Nature):
 
 @dataclass(frozen=True, init=False)
 class Adversary(Nature):
-    """Reads the mix x and plays the first column that minimises Σ_i x_i costs[i,j].
+    """Reads the mix x and plays the first column j that minimises Σ_i x_i `costs`[i,j].
 
     By default the cost is the player's payoff, or in a vector game the sum of its coordinates.
-    It seeks to hurt the player, so it ignores the column player's own payoffs if the game has any.
+    It seeks to hurt the player, so it ignores the column player's own payoffs if the game has
+    any.
+
+    >>> run = vg.simulate(vg.Game([[1, 0], [0, 1]]), vg.Hedge(), Adversary(), stages=4)
+    >>> run.column_frequencies[0, -1]
+    array([0.5, 0.5])
     """
 
     costs: Rationals | None
@@ -137,7 +156,13 @@ class Adversary(Nature):
 
 @dataclass(frozen=True)
 class Adaptive(Nature):
-    """Plays `rule(x, counts)`: x is the mix, and counts[i,j] says how often (i,j) was played."""
+    """Plays `rule(x, counts)`: x is the mix, and counts[i,j] says how often (i,j) was played.
+
+    >>> rarest = Adaptive(lambda x, counts: counts.sum(axis=0).argmin())
+    >>> run = vg.simulate(vg.Game([[1, 0], [0, 1]]), vg.Hedge(), rarest, stages=4)
+    >>> run.column_frequencies[0, -1]
+    array([0.5, 0.5])
+    """
 
     rule: Callable[[Floats, Integers], int]
 

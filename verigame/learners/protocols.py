@@ -13,7 +13,13 @@ Seen = TypeVar("Seen", contravariant=True)
 
 
 class Learner(Protocol[Seen]):
-    """The running state of a strategy. Each stage calls `mix` once, then `observe` once."""
+    """The running state of a strategy. Each stage calls `mix` once, then `observe` once.
+
+    >>> learner: Learner[vg.Reward] = vg.Exp3().start(vg.Setting(2))
+    >>> learner.mix()
+    array([0.5, 0.5])
+    >>> learner.observe(0, 1.0)
+    """
 
     def mix(self) -> ArrayLike | Sequence[float | Fraction]:
         """The law of this stage's action."""

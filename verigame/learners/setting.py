@@ -26,6 +26,12 @@ class Setting:
 
     `payoff_range` is (lowest, highest). `game` is set when the learner plays a known game.
     With `exact`, shipped learners compute on Fractions, or on the sympy symbols they are fed.
+
+    There are so many `actions`, and `horizon` stages if that is known. A learner that draws at
+    random should use `rng`.
+
+    >>> Setting(actions=3, payoff_range=(-1, 1)).span
+    2.0
     """
 
     actions: int

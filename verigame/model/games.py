@@ -33,6 +33,11 @@ class Game(Printable):
 
     `opponent` is the column player's own I x J payoffs. A strategy on the columns earns them, and
     without them it earns −ρ.
+
+    `rows` and `columns` name the actions, which are otherwise numbered from 0.
+
+    >>> print(Game([[3, -1], [-1, 1]]).payoff([0.5, 0.5], [1, 0]))
+    1
     """
 
     payoffs: Rationals

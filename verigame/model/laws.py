@@ -56,7 +56,13 @@ class _Weights(Printable):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Law(_Weights):
-    """A point of the simplex Δ(I): non-negative rationals that sum to 1."""
+    """A point of the simplex Δ(I): non-negative rationals that sum to 1.
+
+    `weights` may be floats, Fractions or text such as "1/3". Errors call them by `name`.
+
+    >>> print(Law([0.25, "3/4"]))
+    (1/4, 3/4)
+    """
 
     def __init__(self, weights: Entries, name: str = "law") -> None:
         super().__init__(laws(weights, name, axes=1))
@@ -77,7 +83,13 @@ class Law(_Weights):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Flag(_Weights):
-    """A point μ of Δ(S)^I: μ[i] is the law of the signal when the player plays i."""
+    """A point μ of Δ(S)^I: μ[i] is the law of the signal when the player plays i.
+
+    `weights` has a row for each action. Errors call it by `name`.
+
+    >>> vg.Game([[0, 1]], [["a", "b"]]).flag([0.25, 0.75]) == Flag([[0.25, 0.75]])
+    True
+    """
 
     def __init__(self, weights: Entries, name: str = "flag") -> None:
         super().__init__(laws(weights, name, axes=2))

@@ -13,7 +13,7 @@ from verigame.analysis.logs.reliability import Reliability
 from verigame.analysis.signals.responses import ResponseComplex
 from verigame.analysis.solution import Solution
 from verigame.analysis.values import Value
-from verigame.checking.check import Report
+from verigame.checking.check import CheckReport
 from verigame.checking.counterexamples import Counterexample
 from verigame.errors import InputError, VerigameError
 from verigame.guarantees.guarantee import Guarantee
@@ -37,7 +37,7 @@ def plot(
     guarantee: Guarantee[Any] | None = None,
     learner: Maker[Any] | None = None,
 ) -> "Axes":
-    """Draw a result on `ax`, by default in a new figure, and return the axes.
+    """Draw `result` on `ax`, by default in a new figure, and return the axes.
 
     - A `Run`: a regret or the distance, under the bound of `guarantee`, by default that of the
       `learner` who played. `measure` names another of `run.measures`; "payoff" is the
@@ -46,6 +46,9 @@ def plot(
       `guarantee` if it carries none, both sides of the broken inequality along the play.
     - What `solve`, `value`, `decide`, `response_complex`, `audit`, `audit_regret` or `Bandit.play`
       returns, or a `LaguerreDiagram`.
+
+    >>> plot(vg.value([[2, -1], [-1, 1]])).get_title(loc='left')
+    'Optimal mixed actions, with value 1/5'
     """
     draw = _drawing(result, measure, guarantee, learner)
     if ax is not None:
@@ -89,7 +92,7 @@ def _drawing(
 
     if not (guarantee is None or isinstance(guarantee, Guarantee)):
         raise InputError(f"guarantee is {guarantee!r}; give one such as Hedge().guarantee")
-    if isinstance(result, Report):
+    if isinstance(result, CheckReport):
         if result.counterexample is None:
             raise InputError(f"the verdict is {result.verdict}, so there is no play to draw")
         result = result.counterexample

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from verigame.analysis.logs.audit import Audit
 from verigame.analysis.logs.regrets import RegretAudit
 from verigame.analysis.logs.reliability import Reliability
-from verigame.checking.check import promise_of
+from verigame.checking.check import guarantee_of
 from verigame.checking.counterexamples import Counterexample, Verdict
 from verigame.checking.judging import Judge
 from verigame.checking.trials import global_randomness_kept, record
@@ -30,7 +30,7 @@ def counterexample(
     title += " fails" * (found.left is not None)
     if learner is not None and found.verdict is not Verdict.INVALID:
         with global_randomness_kept():
-            stages, left, right = _sides(found, Judge(learner, promise_of(learner, guarantee)))
+            stages, left, right = _sides(found, Judge(learner, guarantee_of(learner, guarantee)))
         mean = f", over {found.runs:,} runs" * (found.runs > 1)
         names = literal(found.reason, 100).partition(" ≤ ")
         dots = "." * (len(stages) < 50)
@@ -56,15 +56,15 @@ def counterexample(
 
 def _sides(found: Counterexample, judge: Judge) -> tuple[Integers, Floats, Floats]:
     """The two sides of the inequality that fails, from a replay."""
-    promise, again = judge.guarantee, judge.replay(found)
+    guarantee, again = judge.guarantee, judge.replay(found)
     if again is None or again.reason != found.reason:
         raise InputError("this learner and guarantee do not fail that way; give those checked")
-    history = record(judge.make, promise.feedback, found.trial).history.scored(promise.sampled)
-    for condition in promise.conditions + promise.sharper:
+    history = record(judge.make, guarantee.feedback, found.trial).history.scored(guarantee.sampled)
+    for condition in guarantee.conditions + guarantee.sharper:
         if (claim := condition(history)).name == found.reason:
             left, right, _ = np.broadcast_arrays(claim.left, claim.right, history.stages)
             return history.stages, left, right
-    runs = judge.samples(found.trial) if found.level else iter([judge.rule(found.trial)])
+    runs = judge.samples(found.trial) if found.level else iter([judge.play(found.trial)])
     rulings = list(islice(runs, found.runs))
     return rulings[0].stages, np.mean([r.measure for r in rulings], axis=0), rulings[0].bound
 

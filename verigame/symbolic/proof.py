@@ -30,7 +30,11 @@ Domain: TypeAlias = Literal["real", "nonnegative", "positive"]
 
 
 class Proof:
-    """One proof. Every method that establishes something raises `Unproved` if it cannot."""
+    """One proof. Every method that establishes something raises `Unproved` if it cannot.
+
+    >>> x, y = (p := Proof()).real("x"), p.real("y")
+    >>> fact = p.at_most(2 * x * y, x**2 + y**2, slack=(x - y) ** 2)
+    """
 
     def __init__(self) -> None:
         self.assumptions: list[str] = []

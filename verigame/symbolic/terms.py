@@ -71,7 +71,14 @@ def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Term", objec
 
 
 class Term:
-    """A real quantity, or an array of them. A comparison is decided for certain, or it raises."""
+    """A real quantity, or an array of them. A comparison is decided for certain, or it raises.
+
+    Terms come from a `Proof`. `tree` is the expression, and `axes` are its free indices.
+
+    >>> x = vg.symbolic.Proof().positive("x")
+    >>> x**2 + 1 > 0
+    True
+    """
 
     def __init__(self, tree: Tree, axes: tuple[Tree, ...] = ()) -> None:
         self._tree, self._axes = tree, axes
@@ -207,7 +214,13 @@ class Term:
 
 
 class IndexSet:
-    """A finite set of any size from 1 up. Two sets are unrelated, even if they share a name."""
+    """A finite set of any size from 1 up. Two sets are unrelated, even if they share a name.
+
+    `name` serves only for printing.
+
+    >>> (I := IndexSet("I")).size > 0
+    True
+    """
 
     def __init__(self, name: str) -> None:
         self._size = sympy.Dummy(name, positive=True, integer=True)
@@ -259,14 +272,29 @@ def term(value: object) -> Term:
 
 
 def exp(value: Operand) -> Term:
+    """e to the power `value`, as a term.
+
+    >>> exp(1) < 3
+    True
+    """
     return term(value).exp()
 
 
 def log(value: Operand) -> Term:
+    """The natural logarithm of `value`, which must be known to be positive.
+
+    >>> log(3) > 1
+    True
+    """
     return term(value).log()
 
 
 def sqrt(value: Operand) -> Term:
+    """The square root of `value`, which must be known not to be negative.
+
+    >>> sqrt(Fraction(9, 4))
+    3/2
+    """
     return term(value).sqrt()
 
 

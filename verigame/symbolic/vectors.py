@@ -15,7 +15,8 @@ class _Every(Index):
 class Vector:
     """An array with one entry for each element of `over`. `term` is its present value.
 
-    Code branches on a sum only if its sign is plain, or is given by one of the `facts`.
+    It belongs to `proof`, and starts at `value`. Code branches on a sum only if its sign is plain,
+    or is given by one of the `facts`.
 
     >>> from verigame.numerics import add_scaled
     >>> p = Proof()

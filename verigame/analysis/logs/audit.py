@@ -74,6 +74,13 @@ class Audit(Reliability):
     at most. Not being rejected is no proof of calibration. `skipped` counts the pairs left out on
     request. For laws on several classes, `vector` scores the whole law, and the other scores are
     those of the top label.
+
+    The scores are those of `Reliability`, on so many `bins`, each `closed` on one side. `p_value`
+    is the least over the whole log and its `groups`.
+
+    >>> result = vg.audit([0.1] * 20, [0, 1] * 10)
+    >>> round(result.calibration_error, 2), result.rejected
+    (0.4, True)
     """
 
     bins: int

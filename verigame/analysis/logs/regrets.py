@@ -16,7 +16,14 @@ MAX_ACTIONS = 1_000
 
 @dataclass(frozen=True)
 class RegretAudit(Printable):
-    """Averages per stage. `table[i][k]` is the gain from playing k whenever i was played."""
+    """The `payoff`, `external_regret`, `internal_regret` and `swap_regret` of a log, per stage.
+
+    `table[i][k]` is the gain from playing k whenever i was played, and `plays` counts each of
+    the `actions`. The log has `count` stages, besides those `skipped` for a missing value.
+
+    >>> vg.audit_regret([0, 0], [[0, 1], [0, 3]]).table
+    ((0.0, 2.0), (0.0, 0.0))
+    """
 
     count: int
     payoff: float

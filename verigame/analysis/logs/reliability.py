@@ -63,6 +63,8 @@ class Reliability(Printable):
     With w_l the share of forecasts in bin l, `calibration_error` is Σ_l w_l |ȳ_l − p̄_l| and
     `calibration_regret` is max_{l,k} w_l ((ȳ_l − p̄_l)² − (ȳ_l − p̄_k)²), as in Definition 3.11.
     Its grid is the bins' mean forecasts, and the middle of each empty bin.
+
+    `brier` is the mean of (p − y)², which `decomposition` splits, and `base_rate` is the mean of y.
     """
 
     count: int
