@@ -1,6 +1,9 @@
 import ast
+import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -35,6 +38,15 @@ def test_no_folder_imports_from_a_later_layer():
         and RANK[[*name, "__init__"][1]] > RANK[Path(file.relative_to(PACKAGE).parts[0]).stem]
     ]
     assert upward == []
+
+
+def test_the_dependencies_are_the_libraries_imported():
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
+    listed = project["dependencies"] + project["optional-dependencies"]["plot"]
+    imported = {name[0] for file in PACKAGE.rglob("*.py") for name in imports(file)}
+    libraries, homes = imported - {*sys.stdlib_module_names, "verigame"}, packages_distributions()
+    used = {homes[name][0].lower().replace("_", "-") for name in libraries}
+    assert used == {re.match(r"[\w-]+", line)[0] for line in listed}
 
 
 def test_the_checker_imports_only_the_standard_library():
