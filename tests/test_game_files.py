@@ -176,6 +176,8 @@ def test_two_readings_are_refused_and_an_option_gives_each(text, name, payoffs):
         (',"(3,0)","(2,1)"\n"(4,0)",4,2\n"(3,1)",1,3', [[4, 2], [1, 3]]),
         ("| | 20 | 10 |\n|---|:---:|---|\n| low | 3 | -1 |\n| high | -1 | 1 |", A),
         (",C,D\nC,3;3,-1;5\nD,-1;0,1;1", A),
+        ("My game\ngo left,3,-1\ngo right,-1,1", A),
+        ("Poker, v2\nfold;3,0;-1\ncall;-1,0;1", A),
     ],
 )
 def test_textbook_layouts_need_no_option(text, payoffs):

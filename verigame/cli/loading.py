@@ -15,17 +15,8 @@ from typing import Any
 from verigame.cli.supervised import tell
 from verigame.errors import InputError
 
-LIBRARIES = {
-    "bs4",
-    "cloudpickle",
-    "flint",
-    "hypothesis",
-    "jinja2",
-    "llvmlite",
-    "loky",
-    "matplotlib",
-}
-LIBRARIES |= {"numba", "numpy", "polars", "psutil", "rich", "scipy", "sympy", "verigame"}
+LIBRARIES = {"bs4", "cloudpickle", "flint", "hypothesis", "jinja2", "llvmlite", "loky", "numba"}
+LIBRARIES |= {"matplotlib", "numpy", "polars", "psutil", "rich", "scipy", "sympy", "verigame"}
 """What verigame may import later. Like the standard library, no user's file may shadow these."""
 
 _folders: list[Path] = []

@@ -54,22 +54,25 @@ def parse_matrix(text: str, layout: Layout | None = None) -> Problem:
     for separator in filter(text.__contains__, delimited.separators):
         with suppress(InputError):
             tables.append(delimited.split(separator))
-    table = max(tables, key=_fit, default=None)
-    if table is None or not _fit(table)[0]:
+    if divided := [table for table in tables if _divides_last_row(table)]:
+        table = max(divided, key=_fit)  # Ties go to the separator that is preferred.
+    else:
         table = delimited.split(delimited.separators if len(delimited.separators) == 1 else ",")
     rows = list(zip(table.lines.tolist(), map(list, table.cells.iter_rows()), strict=True))
     return _problem(rows, table.separator, layout or Layout())
 
 
-def _fit(table: Table) -> tuple[int, bool]:
-    """If the last row is divided, the most rows of one width, and whether it holds payoffs."""
-    filled = table.cells.select(pl.all() != "").to_numpy()
-    if not filled[-1:, 1:].any():
-        return 0, False
-    widths, last = filled[:, ::-1].argmax(axis=1), pl.Series(table.cells.row(-1)[1:])
+def _divides_last_row(table: Table) -> bool:
+    """Whether the last row has several cells, and no tab or semicolon is left in the first."""
+    return any(any(rest) and not {*"\t;"} & {*first} for first, *rest in table.cells[-1:].rows())
+
+
+def _fit(table: Table) -> tuple[bool, int]:
+    """Whether the last row holds payoffs, and the most rows that have one width above 1."""
+    last, filled = pl.Series(table.cells.row(-1)[1:]), table.cells.select(pl.all() != "").to_numpy()
     payoffs = _numbers(last) | last.str.contains(f"^(?:{_PAIR.pattern})?$")
-    divided = widths[filled[:, 1:].any(axis=1)]
-    return int(np.bincount(divided).max()), payoffs.all()
+    empty_ends = filled[filled[:, 1:].any(axis=1), ::-1].argmax(axis=1)
+    return payoffs.all(), int(np.bincount(empty_ends).max())
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
@@ -110,12 +113,8 @@ def _problem(rows: list[Row], separator: str, layout: Layout) -> Problem:
     names = [cells[0] for _, cells in body] if named else None
     # Where a row of totals meets a column of them, the corner is often left empty.
     last, gap = body[-1], width - len(body[-1][1])
-    if (
-        open_corner := named
-        and bool(columns)
-        and layout.totals is not False
-        and 0 < gap < width - 2
-    ):
+    open_corner = named and columns and layout.totals is not False and 0 < gap < width - 2
+    if open_corner:
         body[-1] = last[0], last[1] + last[1][-1:] * gap
     table = _payoffs(body, named, bool(columns), separator, layout.decimal)
     lines, scalar = [line for line, _ in body], table.shape[2] == 1
