@@ -187,11 +187,11 @@ def test_estimates_are_unbiased_and_types_have_their_law(strategy, game, sampled
     for i, signal in product(np.flatnonzero(x), range(len(game.signal_names))):
         given, labels = inner.law * plays[:, i] / x[i], []
         for u in draws:
-            vars(state)["rng"], state.clock[0] = Uniform(u), stage - 1
+            vars(state)["rng"], state.stage[0] = Uniform(u), stage - 1
             assert abs(state.mix() - x).max() < 1e-12
             state.observe(i, signal)
             labels.append(l := state.last_type())
-            assert l == inner.label and state.clock[0] == stage
+            assert l == inner.label and state.stage[0] == stage
             if labels.count(l) == 1:
                 chance = (plays[l, i] if sampled else x[i]) * game.signal_laws.floats[i, :, signal]
                 means[l] += np.outer(chance * (1 if sampled else given[l]), inner.estimates)

@@ -13,7 +13,7 @@ from verigame.model.grids import simplex_grid
 from verigame.model.incomplete import IncompleteGame
 from verigame.play.simulation import simulate
 from verigame.strategies.incomplete import duel, uninformed_strategy
-from verigame.thesis.signals.incomplete_information import examples
+from verigame.thesis.signals.incomplete_information_8_14 import examples
 
 A = [[[1, 0], [0, 0]], [[0, 0], [0, 1]]]
 EVEN = ["1/2", "1/2"]

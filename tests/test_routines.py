@@ -14,7 +14,8 @@ from verigame.model.triangulation import Triangulation
 from verigame.numerics.invariant_laws import invariant_law
 from verigame.strategies.approachability.responding import NoResponse, responder
 from verigame.strategies.approachability.weak import GAME, THRESHOLD
-from verigame.strategies.calibration.weak import balancing, eliminate, fixed_point
+from verigame.strategies.calibration.fixed_points import eliminate, fixed_point
+from verigame.strategies.calibration.weak import weak_state
 from verigame.strategies.regret.graph_matching import banded_law
 
 EXACT = vg.Setting(1, exact=True)
@@ -277,7 +278,7 @@ def test_a_multiscale_label_sums_the_errors_of_the_boxes_around_it():
     forecaster = s.MultiscaleForecaster(levels=2)
     boxes, sites = forecaster.boxes(1), forecaster.forecasts
     shared = (boxes[:, None] == boxes).sum(axis=2)
-    state, errors = balancing(forecaster.grid, boxes, vg.Setting(10)), np.zeros((10, 2))
+    state, errors = weak_state(forecaster.grid, boxes, vg.Setting(10)), np.zeros((10, 2))
     for outcome in np.random.default_rng(0).integers(2, size=25):
         x = state.mix()
         errors += np.outer(x, np.eye(2)[outcome] - x @ sites)

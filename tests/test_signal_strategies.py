@@ -13,7 +13,7 @@ from verigame.exact.deadline import OutOfTime
 from verigame.guarantees.signals import RegretByType, SignalRegret
 from verigame.model.catalog import GAMES
 from verigame.strategies.calibration.complexes import ComplexForecaster
-from verigame.strategies.signals.approach import SignalBlackwell
+from verigame.strategies.signals.blackwell import SignalBlackwell
 from verigame.strategies.signals.block_weights import BlockWeights
 from verigame.strategies.signals.naive_grid import NaiveGrid
 

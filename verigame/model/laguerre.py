@@ -31,7 +31,13 @@ def from_signs(normals: Exact, offsets: Exact, signs: Exact) -> tuple[Exact, Exa
 
 @dataclass(frozen=True, init=False)
 class LaguerreDiagram(Printable):
-    """L sites μ(l) in R^d with weights ω(l). Zero weights, the default, give Voronoi cells."""
+    """L `sites` μ(l) in R^d with `weights` ω(l). Zero weights, the default, give Voronoi cells.
+
+    The cell of site l is where the power pow_l(X) = ‖X − μ(l)‖² − ω(l) is least (section 7.1).
+
+    >>> LaguerreDiagram([[0], [1]], weights=[0, -1]).cells([0.75])
+    (0,)
+    """
 
     sites: Rationals
     weights: Rationals

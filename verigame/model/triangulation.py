@@ -22,6 +22,7 @@ from verigame.printing import Printable
 MAX_SITES = 5000
 """The regrets of a forecaster with L sites fill an L x L table."""
 MAX_CELLS = 200_000
+"""The search for a fixed point may visit every cell at each stage."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Triangulation(Printable):
         return self._rank(_tails(counts))
 
     def _rank(self, tails: Integers) -> Integers:
+        """The number of the vertex with the coordinates c, in the combinatorial number system."""
         return np.asarray(self._before[np.arange(self.outcomes - 1), tails].sum(axis=-1))
 
     @cached_property
@@ -123,4 +125,5 @@ class Triangulation(Printable):
 
 
 def _tails(weights: NDArray[Any]) -> NDArray[Any]:
+    """The sums Σ_{j ≥ i} weights[j] for i ≥ 1, along the last axis."""
     return np.cumsum(weights[..., :0:-1], axis=-1)[..., ::-1]

@@ -1,3 +1,4 @@
+from ..guarantees.calibration import CalibrationError as CalibrationError
 from .approachability.blackwell import Blackwell as Blackwell
 from .approachability.blackwell import NotABSet as NotABSet
 from .approachability.bounded_memory import Restarting as Restarting
@@ -19,7 +20,6 @@ from .bandits.exp3 import Exp3 as Exp3
 from .calibration.bayes import BayesMixture as BayesMixture
 from .calibration.bayes import Laplace as Laplace
 from .calibration.complexes import ComplexForecaster as ComplexForecaster
-from .calibration.grids import CalibrationError as CalibrationError
 from .calibration.grids import Forecaster as Forecaster
 from .calibration.grids import SparseForecaster as SparseForecaster
 from .calibration.inspection import InspectedForecaster as InspectedForecaster
@@ -58,7 +58,7 @@ from .regret.potentials import PotentialMatching as PotentialMatching
 from .regret.reductions import BlumMansour as BlumMansour
 from .regret.reductions import StoltzLugosi as StoltzLugosi
 from .regret.regret_testing import RegretTesting as RegretTesting
-from .signals.approach import SignalBlackwell as SignalBlackwell
+from .signals.blackwell import SignalBlackwell as SignalBlackwell
 from .signals.block_weights import BlockWeights as BlockWeights
 from .signals.laguerre import Laguerre as Laguerre
 from .signals.naive_grid import NaiveGrid as NaiveGrid

@@ -14,7 +14,7 @@ from verigame.model.incomplete import IncompleteGame
 from verigame.model.numbers import Floats, Integers
 from verigame.play.simulation import simulate
 from verigame.strategies.approachability.blackwell import Blackwell
-from verigame.strategies.signals.approach import SignalBlackwell
+from verigame.strategies.signals.blackwell import SignalBlackwell
 
 
 def uninformed_strategy(task: Auxiliary) -> Strategy[Any]:

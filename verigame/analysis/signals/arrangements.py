@@ -56,7 +56,11 @@ class Arrangement(Printable):
 
 
 def buck_bound(hyperplanes: int, dimension: int) -> int:
-    """φ(T,d) = Σ_{k≤d} C(T,k), the most cells that T hyperplanes make in R^d (Buck, 1943)."""
+    """φ(T,d) = Σ_{k≤d} C(T,k), the most cells that T `hyperplanes` make in `dimension` d (Buck).
+
+    >>> buck_bound(3, 2)
+    7
+    """
     count, dimension = whole(hyperplanes, "hyperplanes", 0), whole(dimension, "dimension", 0)
     return sum(comb(count, k) for k in range(min(count, dimension) + 1))
 
@@ -68,7 +72,9 @@ def arrangement(
     *,
     time_limit: float | None = None,
 ) -> Arrangement:
-    """The arrangement in `domain`, by default all of R^d. `OutOfTime` past the limit.
+    """The cells into which the hyperplanes ⟨X, `normals[t]`⟩ = `offsets[t]` cut `domain`.
+
+    The domain is all of R^d by default. After `time_limit` seconds, it raises `OutOfTime`.
 
     >>> print(arrangement([[1, 0], [0, 1], [1, 1]], [0, 0, 1]))
     cells: 7, hyperplanes: 3
@@ -85,9 +91,13 @@ def arrangement(
 def refine(
     cells: ResponseComplex, *, time_limit: float | None = None
 ) -> tuple[Arrangement, tuple[Law, ...]]:
-    """Prolong each wall of a complex across the flag polytope, as the thesis does.
+    """Extend each wall of the complex `cells` across the flag polytope (Proposition 7.10).
 
-    Returns the arrangement, on flattened flags, and a best response for each of its cells.
+    Returns the arrangement, on flattened flags, and a best response for each of its cells. After
+    `time_limit` seconds, it raises `OutOfTime`.
+
+    >>> print(refine(vg.analysis.response_complex(vg.load("rock-paper-scissors").game))[0])
+    cells: 6, hyperplanes: 3
     """
     deadline, flags = Deadline(time_limit), cells.flags
     upper, lower = np.array(cells.neighbours(deadline), int).reshape(-1, 2).T
@@ -104,7 +114,7 @@ def refine(
 def _split(
     planes: Fmpqs, domain: Polytope, deadline: Deadline
 ) -> tuple[list[int], Integers, Exact]:
-    """The rows [c | b] that matter, and each cell's signs on them and inner point."""
+    """Cut `domain` by the rows [c | b]. Returns the rows kept, and each cell's signs and point."""
     forms, pending, signs, points = matrix(planes.T), [domain], [], []
     while pending:
         cell = pending.pop()
@@ -120,7 +130,8 @@ def _split(
             signs.append(np.where(above, 1, -1))
             points.append(generators.sum(axis=0)[:-1] / len(cell.vertices))
     table = np.array(signs, np.int64)
-    first = {(1,) * len(table): -1}  # The pattern of a hyperplane that cuts nothing.
+    # Keep the first hyperplane with each pattern of signs. A constant pattern cuts nothing.
+    first = {(1,) * len(table): -1}
     for t, column in enumerate((table * table[0]).T.tolist()):
         first.setdefault(tuple(column), t)
     kept = list(first.values())[1:]

@@ -12,9 +12,9 @@ from verigame.model.targets import Polyhedron
 def compact_game(graph: Polyhedron, actions: int, *, time_limit: float | None = 60) -> Game:
     """The finite game whose columns are the vertices of `graph`, to be played by any strategy.
 
-    A point of `graph` lists the I payoffs, then each action's law on the S signals; that these are
-    laws need not be said. Each point is a mixture of the columns, and gives the same flag and the
-    same expected payoffs.
+    A point of `graph` lists the payoffs of the `actions`, then each action's law on the signals.
+    The constraints that make these laws are added for you. Each point is a mixture of the columns,
+    with the same flag and expected payoffs (Theorem 7.23). `time_limit` is in seconds.
 
     >>> hint = Polyhedron([[1, -1, 0], [-1, 0, 0]], [0, 0])  # 0 ≤ payoff ≤ P(signal 0)
     >>> compact_game(hint, actions=1).payoffs.shape

@@ -35,7 +35,7 @@ class BestResponse(Printable):
 
 
 class Flags:
-    """The polytope F = s(Δ(J)) of the flags that Nature can produce in a game.
+    """The polytope F = s(Δ(J)) of the flags that Nature can produce in `game`.
 
     A flag is an I x S array. F is flat in that space, so the work is done in coordinates
     z = `basis` · y, which sum to 1: two laws have the same flag exactly when they have the same z.
@@ -113,7 +113,7 @@ class Flags:
         return self._outcome(flag) is not None
 
     def coordinates(self, flag: Entries) -> Fmpqs:
-        """z for a flag of F."""
+        """The coordinates z of a flag. It refuses a flag outside F."""
         if (y := self._outcome(flag)) is None:
             raise InputError("no law of Nature has this flag; take its projection with `nearest`")
         return np.asarray(self.basis @ fmpqs(y))
@@ -131,7 +131,7 @@ class Flags:
     def fibre(self, flag: Entries) -> list[Law]:
         """The vertices of s⁻¹(μ), the laws of Nature that have this flag."""
         laws = Polytope.simplex(self.game.outcomes)
-        return list(map(Law, laws.intersect(equalities=self._same(flag)).vertices))
+        return list(map(Law, laws.intersect(equalities=self._fibre_equalities(flag)).vertices))
 
     def compatible(self, x: Entries, flag: Entries) -> list[Point]:
         """The vertices of P(x,μ) = {ρ(x,y) : s(y) = μ}, for scalar or vector payoffs."""
@@ -150,7 +150,7 @@ class Flags:
         return self.best_at(self.coordinates(flag))
 
     def best_at(self, coordinates: Entries, deadline: Deadline = NEVER) -> BestResponse:
-        """`best` in coordinates: V = min of max_i ρ(i,y) on the fibre, and x is the dual."""
+        """`best` in coordinates. V is the least max_i ρ(i,y) on the fibre, and x is the dual."""
         rows, columns = self.payoffs.shape
         least = Program(
             [0] * columns + [1],
@@ -172,7 +172,7 @@ class Flags:
         """
         actions, outcomes = self.game.actions, self.game.outcomes
         laws = self.signal_matrix.reshape(actions, -1, outcomes)
-        share = fmpqs([1] * actions if weights is None else self._mixed(weights))
+        share = fmpqs([1] * actions if weights is None else self._mixed_action(weights))
         if (informative := (laws != laws[..., :1]).any(axis=(1, 2)) & (share > 0)).any():
             share = np.where(informative, share, 0 * share)
         sent = (laws != 0).any(axis=2, keepdims=True).astype(int).astype(object)
@@ -192,7 +192,7 @@ class Flags:
             solution[pivot] = row[outcomes + 1 :]
         return fractions(array(spanning * matrix(solution)).T).reshape(len(goals), actions, -1)
 
-    def _mixed(self, x: Entries) -> Exact:
+    def _mixed_action(self, x: Entries) -> Exact:
         if len(law := Law(x, "x")) != self.game.actions:
             raise InputError(f"x has {len(law)} entries; give {self.game.actions}, one an action")
         return law.exact
@@ -204,15 +204,18 @@ class Flags:
         return entries.exact.ravel()
 
     def _outcome(self, flag: Entries) -> Exact | None:
+        """A law of Nature with this flag, or None if there is none."""
         rows = [*self.signal_matrix, [1] * self.game.outcomes]
         found = Program([0] * self.game.outcomes, equalities=(rows, [*self._flat(flag), 1])).solve()
         return None if isinstance(found, Infeasible) else found.point
 
-    def _same(self, flag: Entries) -> Constraints:
+    def _fibre_equalities(self, flag: Entries) -> Constraints:
         return self.basis, self.coordinates(flag)
 
     def _on_fibre(self, x: Entries, flag: Entries) -> Program:
-        return Program(fmpqs(self._mixed(x)) @ self.payoffs, equalities=self._same(flag))
+        return Program(
+            fmpqs(self._mixed_action(x)) @ self.payoffs, equalities=self._fibre_equalities(flag)
+        )
 
 
 def extreme_points(points: Entries) -> list[Point]:

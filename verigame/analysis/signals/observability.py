@@ -51,11 +51,12 @@ class Classification(Printable):
 
 
 def classify(game: Game, *, time_limit: float | None = None) -> Classification:
-    """Trivial, easy, hard or hopeless, exactly and in polynomial time. `OutOfTime` past the limit.
+    """Whether `game` is trivial, easy, hard or hopeless, exactly and in polynomial time.
 
     Two Pareto optimal rows are neighbours if their best-response areas share a facet. They are
     globally observable if the signals of all rows determine the difference of their payoffs, and
-    locally observable if those of the rows that are best on that facet do.
+    locally observable if those of the rows that are best on that facet do. After
+    `time_limit` seconds, it raises `OutOfTime`.
 
     >>> print(classify(Game([[1, -1], [-1, 1]], [["c", "c"], ["c", "c"]], rows=["T", "H"])))
     hopeless, with regret that does not vanish: no signals can compare T with H
@@ -93,6 +94,7 @@ def _classify(flags: Flags, deadline: Deadline) -> Classification:
 
 
 def _spans(blocks: Iterable[Fmpqs], vectors: Fmpqs) -> bool:
+    """Whether the rows of `blocks` span all the `vectors`."""
     rows = np.concatenate(list(blocks))
     return matrix(np.concatenate([rows, vectors])).rank() == matrix(rows).rank()
 
@@ -101,14 +103,12 @@ def _between(payoffs: Fmpqs, a: int, b: int) -> list[int]:
     """The rows on the line through rows a and b: for neighbours, those best on their facet."""
     step = payoffs[b] - payoffs[a]
     j = step.nonzero()[0][0]
-    return [
-        c
-        for c, row in enumerate(payoffs)
-        if all(
-            (u - v) * step[j] == (row[j] - payoffs[a, j]) * d
-            for u, v, d in zip(row, payoffs[a], step, strict=True)
-        )
-    ]
+
+    def on_line(row: Fmpqs) -> bool:
+        share = (row[j] - payoffs[a, j]) / step[j]
+        return all(u - v == share * d for u, v, d in zip(row, payoffs[a], step, strict=True))
+
+    return [c for c, row in enumerate(payoffs) if on_line(row)]
 
 
 def _inside_facet(a: Fmpqs, b: Fmpqs, others: Fmpqs, deadline: Deadline) -> Law | None:

@@ -19,13 +19,17 @@ from verigame.numerics import Array
 T = TypeVar("T")
 
 SECONDS_A_POINT = 5e-4
-"""About what V costs at one point without the complex."""
+"""Roughly how long a linear program takes to find V at one point, without the complex."""
+PROGRAMS_A_CALL = 64
+"""The solver gets this many programs as one, since a call costs more than a small program."""
+VALUES_A_BLOCK = 2**20
+"""The most values of linear forms that are held in memory at once."""
 OUTLIER = 1e4
 """Subtracting a number that is this many times larger costs a payoff four of its digits."""
 
 
 def once(game: Game, key: Hashable, make: Callable[[], T]) -> T:
-    """`make()`, kept with the game, since every run and every bound asks for it again."""
+    """Call `make()` once and store the result on the game, since every run asks for it again."""
     kept: dict[Hashable, T] = vars(game).setdefault("_once", {})
     if key not in kept:
         kept[key] = make()
@@ -59,7 +63,8 @@ class Benchmark:
     def total(self, counts: Array) -> Floats:
         """N · V(flag of the mean column), for counts of N columns along the last axis."""
         points = counts.reshape(-1, self.game.outcomes)
-        # The complex gets as long as the linear programs would take, and no second short try.
+        # Try for the complex for as long as the linear programs would take. After a failure, try
+        # again only with more than twice the time.
         if self._floors is None and (wait := 1 + SECONDS_A_POINT * len(points)) > 2 * self._waited:
             self._waited = wait
             with suppress(OutOfTime):
@@ -67,7 +72,7 @@ class Benchmark:
                 self._floors = Rationals(exact - self._origin).floats
         if (floors := self._floors) is None:
             return self.by_programs(points).reshape(counts.shape[:-1])
-        blocks = np.array_split(points, 1 + len(points) * len(floors) // 2**20)
+        blocks = np.array_split(points, 1 + len(points) * len(floors) // VALUES_A_BLOCK)
         values = np.concatenate([(floors @ block.T).max(axis=0) for block in blocks])
         return values.reshape(counts.shape[:-1])
 
@@ -79,7 +84,8 @@ class Benchmark:
         """`total` without the complex: the least max_i ρ(i,y) on each point's fibre."""
         sizes = points.sum(axis=1)
         laws, index = np.unique(points[sizes > 0] / sizes[sizes > 0, None], False, True, axis=0)
-        values = [self._solve(laws[k : k + 64]) for k in range(0, len(laws), 64)]
+        starts = range(0, len(laws), PROGRAMS_A_CALL)
+        values = [self._solve(laws[k : k + PROGRAMS_A_CALL]) for k in starts]
         totals = np.zeros(len(points))
         totals[sizes > 0] = np.concatenate([[], *values])[index.ravel()]
         return np.asarray(totals * sizes)
@@ -95,9 +101,8 @@ class Benchmark:
         size, unit = self.game.outcomes, abs(self.payoffs).max() or 1
 
         def each(rows: Floats, last: int) -> Any:
-            return sparse.block_diag(
-                [sparse.coo_array(np.insert(rows, size, last, axis=1))] * len(laws)
-            )
+            block = sparse.coo_array(np.insert(rows, size, last, axis=1))
+            return sparse.block_diag([block] * len(laws))
 
         found = linprog(
             np.tile([0] * size + [1], len(laws)),

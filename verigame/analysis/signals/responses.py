@@ -39,10 +39,13 @@ class Corner(Printable):
 
 @dataclass(frozen=True)
 class ResponseComplex(Printable):
-    """Cells of full dimension that tile the flag polytope, each with one best response.
+    """Cells of full dimension that tile the flag polytope of `game`, each with one best response.
 
-    `floors[l][j]` is ⟨λ_l, s(j)⟩ ≤ ρ(responses[l], j), and V(s(y)) = max_l ⟨floors[l], y⟩.
+    `floors[l][j]` is ⟨λ_l, s(j)⟩ ≤ ρ(`responses[l]`, j), and V(s(y)) = max_l ⟨floors[l], y⟩.
     No smaller family of linear forms has this maximum. Two cells may share their response.
+
+    >>> response_complex(vg.load("rock-paper-scissors").game).neighbours()
+    [(0, 1), (0, 2), (1, 2)]
     """
 
     game: Game
@@ -59,7 +62,7 @@ class ResponseComplex(Printable):
 
     @cached_property
     def forms(self) -> Rationals:
-        """The λ_l, as an L x I x S array. `Flags.lift` says which, and gives others."""
+        """The λ_l, as an L x I x S array. Of the forms that agree on F, `Flags.lift` picks one."""
         return Rationals(self.flags.lift(self.floors))
 
     @cached_property
@@ -117,7 +120,9 @@ class ResponseComplex(Printable):
 
 
 def response_complex(game: Game, *, time_limit: float | None = None) -> ResponseComplex:
-    """The exact best-response complex of a game with scalar payoffs. `OutOfTime` past the limit.
+    """The exact best-response complex of a `game` with scalar payoffs (Proposition 7.18).
+
+    After `time_limit` seconds, it raises `OutOfTime`.
 
     >>> signals = [["a", "b"], ["c", "c"], ["c", "c"]]
     >>> print(response_complex(Game([[0, 0], [1, 0], [0, 1]], signals)))
@@ -153,6 +158,7 @@ def pareto_rows(payoffs: Fmpqs, deadline: Deadline = NEVER) -> list[int]:
 
 
 def _raised(epigraph: Polytope, form: Exact, deadline: Deadline) -> Polytope:
+    """The part of `epigraph` that lies above the linear form."""
     return epigraph.cut([*form, -1], 0, deadline=deadline)
 
 

@@ -1,63 +1,31 @@
 """Bayesian forecasters (section 3.2). The mix is the forecast: a law on the next state."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, whole
-from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.calibration import LogLoss, states
 from verigame.guarantees.history import History, Inequality
-from verigame.learners.feedback import Outcome
 from verigame.learners.setting import Setting
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.laws import Law, laws
 from verigame.model.numbers import Entries, Integers, Rationals
-from verigame.numerics import Array, Real, normalise
+from verigame.numerics import Array, Real, add_scaled, fill, normalise, scaled
 from verigame.strategies.calibration.forecasting import Forecasting
 
+TINY = 2.0**-64
+"""A posterior weight is kept as a float times a power of this, so that it cannot underflow."""
 DEEPEST = 12
-"""A weight counts as at least 2^(−64·DEEPEST) of the greatest, so that no forecast rounds to 0."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class LogLoss(Guarantee[Outcome]):
-    """max_θ (1/n) Σ (ln θ(s_m) − ln x_m(s_m)) ≤ bound, for θ in `theories` or any law."""
-
-    theories: Rationals | None = field(default=None, repr=False)
-    name = "log-loss regret"
-
-    def measure(self, history: History) -> Array:
-        assert history.outcomes is not None
-        seen = history.indicators(history.outcomes, history.setting.actions).astype(float)
-        shares = history.mean(seen)[:, None]
-        rivals = shares if self.theories is None else self.theories.floats
-        with np.errstate(divide="ignore", invalid="ignore"):
-            best = np.where(shares > 0, shares * np.log(rivals), 0).sum(axis=2).max(axis=1)
-            own = history.mean(np.log((seen * history.mixes.astype(float)).sum(axis=1)))
-            # Once every theory is ruled out, none is left to regret.
-            return np.where(best > -np.inf, best - own, 0)
-
-    def rounding(self, history: History) -> Array:
-        # Logarithms are taken in floats, whatever the learner's arithmetic.
-        return np.asarray(max(history.epsilon, 2.0**-52) * 1024 * (history.stages + 16))
-
-
-@dataclass(frozen=True)
-class _Bayesian(Forecasting):
-    def use_states(self, size: int) -> None:
-        vars(self).update(diagram=LaguerreDiagram(np.eye(size, dtype=np.int64)))
-
-    @property
-    def deterministic(self) -> bool:
-        return True
+"""A weight counts as at least TINY^DEEPEST of the greatest, so that no forecast rounds to 0."""
 
 
 @compiled
 @dataclass(frozen=True)
-class Posterior:
-    """Theory k weighs weights[k]·tiny^depths[k], which cannot underflow. Fractions use no depth."""
+class BayesMixtureState:
+    """Theory k has the posterior weight weights[k]·tiny^depths[k]. On Fractions, depths stay 0."""
 
     theories: Array
     weights: Array
@@ -66,17 +34,16 @@ class Posterior:
     tiny: Real
 
     def mix(self) -> Array:
-        top = -1
+        top = -1  # The least depth of a theory that is not ruled out, or −1 if all are.
         for k in range(len(self.weights)):
             if self.weights[k] > 0 and not 0 <= top <= self.depths[k]:
                 top = self.depths[k]
-        self.x[:] = self.tiny - self.tiny
+        fill(self.x, 0)
         for k in range(len(self.weights)):
             weight = self.weights[k]
             for _ in range(min(self.depths[k] - top, DEEPEST) if top >= 0 else 0):
                 weight *= self.tiny
-            for s in range(len(self.x)):
-                self.x[s] += weight * self.theories[k, s]
+            add_scaled(self.x, self.theories[k], weight)
         return normalise(self.x)
 
     def observe(self, action: int, outcome: int) -> None:
@@ -88,30 +55,33 @@ class Posterior:
 
 
 @dataclass(frozen=True, init=False)
-class BayesMixture(_Bayesian):
-    """The posterior mean of independent draws from one of the rows of `theories`.
+class BayesMixture(Forecasting):
+    """Forecast the posterior mean, believing in independent draws from one row of `theories`.
 
-    Every path has μ ≥ w_k μ_k, for the `prior` w, by default uniform. So μ merges with each μ_k,
+    For the `prior` w, by default uniform, every path has μ ≥ w_k μ_k. So μ merges with each μ_k,
     and the log-loss regret is at most ln(1/min w)/n. If all are ruled out, it forecasts uniformly.
+
+    >>> BayesMixture([[1, 0], [0.5, 0.5]]).online().predict()
+    array([0.75, 0.25])
     """
 
     theories: Rationals
     prior: Law
+    deterministic = True
 
     def __init__(self, theories: Entries, prior: Entries | None = None) -> None:
         table = laws(theories, "theories", axes=2)
         weights = Law.uniform(len(table)) if prior is None else Law(prior, "prior")
         if len(weights) != len(table) or min(weights) == 0:
             raise InputError(f"prior is {weights}; give {len(table)} weights, each above 0")
-        vars(self).update(theories=table, prior=weights)
-        self.use_states(table.shape[1])
+        vars(self).update(theories=table, prior=weights, diagram=_corners(table.shape[1]))
 
-    def state(self, setting: Setting) -> Posterior:
+    def state(self, setting: Setting) -> BayesMixtureState:
         self.require(setting)
         theories, weights = setting.array(self.theories), setting.array(self.prior.weights)
         depths, x = np.zeros(len(weights), np.int64), setting.zeros(setting.actions)
-        tiny = setting.number(0 if setting.exact else 2.0**-64)
-        return Posterior(theories, weights, depths, x, tiny)
+        tiny = setting.number(0 if setting.exact else TINY)
+        return BayesMixtureState(theories, weights, depths, x, tiny)
 
     @property
     def guarantee(self) -> LogLoss:
@@ -123,37 +93,39 @@ class BayesMixture(_Bayesian):
 
 @compiled
 @dataclass(frozen=True)
-class Counting:
-    """One more than the count of each state."""
+class LaplaceState:
+    """`counts[s]` is one more than the number of times that state s has occurred."""
 
     counts: Array
     x: Array
 
     def mix(self) -> Array:
-        for s in range(len(self.x)):
-            self.x[s] = self.counts[s]
-        return normalise(self.x)
+        return normalise(scaled(self.counts, 1, self.x))
 
     def observe(self, action: int, outcome: int) -> None:
         self.counts[outcome] += 1
 
 
 @dataclass(frozen=True)
-class Laplace(_Bayesian):
-    """The mixture of all laws under the uniform prior: state s gets (its count + 1)/(n + S).
+class Laplace(Forecasting):
+    """Laplace's rule: each of the S `outcomes` has the probability (its count + 1)/(n + S).
 
-    It merges weakly with every sequence of independent draws from one law, and its log-loss regret
-    is at most ln C(n + S − 1, S − 1)/n.
+    This is the mixture of all laws under the uniform prior. It merges weakly with independent draws
+    from any one law, and its log-loss regret is at most ln C(n + S − 1, S − 1)/n.
+
+    >>> Laplace(outcomes=4).online().predict()
+    array([0.25, 0.25, 0.25, 0.25])
     """
 
     outcomes: int = 2
+    deterministic = True
 
     def __post_init__(self) -> None:
-        self.use_states(whole(self.outcomes, "outcomes", 2))
+        vars(self).update(diagram=_corners(whole(self.outcomes, "outcomes", 2)))
 
-    def state(self, setting: Setting) -> Counting:
+    def state(self, setting: Setting) -> LaplaceState:
         self.require(setting)
-        return Counting(setting.zeros(setting.actions) + 1, setting.zeros(setting.actions))
+        return LaplaceState(setting.zeros(setting.actions) + 1, setting.zeros(setting.actions))
 
     @property
     def guarantee(self) -> LogLoss:
@@ -163,8 +135,12 @@ class Laplace(_Bayesian):
         return sum(math.log1p(n / s) for s in range(1, setting.actions)) / n
 
     def _follows(self, history: History) -> Inequality:
-        assert history.outcomes is not None
-        seen = history.indicators(history.outcomes, history.setting.actions)
+        seen = states(history, history.setting.actions)
         counts = history.at(np.cumsum(seen, axis=0) - seen) + 1
         gaps = abs(history.at(history.mixes) - counts / counts.sum(axis=1, keepdims=True))
         return Inequality("‖x − Laplace's rule‖₁ ≤ 0", gaps.sum(axis=1), 0, history.rounding)
+
+
+def _corners(size: int) -> LaguerreDiagram:
+    """The corners of the simplex. With these for sites, a mix is its own mean forecast."""
+    return LaguerreDiagram(np.eye(size, dtype=np.int64))

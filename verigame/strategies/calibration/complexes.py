@@ -21,10 +21,14 @@ from verigame.strategies.approachability.blackwell import Blackwell
 class ComplexForecaster(Strategy[Outcome]):
     """Announce one of the `cells`, so that the mean state on its stages ends up inside it.
 
-    The cells K(l) = {μ : ⟨c_t, μ⟩ ≤ b_t} must cover the laws on the states. Play on `game`, where
-    cell l pays ⟨c_t, e_s⟩ − b_t in a coordinate for each of its walls, and 0 elsewhere. The mean
-    payoff is f_n(l)(⟨c_t, s̄_n(l)⟩ − b_t), and Blackwell's strategy takes it to the negative
-    orthant, by one matrix game a stage. A law outside every cell may raise `NotABSet`.
+    The cells K(l) = {μ : ⟨c_t, μ⟩ ≤ b_t} must cover the laws on the states, or `NotABSet` may be
+    raised. In `game`, cell l pays ⟨c_t, e_s⟩ − b_t in one coordinate for each of its walls, and 0
+    elsewhere. So the mean payoff is f_n(l)(⟨c_t, s̄_n(l)⟩ − b_t), which Blackwell's strategy takes
+    to the negative orthant (Theorem 7.22). With `sampled`, it learns from the cell that was drawn.
+
+    >>> halves = [vg.Polyhedron([[1, -1]], [0]), vg.Polyhedron([[-1, 1]], [0])]
+    >>> ComplexForecaster(halves).game.payoffs.shape
+    (2, 2, 2)
     """
 
     cells: Sequence[Polyhedron]

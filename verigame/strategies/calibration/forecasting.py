@@ -35,7 +35,7 @@ class Forecasting(Strategy[Outcome]):
 
     @cached_property
     def game(self) -> Game:
-        """Sites against states, with payoffs −pow_l(e_s): the game to `simulate`."""
+        """The game to `simulate` and `check`: site l against state s pays −pow_l(e_s)."""
         sites = self.diagram.sites.exact
         origin = self.diagram.powers([0] * self.diagram.dimension)
         return Game(2 * sites - (origin + 1)[:, None])
@@ -54,7 +54,7 @@ class Forecasting(Strategy[Outcome]):
         return FullMonitoring(self.diagram.dimension)
 
     def require(self, setting: Setting) -> None:
-        """Refuse a setting with other numbers of actions or states."""
+        """Refuse a setting whose numbers of actions or states are not the forecaster's."""
         sites, states = self.diagram.sites.shape
         if setting.actions != sites or (setting.game and setting.game.outcomes != states):
             raise InputError(
@@ -70,7 +70,7 @@ class OnGrid(Forecasting):
     grid: Triangulation = field(init=False, repr=False, compare=False)
 
     def use_grid(self, outcomes: int, divisions: int) -> None:
-        """For `__post_init__`."""
+        """Set `grid` and `diagram`. A subclass calls this from its `__post_init__`."""
         grid = Triangulation(outcomes, divisions)
         vars(self).update(grid=grid, diagram=LaguerreDiagram(grid.points))
 
@@ -84,6 +84,7 @@ class Online:
         self._stage: tuple[int, Floats] | None = None
 
     def _decide(self) -> tuple[int, Floats]:
+        """This stage's action and forecast, which are drawn once."""
         if self._stage is None:
             x, laws = self._learner.mix(), self._forecaster.forecasts
             action = draw(x, self._rng.random())

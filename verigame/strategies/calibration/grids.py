@@ -1,4 +1,4 @@
-"""Calibration on a grid, a Laguerre diagram or a graph: no internal regret for minus the powers."""
+"""Calibration on a grid, a Laguerre diagram or a graph, by internal regret matching."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -9,8 +9,8 @@ import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, require_positive, whole
+from verigame.guarantees.calibration import CalibrationError
 from verigame.guarantees.guarantee import Guarantee
-from verigame.guarantees.history import History
 from verigame.guarantees.regret import Calibration
 from verigame.learners.feedback import Outcome, Payoffs
 from verigame.learners.protocols import State
@@ -29,8 +29,8 @@ from verigame.strategies.regret.internal_matching import InternalRegretMatching
 
 @compiled
 @dataclass(frozen=True)
-class Scoring:
-    """Plays `inner` in an auxiliary game: outcome s pays the vector `scores[s]`."""
+class ForecasterState:
+    """A learner of internal regret, to which state s pays the vector `scores[s]`."""
 
     inner: State[Payoffs]
     scores: Array
@@ -50,6 +50,9 @@ class Forecaster(Forecasting):
     On every path ‖R̄_n⁺‖ ≤ M/√n with M² = max_{l,s} Σ_k (U_k − U_l)², and M ≤ 2√(L − 1) for a
     grid in the simplex. With `sampled`, the bound holds in mean square. With a `graph`, k is only
     a neighbour of l, and play begins at site `first` (Lemma 5.10).
+
+    >>> Forecaster.on_grid(outcomes=2, divisions=4).forecasts[1]
+    array([0.75, 0.25])
     """
 
     diagram: LaguerreDiagram = field()
@@ -77,18 +80,21 @@ class Forecaster(Forecasting):
             return InternalRegretMatching(self.sampled)
         return GraphRegretMatching(self.graph, self.sampled, self.first)
 
-    def state(self, setting: Setting) -> Scoring:
+    def state(self, setting: Setting) -> ForecasterState:
         self.require(setting)
-        return Scoring(self._inner.state(setting), setting.array(self.game.payoffs).T.copy())
+        return ForecasterState(
+            self._inner.state(setting), setting.array(self.game.payoffs).T.copy()
+        )
 
     @property
     def guarantee(self) -> Guarantee[Outcome]:
         kind: Any = Calibration if self.graph is None else GraphCalibration
-        promise: Guarantee[Outcome] = kind(**vars(self._inner.guarantee))
-        return replace(promise, bound=self.bound, game=self.game)
+        guarantee: Guarantee[Outcome] = kind(**vars(self._inner.guarantee))
+        return replace(guarantee, bound=self.bound, game=self.game)
 
     @cached_property
     def _radius(self) -> float:
+        """M, the largest norm of one stage's regrets."""
         payoffs = self.game.payoffs.floats
         if self.graph is None:
             squares = (payoffs - payoffs.mean(axis=0)) ** 2
@@ -102,42 +108,25 @@ class Forecaster(Forecasting):
         return self._radius / math.sqrt(n)
 
 
-def biases(history: History, forecasts: Floats) -> Array:
-    """(1/n) Σ x_l (e_s − μ(l)) = f_n(l)(s̄_n(l) − μ(l)), as stages x sites x states."""
-    assert history.outcomes is not None
-    joint = history.mean(history.indicators(history.outcomes, forecasts.shape[1]), history.weights)
-    return np.asarray(joint - joint.sum(axis=2, keepdims=True) * forecasts, float)
-
-
-@dataclass(frozen=True, kw_only=True)
-class CalibrationError(Guarantee[Outcome]):
-    """Σ_l f_n(l)‖s̄_n(l) − μ(l)‖ ≤ bound, where μ(l) is `forecasts[l]`.
-
-    The sum bounds ‖(1/n) Σ 1{μ_m ∈ A}(μ_m − s_m)‖ for every set A of forecasts (Theorem 5.11).
-    """
-
-    forecasts: Floats = field(repr=False, compare=False)
-    name = "calibration error"
-
-    def measure(self, history: History) -> Array:
-        error: Array = np.linalg.norm(biases(history, self.forecasts), axis=2).sum(axis=1)
-        return error
-
-
 @dataclass(frozen=True)
 class SparseForecaster(OnGrid):
     """An ε-calibrated forecaster that compares each point of a grid only with its neighbours.
 
-    Neighbours move h = 1/`divisions` from one outcome to another. A regret r_l towards the best
-    of them gives f(l)(‖s̄(l) − μ(l)‖ − ε) ≤ √S r_l⁺/(4h), with ε = h√S/2. So on every path the
-    calibration error is at most ε + √(SL) M/(4h√n), with M as in `Forecaster` (Lemma 5.12, on a
-    grid that escapes E2). Play begins nearest to the law `prior`, by default the uniform one.
+    Neighbours move h = 1/`divisions` from one of the S `outcomes` to another. A regret r_l towards
+    the best of them gives f(l)(‖s̄(l) − μ(l)‖ − ε) ≤ √S r_l⁺/(4h), with ε = h√S/2. So on every path
+    the calibration error is at most ε + √(SL) M/(4h√n), with M as in `Forecaster` (Lemma 5.12, on a
+    grid that avoids E2). With `sampled`, the bound is on drawn forecasts and holds in the mean.
+    Play begins at the point nearest to the law `prior`, by default the uniform one.
+
+    >>> SparseForecaster(outcomes=2, divisions=10, prior=[0.28, 0.72]).online().predict()
+    array([0.3, 0.7])
     """
 
     outcomes: int = 2
     divisions: int = 10
     sampled: bool = False
     prior: Entries | None = None
+    _first: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         self.use_grid(self.outcomes, self.divisions)
@@ -150,10 +139,10 @@ class SparseForecaster(OnGrid):
 
     @classmethod
     def within(cls, epsilon: float, outcomes: int = 2, sampled: bool = False) -> Self:
-        """On the coarsest grid whose `epsilon` is at most the one given."""
+        """The forecaster on the coarsest grid whose `epsilon` is at most the one given."""
         require_positive(epsilon=epsilon)
         divisions = math.sqrt(whole(outcomes, "outcomes", 2)) / (2 * epsilon)
-        return cls(outcomes, math.ceil(min(divisions, 1e18)), sampled)
+        return cls(outcomes, math.ceil(min(divisions, 1e18)), sampled)  # ceil refuses infinity.
 
     @property
     def epsilon(self) -> float:
@@ -167,9 +156,9 @@ class SparseForecaster(OnGrid):
     @cached_property
     def on_graph(self) -> Forecaster:
         """The same play, with the guarantee of Lemma 5.10."""
-        return Forecaster(self.diagram, self.sampled, self.graph, vars(self)["_first"])
+        return Forecaster(self.diagram, self.sampled, self.graph, self._first)
 
-    def state(self, setting: Setting) -> Scoring:
+    def state(self, setting: Setting) -> ForecasterState:
         return self.on_graph.state(setting)
 
     @property

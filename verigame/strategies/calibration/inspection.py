@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from verigame.errors import InputError, whole
+from verigame.guarantees.calibration import at_fixed_point, forecast_errors
+from verigame.guarantees.conditions import delayed
 from verigame.guarantees.guarantee import Guarantee
 from verigame.guarantees.history import History, Inequality
 from verigame.learners.feedback import Outcome
@@ -16,8 +18,8 @@ from verigame.learners.setting import Setting
 from verigame.model.laws import laws
 from verigame.model.numbers import Entries, Exact, Integers
 from verigame.numerics import Array
+from verigame.strategies.calibration.fixed_points import fixed_point
 from verigame.strategies.calibration.forecasting import OnGrid
-from verigame.strategies.calibration.weak import fixed_point, means, outgoing
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class InspectionRule:
     A stage is inspected if `when(past outcomes)` holds, if `forecast(announced law)` holds, and if
     the outcome falls in `universe`; the probability is then conditional on the universe. Each
     condition is optional. The law is given as Fractions.
+
+    >>> print(InspectionRule(event=[1]).score([[0.75, 0.25]] * 2, outcomes=[0, 1]))
+    1/4
     """
 
     event: Collection[int] = (1,)
@@ -51,6 +56,11 @@ class InspectionRule:
         event, within = (np.isin(range(outcomes), list(part)) for part in (self.event, universe))
         return event.astype(np.int64), within.astype(np.int64)
 
+    def errors(self, points: Exact) -> Exact:
+        """μ(U) 1_C(s) − μ(C) 1_U(s), for each row μ of `points` and each outcome s."""
+        event, universe = self.indicators(points.shape[1])
+        return np.asarray(np.outer(points @ universe, event) - np.outer(points @ event, universe))
+
     def due(self, outcomes: Integers) -> Integers:
         """1 at the stages whose past meets `when`, else 0."""
         if self.when is None:
@@ -74,13 +84,17 @@ class InspectionRule:
         return Fraction(sum(errors) / len(errors)) if errors else None
 
 
-def _spread(counts: Integers) -> Integers:
-    """N b², where b is the number of binary digits of N ≥ 1. The inverses sum to below π²/6."""
+def _normalisers(counts: Integers) -> Integers:
+    """N b² for each count N ≥ 1 of b binary digits. Over all N, the inverses sum to below π²/6."""
     return np.asarray(counts * np.frexp(counts)[1].astype(np.int64) ** 2)
 
 
-class _Passing:
-    """Plays a fixed point for the tests, each weighted by its sum over its next `_spread`."""
+class InspectedForecasterState:
+    """For each rule, `sums` is its summed error and `counts` the number of stages that it counted.
+
+    The forecast is a fixed point for the tests of the rules that are due, each with the weight
+    sum/(N b²). The rules call the user's code, so this state is not compiled.
+    """
 
     def __init__(self, strategy: "InspectedForecaster", setting: Setting) -> None:
         self.rules, self.search = strategy.rules, fixed_point(strategy.grid, setting)
@@ -92,7 +106,7 @@ class _Passing:
         past = self.past[: self.stage]
         past.flags.writeable = False
         self.due[:] = [rule.when is None or bool(rule.when(past)) for rule in self.rules]
-        weights = self.due * self.sums / _spread(self.counts + 1)
+        weights = self.due * self.sums / _normalisers(self.counts + 1)
         self.search.labels[:] = (weights[:, None, None] * self.tests).sum(axis=0)
         return self.search.solve()
 
@@ -100,7 +114,7 @@ class _Passing:
         tests = self.search.x @ self.tests
         self.sums += self.due * (tests[:, outcome] - tests @ self.search.mean)
         self.counts += self.due * self.universes[:, outcome]
-        if self.stage == len(self.past):
+        if self.stage == len(self.past):  # Double the room for the past.
             self.past = np.tile(self.past, 2)
         self.past[self.stage] = outcome
         self.stage += 1
@@ -119,24 +133,25 @@ class PassesRules(Guarantee[Outcome]):
 
     def measure(self, history: History) -> Array:
         assert history.outcomes is not None
-        points, scores = self.forecaster.grid.points, []
+        scores = []
         for rule, sites in zip(self.forecaster.rules, self.forecaster.watched, strict=True):
-            event, universe = rule.indicators(points.shape[1])
-            table = np.outer(points @ universe, event) - np.outer(points @ event, universe)
+            table = rule.errors(self.forecaster.grid.points)
             stage = history.weights * history.setting.array(sites * table.T)[history.outcomes]
             scores.append(rule.due(history.outcomes) * stage.sum(axis=1))
-        error: Array = abs(history.mean(np.transpose(scores))).max(axis=1)
-        return error
+        return np.asarray(abs(history.mean(np.transpose(scores))).max(axis=1))
 
 
 @dataclass(frozen=True)
 class InspectedForecaster(OnGrid):
-    """Passes all K `rules` on every path, knowing nothing of the outcomes.
+    """A forecaster that passes all K `rules` on every path, knowing nothing of the S `outcomes`.
 
     A rule that has been due N times has a summed error of at most b√(KNπ²/6), where b is the number
     of binary digits of N. If no rule reads the forecast, the forecaster is deterministic (Theorem
-    3.3). If one does, forecasts are rounded at random to the grid, which adds ⌊S/2⌋/(4·divisions)
+    3.3). If one does, forecasts are rounded at random to the grid, which adds ⌊S/2⌋/(4·`divisions`)
     a stage to that rule's error (Theorem 3.4); such a rule can have no universe.
+
+    >>> InspectedForecaster([InspectionRule(when=lambda past: len(past) % 2)]).deterministic
+    True
     """
 
     rules: Sequence[InspectionRule]
@@ -172,16 +187,15 @@ class InspectedForecaster(OnGrid):
     @cached_property
     def tests(self) -> Exact:
         """Rules x sites x outcomes. The mix x, of mean μ, errs by ⟨x @ tests[r], e_s − μ⟩."""
-        points, tests = self.grid.points, []
+        tests = []
         for rule, sites in zip(self.rules, self.watched, strict=True):
-            event, universe = rule.indicators(self.grid.outcomes)
-            linear = np.outer(points @ universe, event) - np.outer(points @ event, universe)
-            tests.append(np.outer(sites, event) if rule.universe is None else linear)
+            plain = np.outer(sites, rule.indicators(self.grid.outcomes)[0])
+            tests.append(plain if rule.universe is None else rule.errors(self.grid.points))
         return np.array(tests, object)
 
-    def state(self, setting: Setting) -> _Passing:
+    def state(self, setting: Setting) -> InspectedForecasterState:
         self.require(setting)
-        return _Passing(self, setting)
+        return InspectedForecasterState(self, setting)
 
     @property
     def guarantee(self) -> PassesRules:
@@ -190,7 +204,7 @@ class InspectedForecaster(OnGrid):
             forecaster=self,
             game=self.game,
             sharper=(self._potential,),
-            conditions=(self._outgoing,),
+            conditions=(self._at_fixed_point,),
         )
 
     def _bound(self, n: int, setting: Setting) -> float:
@@ -201,25 +215,22 @@ class InspectedForecaster(OnGrid):
         """For each stage and rule: its test if it is due, its summed error and its count."""
         assert history.outcomes is not None
         due = np.transpose([rule.due(history.outcomes) for rule in self.rules])
-        tests = due[:, :, None] * np.tensordot(
-            history.mixes, history.setting.array(self.tests), (1, 1)
-        )
-        surprises = history.indicators(history.outcomes, self.outcomes) - means(history, self.grid)
-        sums = np.cumsum((tests * surprises[:, None]).sum(axis=2), axis=0)
+        table, errors = history.setting.array(self.tests), forecast_errors(history, self.grid)
+        tests = due[:, :, None] * np.tensordot(history.mixes, table, (1, 1))
+        sums = np.cumsum((tests * errors[:, None]).sum(axis=2), axis=0)
         return tests, sums, np.cumsum(due * self.universes.T[history.outcomes], axis=0)
 
     def _potential(self, history: History) -> Inequality:
         _, sums, counts = self._record(history)
-        spreads = _spread(np.maximum(counts, 1)).astype(sums.dtype)
+        scales = _normalisers(np.maximum(counts, 1)).astype(sums.dtype)
         steps = history.setting.zeros(1) + np.diff(counts, axis=0, prepend=0)
-        left = history.at((sums**2 / spreads).sum(axis=1))
-        right = history.at(np.cumsum((steps / spreads).sum(axis=1)))
+        left = history.at((sums**2 / scales).sum(axis=1))
+        right = history.at(np.cumsum((steps / scales).sum(axis=1)))
         allowance = history.rounding * len(self.rules)
         return Inequality("Σ error²/(N b²) ≤ Σ Σ 1/(N b²)", left, right, allowance)
 
-    def _outgoing(self, history: History) -> Inequality:
+    def _at_fixed_point(self, history: History) -> Inequality:
         tests, sums, counts = self._record(history)
-        weights = (sums / _spread(counts + 1))[:-1]
-        labels = (np.concatenate([sums[:1] - sums[:1], weights])[:, :, None] * tests).sum(axis=1)
-        forecasts, allowance = means(history, self.grid), history.rounding * len(self.rules)
-        return outgoing(history, history.at(labels), history.at(forecasts), allowance)
+        weights = delayed(sums / _normalisers(counts + 1))
+        labels = history.at((weights[:, :, None] * tests).sum(axis=1))
+        return at_fixed_point(history, self.grid, labels, history.rounding * len(self.rules))

@@ -17,12 +17,16 @@ Label = TypeVar("Label", bound=Hashable)
 
 
 class Recalibrator:
-    """Rounds each prediction to a grid, and runs one `SparseForecaster` from each point of it.
+    """Round each prediction to a grid, and run one `SparseForecaster` from each point of it.
 
-    `outcomes` is their number, or their labels in the order of the predictions. With B points in
-    use, the expected calibration error is at most that forecaster's bound at stage n/B, whatever
-    the predictions and outcomes. In the limit the Brier score is no worse than that of the rounded
-    predictions, or of any fixed relabelling of them (after Kuleshov and Ermon, 2017).
+    `outcomes` is their number, or their labels in the order of the predictions. The grid has steps
+    of 1/`divisions`, and `seed` fixes the draws. With B points in use, the expected calibration
+    error is at most that forecaster's bound at stage n/B, whatever the predictions and outcomes. In
+    the limit the Brier score is no worse than that of the rounded predictions, or of any fixed
+    relabelling of them (after Kuleshov and Ermon, 2017).
+
+    >>> Recalibrator(["ham", "spam"], seed=0).predict({"ham": 0.13, "spam": 0.87})
+    {'ham': 0.1, 'spam': 0.9}
     """
 
     def __init__(
@@ -31,11 +35,10 @@ class Recalibrator:
         divisions: int = 10,
         seed: int | np.random.Generator | None = None,
     ) -> None:
-        labels = (
-            outcomes if isinstance(outcomes, Collection) else range(whole(outcomes, "outcomes"))
-        )
-        self.forecaster = SparseForecaster(len(labels), divisions, sampled=True)
-        self.labels = tuple(labels)
+        if not isinstance(outcomes, Collection):
+            outcomes = range(whole(outcomes, "outcomes"))
+        self.forecaster = SparseForecaster(len(outcomes), divisions, sampled=True)
+        self.labels = tuple(outcomes)
         self._numbers = {label: s for s, label in enumerate(self.labels)}
         if len(self._numbers) != len(self.labels):
             raise InputError(f"outcomes is {outcomes!r}; give each label once")
@@ -92,5 +95,6 @@ class Recalibrator:
         if law.size != size or law.shape[-1] != size:
             raise InputError(f"the prediction has shape {law.shape}; give {size} probabilities")
         law = law.ravel()
+        # Fast path for a valid law. Anything else goes to `Law`, which says what is wrong.
         sound = law.min() >= 0 and abs(law.sum() - 1) <= float(SLACK)
         return law if sound else Law(law, "the prediction").floats

@@ -10,24 +10,26 @@ import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import LimitError, whole
-from verigame.guarantees.guarantee import Guarantee
-from verigame.guarantees.history import History
+from verigame.guarantees.calibration import BoxCalibration, CalibrationError
 from verigame.learners.feedback import Outcome
 from verigame.learners.protocols import State
 from verigame.learners.setting import Setting
-from verigame.model.numbers import Floats, Integers
+from verigame.model.numbers import Integers
 from verigame.model.triangulation import MAX_SITES, Triangulation
 from verigame.numerics import Array
 from verigame.strategies.calibration.forecasting import OnGrid
-from verigame.strategies.calibration.grids import CalibrationError, SparseForecaster, biases
-from verigame.strategies.calibration.weak import balancing
+from verigame.strategies.calibration.grids import SparseForecaster
+from verigame.strategies.calibration.weak import weak_state
 from verigame.strategies.doubling import Doubling
 
 
 @compiled
 @dataclass(frozen=True)
-class Embedded:
-    """Action l of `inner`, which learns from its mix alone, is action `places[l]` here."""
+class BlockState:
+    """A block's forecaster on the finest grid: its action l is action `places[l]` here.
+
+    `inner` learns from its mix and not from the action drawn, so it is always told action 0.
+    """
 
     inner: State[Outcome]
     places: Integers
@@ -45,52 +47,47 @@ class Embedded:
 
 @dataclass(frozen=True)
 class _Refining(OnGrid):
-    """Block k = 1, …, `levels` uses the grid with base^k divisions. The last block never ends."""
+    """Block k plays on `grids[k]` for `lengths[k]` stages. The last block never ends."""
 
     outcomes: int = 2
     levels: int = 4
+    grids: list[Triangulation] = field(init=False, repr=False, compare=False)
+    lengths: list[int | None] = field(init=False, repr=False, compare=False)
 
     def use_levels(self, base: int, growth: int) -> None:
+        """Give block k = 1, …, `levels` the grid with base^k divisions, and growth^k stages."""
         levels = whole(self.levels, "levels")
         if levels > math.log(MAX_SITES, base):
             raise LimitError(f"levels is {levels}; the limit is {int(math.log(MAX_SITES, base))}")
         self.use_grid(self.outcomes, base**levels)
-        grids = [Triangulation(self.outcomes, base ** (k + 1)) for k in range(levels)]
-        vars(self).update(levels=levels, _grids=grids, _growth=growth)
-
-    @property
-    def grids(self) -> list[Triangulation]:
-        """The grid of each block."""
-        return list(vars(self)["_grids"])
+        grids = [Triangulation(self.outcomes, base**k) for k in range(1, levels + 1)]
+        lengths = [*(growth**k for k in range(1, levels)), None]
+        vars(self).update(levels=levels, grids=grids, lengths=lengths)
 
     @abstractmethod
-    def _block(self, k: int, setting: Setting) -> State[Outcome]: ...
+    def _block(self, k: int, setting: Setting) -> State[Outcome]:
+        """The forecaster of block k, on its own grid."""
 
     @abstractmethod
     def _total(self, k: int, n: int, setting: Setting) -> float:
-        """The most that n stages of block k add to n times the measure."""
+        """The most that n stages of block k add to the summed error."""
 
     def _embedded(self, k: int, setting: Setting) -> Any:
         coarse = self.grids[k]
         places = self.grid.index(coarse.counts * (self.grid.divisions // coarse.divisions))
         inner = self._block(k, Setting(len(places), exact=setting.exact))
-        return Embedded(inner, places, setting.zeros(setting.actions))
-
-    def _length(self, k: int) -> int | None:
-        return int(vars(self)["_growth"] ** (k + 1)) if k + 1 < self.levels else None
-
-    def _maker(self, k: int) -> "partial[Any]":
-        return partial(self._embedded, k)
+        return BlockState(inner, places, setting.zeros(setting.actions))
 
     @cached_property
     def schedule(self) -> Doubling[Outcome]:
-        return Doubling(blocks=self._maker, length=self._length)
+        makers = [partial(self._embedded, k) for k in range(self.levels)]
+        return Doubling(blocks=makers.__getitem__, length=self.lengths.__getitem__)
 
     def state(self, setting: Setting) -> State[Outcome]:
         self.require(setting)
-        # The blocks are few, so all are started, whatever the horizon.
-        ever = sum(self._length(k) or 1 for k in range(self.levels))
-        return self.schedule.state(Setting(setting.actions, ever, exact=setting.exact))
+        # The blocks are few, so a horizon that reaches the last one starts them all at once.
+        horizon = sum(length or 1 for length in self.lengths)
+        return self.schedule.state(Setting(setting.actions, horizon, exact=setting.exact))
 
     def bound(self, n: int, setting: Setting) -> float:
         """The mean of the blocks' bounds, weighted by their lengths."""
@@ -102,8 +99,11 @@ class _Refining(OnGrid):
 class RefiningForecaster(_Refining):
     """A `SparseForecaster` with m = 2^k divisions, for m^(S+1) stages, in block k (Theorem 5.11).
 
-    On every path the calibration error is O(n^(−1/(S+1))), until the last of the `levels` leaves
-    it at that grid's ε.
+    On S `outcomes` and every path, the calibration error is O(n^(−1/(S+1))), until the last of the
+    `levels` leaves it at that grid's ε.
+
+    >>> [grid.divisions for grid in RefiningForecaster(outcomes=2, levels=3).grids]
+    [2, 4, 8]
     """
 
     levels: int = 6
@@ -126,32 +126,18 @@ class RefiningForecaster(_Refining):
         return CalibrationError(self.bound, forecasts=self.forecasts, game=self.game)
 
 
-@dataclass(frozen=True, kw_only=True)
-class BoxCalibration(Guarantee[Outcome]):
-    """max_V ‖(1/n) Σ 1{μ_m ∈ V}(μ_m − s_m)‖ ≤ bound. `boxes[l]` numbers the V that hold site l."""
-
-    forecasts: Floats = field(repr=False, compare=False)
-    boxes: Integers = field(repr=False, compare=False)
-    name = "calibration error of a box"
-
-    def measure(self, history: History) -> Array:
-        sites = biases(history, self.forecasts).swapaxes(0, 1)
-        sums = np.zeros((self.boxes.max() + 1, *sites.shape[1:]))
-        for level in self.boxes.T:
-            np.add.at(sums, level, sites)
-        error: Array = np.linalg.norm(sums, axis=2).max(axis=0)
-        return error
-
-
 @dataclass(frozen=True)
 class MultiscaleForecaster(_Refining):
     """Calibrated on each of the nested boxes of side 3^(−k) at once (Theorem 5.14, with E5).
 
-    Block k lasts `growth`^k stages and rounds, to the grid with 3^k divisions, a forecast that is
-    weakly calibrated for the boxes of levels 1 to k. On every path, n_k stages of it add at most
-    √(2k n_k) + n_k δ_k/4 to the summed error of any box, where δ_k is the diameter of a cell. So
-    the error is O(√(ln n/n)) until the last of the `levels`. The thesis takes `growth`
-    3; 9 keeps its rate on far coarser grids.
+    Block k lasts `growth`^k stages. Its forecast on the `outcomes` is weakly calibrated for the
+    boxes of levels 1 to k, and rounded to the grid with 3^k divisions. On every path, n_k stages of
+    it add at most √(2k n_k) + n_k δ_k/4 to the summed error of any box, where δ_k is the diameter
+    of a cell. So the error is O(√(ln n/n)) until the last of the `levels`. The thesis takes a
+    `growth` of 3, and 9 keeps the same rate on far coarser grids.
+
+    >>> MultiscaleForecaster(outcomes=2, levels=3).lengths
+    [9, 81, None]
     """
 
     growth: int = 9
@@ -170,7 +156,7 @@ class MultiscaleForecaster(_Refining):
         return numbers.reshape(k + 1, -1).T.copy()
 
     def _block(self, k: int, setting: Setting) -> State[Outcome]:
-        return balancing(self.grids[k], self.boxes(k), setting)
+        return weak_state(self.grids[k], self.boxes(k), setting)
 
     def _total(self, k: int, n: int, setting: Setting) -> float:
         return math.sqrt(2 * (k + 1) * n) + n * self.grids[k].diameter / 4

@@ -19,18 +19,19 @@ from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
 from verigame.model.targets import Polyhedron
-from verigame.numerics import dot, softmax
+from verigame.numerics import add_scaled, dot, fill, softmax, with_uniform
 from verigame.numerics.projections import Projector
 from verigame.numerics.stage_game import StageGame, stage_game
 
 
 @compiled
 @dataclass(frozen=True)
-class Holding:
-    """Holds x for `length` stages. Flags are kept in orthonormal coordinates, by `axes`.
+class BlockWeightsState:
+    """Plays x for a block of `length` stages, while it sums an `estimate` of the block's flag.
 
-    The worst law y of a flag μ comes from a matrix game: min_y ρ(p, y) + `penalty`·‖s(y) − μ‖_∞.
-    The penalty exceeds the Lipschitz constant of W, so y has the flag μ.
+    Flags are written on the orthonormal `axes`, and `flags[:, j]` is that of column j. The worst
+    law y with a flag μ solves the matrix game min_y ρ(p, y) + `penalty`·‖s(y) − μ‖_∞, since the
+    penalty exceeds the Lipschitz constant of W. `p` is x before exploration is mixed in.
     """
 
     payoffs: Floats
@@ -42,7 +43,7 @@ class Holding:
     length: int
     rate: float
     exploration: float
-    clock: Integers
+    stage: Integers
     estimate: Floats
     gains: Floats
     p: Floats
@@ -52,17 +53,14 @@ class Holding:
         return self.x
 
     def observe(self, action: int, signal: int) -> None:
-        for k in range(len(self.estimate)):
-            self.estimate[k] += self.axes[action, signal, k] / (self.length * self.x[action])
-        self.clock[0] += 1
-        if self.clock[0] % self.length == 0:
+        add_scaled(self.estimate, self.axes[action, signal], 1 / (self.length * self.x[action]))
+        self.stage[0] += 1
+        if self.stage[0] % self.length == 0:
             y = self.worst(self.projector.project(self.estimate))
             for i in range(len(self.x)):
                 self.gains[i] += dot(self.payoffs[i], y)
-            softmax(self.gains, self.rate, self.p)
-            for i in range(len(self.x)):
-                self.x[i] = (1 - self.exploration) * self.p[i] + self.exploration / len(self.x)
-            self.estimate[:] = 0
+            with_uniform(softmax(self.gains, self.rate, self.p), self.exploration, self.x)
+            fill(self.estimate, 0)
 
     def worst(self, flag: Floats) -> Floats:
         """A y with W(p, flag) = ρ(p, y), which makes ρ(·, y) a supergradient of W(·, flag)."""
@@ -78,12 +76,17 @@ class Holding:
 
 @dataclass(frozen=True)
 class BlockWeights(Strategy[Signal]):
-    """Hold a mix for m stages, estimate their flag, project it on the feasible flags, and update
-    exponential weights with a supergradient of W(·, flag).
+    """Exponential weights by blocks (Lugosi, Mannor and Stoltz), with external regret O(n^(−1/5)).
 
-    For a horizon n, by default m = n^(3/5), exploration is uniform with weight γ = n^(−1/5), and
-    the rate is η = √(8 ln I/⌈n/m⌉) on payoffs of range 1. External regret is then O(n^(−1/5)).
-    Without a horizon, play `Doubling(BlockWeights())`.
+    It holds a mix for m = `length` stages, estimates their flag, projects it on the feasible flags,
+    and updates the weights with a supergradient of W(·, flag). It explores uniformly with the
+    weight γ = `exploration`. For a horizon n the defaults are m = n^(3/5) and γ = n^(−1/5), and the
+    rate is η = √(8 ln I/⌈n/m⌉) on payoffs of range 1. Without a horizon, play it in `Doubling`.
+    A game is refused if the Lipschitz constant of W takes over `time_limit` seconds to compute.
+
+    >>> length, rate, exploration = BlockWeights().tuning(vg.Setting(actions=2, horizon=10**5))
+    >>> length, round(exploration, 2)
+    (1000, 0.1)
     """
 
     length: int | None = None
@@ -97,7 +100,7 @@ class BlockWeights(Strategy[Signal]):
         vars(self).update(length=None if self.length is None else whole(self.length, "length"))
 
     def tuning(self, setting: Setting) -> tuple[int, float, float]:
-        """m, η and γ."""
+        """The length m of a block, the rate η and the weight γ of exploration."""
         if (n := setting.horizon) is None:
             raise InputError("BlockWeights needs a horizon; give one, or Doubling(BlockWeights())")
         length = self.length or round(n**0.6)
@@ -108,10 +111,8 @@ class BlockWeights(Strategy[Signal]):
         """M_W, the Lipschitz constant of W in the flag, for payoffs scaled to range 1."""
 
         def make() -> float:
-            span = np.ptp(game.payoffs.exact) or 1
-            return math.sqrt(
-                worst_case_lipschitz_squared(game, time_limit=self.time_limit) / span**2
-            )
+            square = worst_case_lipschitz_squared(game, time_limit=self.time_limit)
+            return math.sqrt(square / (np.ptp(game.payoffs.exact) or 1) ** 2)
 
         try:
             return once(game, "slope", make)
@@ -120,26 +121,28 @@ class BlockWeights(Strategy[Signal]):
                 f"the Lipschitz constant of W takes over {self.time_limit:g} s; raise time_limit"
             ) from None
 
-    def state(self, setting: Setting) -> Holding:
+    def state(self, setting: Setting) -> BlockWeightsState:
         if setting.exact:
             raise InputError("exponential weights are irrational; use floats")
-        game, tuning = setting.known_game(), self.tuning(setting)
+        game, (length, rate, exploration) = setting.known_game(), self.tuning(setting)
         payoffs, slope = Benchmark.of(game).payoffs, self.slope(game)
         axes, flags, feasible = once(game, "axes", lambda: _coordinates(game))
         uniform = np.full(game.actions, 1 / game.actions)
-        return Holding(
-            payoffs / (np.ptp(payoffs) or 1),
-            axes,
-            flags,
-            feasible.projector(),
-            stage_game(2 * len(flags), game.outcomes, setting.exact),
-            2 * math.sqrt(len(flags)) * slope + 1,
-            *tuning,
-            np.zeros(1, np.int64),
-            np.zeros(len(flags)),
-            0 * uniform,
-            uniform.copy(),
-            uniform,
+        return BlockWeightsState(
+            payoffs=payoffs / (np.ptp(payoffs) or 1),
+            axes=axes,
+            flags=flags,
+            projector=feasible.projector(),
+            game=stage_game(2 * len(flags), game.outcomes, setting.exact),
+            penalty=2 * math.sqrt(len(flags)) * slope + 1,
+            length=length,
+            rate=rate,
+            exploration=exploration,
+            stage=np.zeros(1, np.int64),
+            estimate=np.zeros(len(flags)),
+            gains=np.zeros(game.actions),
+            p=uniform.copy(),
+            x=uniform,
         )
 
     @property

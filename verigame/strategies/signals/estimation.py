@@ -6,11 +6,12 @@ Nature's law y through its flag alone (Lemma 6.17).
 """
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -18,22 +19,29 @@ from verigame.analysis.signals.flags import Flags
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError
 from verigame.guarantees.history import History, Inequality
-from verigame.learners.feedback import Payoffs
+from verigame.learners.feedback import Payoffs, Signal
 from verigame.learners.protocols import State
 from verigame.learners.setting import Setting
+from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Exact, Floats, Integers, Rationals
-from verigame.numerics import Array, Real
+from verigame.numerics import Array, Real, add_scaled, like, scaled
+from verigame.numerics.scalars import when_compiled
 
 ROUNDS = 6
 """How many exploration laws are tried, each weighing the actions by the last one's variances."""
+LEAST_COST = 1e-3
+"""Added to the cost of exploring each action, so that a free action gets a finite weight."""
+LAW_STEPS = 240
+"""An exploration law's weights are whole numbers up to this, which keeps its fractions short."""
 
 
 def _decay(scale: Real, stage: int) -> Real:
     return scale / math.pow(stage, 1 / 3)
 
 
+@when_compiled(_decay)
 def decay(scale: Real, stage: int) -> Real:
     """scale · stage^(−1/3). On Fractions the root is rounded, and exact at the cubes."""
     if isinstance(scale, float):
@@ -41,17 +49,15 @@ def decay(scale: Real, stage: int) -> Real:
     return scale / Fraction(stage ** (1 / 3)).limit_denominator(16)
 
 
-vars(decay)["when_compiled"] = _decay
-
-
 @compiled
 @dataclass(frozen=True)
-class Estimating:
-    """Type l plays (1 − e) x(l) + e · `explored`, and `inner` gives the law of the type.
+class FlagEstimationState:
+    """Type l plays (1 − e) x(l) + e · `explored`, and `inner` gives the `law` of the type.
 
-    The type is drawn after the action, from its law given that action: the same joint law as
-    drawing it first, but `mix` reveals nothing private. Score r is estimated by
-    offsets[r] + forms[i,s,r], the latter divided by the probability of i if the learner explores.
+    The type is drawn after the action, from its law given that action. That is the same joint law
+    as drawing it first, but `mix` reveals nothing private. After action i and signal s, score r is
+    estimated by offsets[r] + forms[i,s,r]. If the learner explores, the form is divided by the
+    probability of i. `weight` holds this stage's e, and `stage` the number of stages played.
     """
 
     inner: State[Payoffs]
@@ -64,7 +70,8 @@ class Estimating:
     sampled: bool
     types: int
     rng: np.random.Generator
-    clock: Integers  # The stages played, and the last type.
+    stage: Integers
+    drawn_type: Integers
     weight: Array
     law: Array
     x: Array
@@ -73,38 +80,35 @@ class Estimating:
     def mix(self) -> Array:
         e = self.scale
         if self.decays:
-            e = min(decay(e, self.clock[0] + 1), e / e)
+            e = min(decay(e, self.stage[0] + 1), like(e, 1))
         self.weight[0] = e
-        for i in range(len(self.x)):
-            self.x[i] = e * self.explored[i]
-        law = self.inner.mix()
+        scaled(self.explored, e, self.x)
+        law = scaled(self.inner.mix(), 1, self.law)
         for l in range(len(law)):
-            self.law[l] = law[l]
             if law[l] != 0:
-                for i in range(len(self.x)):
-                    self.x[i] += (1 - e) * law[l] * self.responses[l, i]
+                add_scaled(self.x, self.responses[l], (1 - e) * law[l])
         return self.x
 
     def observe(self, action: int, signal: int) -> None:
         e, chance = self.weight[0], self.x[action]
-        label, left, own = 0, self.rng.random() * chance, chance
+        # Draw the type by inversion. `own` is the probability of the action under that type.
+        drawn, left, own = 0, self.rng.random() * chance, chance
         for l in range(len(self.law)):
             if self.law[l] != 0:
                 given = (1 - e) * self.responses[l, action] + e * self.explored[action]
                 if given != 0:
-                    label, left, own = l, left - self.law[l] * given, given
+                    drawn, left, own = l, left - self.law[l] * given, given
                     if left < 0:
                         break
-        self.clock[0], self.clock[1] = self.clock[0] + 1, label
-        factor = e + 1 if e == 0 else 1 / (own if self.sampled else chance)
-        table = min(action, len(self.forms) - 1)
-        for r in range(len(self.estimates)):
-            self.estimates[r] = self.offsets[r] + factor * self.forms[table, signal, r]
-        self.inner.observe(label, self.estimates)
+        self.stage[0] += 1
+        self.drawn_type[0] = drawn
+        factor = like(e, 1) if e == 0 else 1 / (own if self.sampled else chance)
+        # Under full monitoring, all actions share one table of forms.
+        form = self.forms[min(action, len(self.forms) - 1), signal]
+        self.inner.observe(drawn, add_scaled(scaled(self.offsets, 1, self.estimates), form, factor))
 
     def last_type(self) -> int:
-        label: int = self.clock[1]
-        return label
+        return int(self.drawn_type[0])
 
 
 @dataclass(frozen=True)
@@ -128,14 +132,21 @@ class Exploration:
         return min(n, 1.5 * scale * n ** (2 / 3)), math.floor(clipped) + inverses
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """Types, scores and their estimator in one game: all that is computed before play.
+class Constants(NamedTuple):
+    size: float  # D², the largest squared norm of a stage's true gains.
+    noise: float  # σ²: the estimated gains of stage t have a total variance of at most σ²/e_t.
+    cost: float  # C, the most that a stage of exploration can lose.
 
-    `responses` is L x I and `scores` is R x J. When type l is played, the inner learner adds to its
-    sums the differences scores[a] − scores[b] for the pairs in `gains[l]`, and keeps the positive
-    part of these sums small by Blackwell's condition. `losses[i,j]` is the vector that playing i in
-    place of a response may add. Scores and losses are in multiples of `unit`.
+
+@dataclass(frozen=True, eq=False)
+class EstimationPlan:
+    """All that is computed before play in one game: the types, the scores and their estimator.
+
+    Row l of `responses` is x(l), and row r of `scores` is g_r. `gains[l]` holds two arrays of
+    indices, a and b. When type l is played, the inner learner adds scores[a] − scores[b] to its
+    sums, and keeps their positive part small by Blackwell's condition. `losses[i,j]` is the most
+    that playing i in place of a response adds to them against column j. Scores and losses are in
+    multiples of `unit`. `forms` and `offsets` are the estimator of `FlagEstimationState`.
     """
 
     game: Game
@@ -163,14 +174,14 @@ class Plan:
         With `printed`, exploration is uniform with the weight min(1, I n^(−1/3)) (E39).
         """
         unit = abs(scores).max() or Fraction(1)
-        scores, none = scores / unit, Rationals([0] * len(scores))
+        scores, no_offsets = scores / unit, Rationals([0] * len(scores))
         parts = Rationals(responses), Rationals(scores), gains, Rationals(losses / unit).floats
         uniform = Exploration(Law.uniform(game.actions))
         if (direct := _direct(game, responses, scores)) is not None:
-            return cls(game, *parts, float(unit), uniform, Rationals(direct), none)
+            return cls(game, *parts, float(unit), uniform, Rationals(direct), no_offsets)
         forms = Rationals(Flags(game).lift(scores).transpose(1, 2, 0))
         exploration = replace(uniform, scale=Fraction(game.actions), decays=True)
-        plan = cls(game, *parts, float(unit), exploration, forms, none)
+        plan = cls(game, *parts, float(unit), exploration, forms, no_offsets)
         return plan if printed else plan._tuned()
 
     def _tuned(self) -> Self:
@@ -185,12 +196,13 @@ class Plan:
         weights = np.ones(self.game.actions)
         for _ in range(ROUNDS):
             forms = flags.lift(self.scores, Law(_rounded(weights))).transpose(1, 2, 0)
+            # Centring each action's form on the signals that it can send lowers its variance.
             sent = (self.game.signal_laws.exact != 0).any(axis=1)[..., None].astype(int)
             means = forms.sum(axis=1, keepdims=True) / sent.sum(axis=1, keepdims=True)
             centred, offsets = Rationals(forms - sent * means), Rationals(means.sum(axis=(0, 1)))
             plan = replace(self, forms=centred, offsets=offsets)
             variances = np.max([m.max(axis=(1, 2), initial=0) for m in plan._moments()], axis=0)
-            weights = np.sqrt(variances / (costs + 1e-3))
+            weights = np.sqrt(variances / (costs + LEAST_COST))
             law = Law(_rounded(weights))
             spreads = (np.tensordot(_inverse(law), m, 1).max(initial=0) for m in plan._moments())
             noise, cost = max(spreads), max(self.cost(law.floats), 1e-9)
@@ -210,8 +222,7 @@ class Plan:
             yield self.game.signal_laws.floats @ (forms[..., plus] - forms[..., minus]) ** 2
 
     @cached_property
-    def constants(self) -> tuple[float, float, float]:
-        """D², σ² and C: a stage's gains have squared norm ≤ D², and variance ≤ σ²/e_t in all."""
+    def constants(self) -> Constants:
         scores, law = self.scores.floats, self.exploration.law
         squares = [((scores[plus] - scores[minus]) ** 2).sum(axis=0) for plus, minus in self.gains]
         noise = 0.0
@@ -220,7 +231,7 @@ class Plan:
         elif self.game.signals is not None:
             pairs = zip(self._moments(), squares, strict=True)
             noise = max(0, *((m.sum(axis=2) - square).max() for m, square in pairs))
-        return float(np.max(squares)), float(noise), self.cost(law.floats)
+        return Constants(float(np.max(squares)), float(noise), self.cost(law.floats))
 
     def gain(self, n: int, drawn: bool) -> float:
         """A bound on E‖(mean true gains)⁺‖: (√(nD² + σ²S) + σ√S)/n, where S = Σ 1/e_t.
@@ -234,17 +245,12 @@ class Plan:
 
     def loss(self, n: int) -> float:
         """C Σ e_t / n, the mean cost of exploring."""
-        return self.unit * self.constants[2] * self.exploration.sums(n)[0] / n
+        return self.unit * self.constants.cost * self.exploration.sums(n)[0] / n
 
-    def explores(self, history: History) -> Inequality:
-        least = np.outer(self.exploration.weights(history.stages), self.exploration.law.floats)
-        short = (least - history.at(history.mixes).astype(float)).max(axis=1)
-        return Inequality("the mix is at least the exploration", short, 0, 1e-6)
-
-    def state(self, setting: Setting, inner: Any, sampled: bool = False) -> Estimating:
+    def state(self, setting: Setting, inner: Any, sampled: bool = False) -> FlagEstimationState:
         """`inner` is a state with one action a type, which takes the R scores for its payoffs."""
         types = len(self.responses)
-        return Estimating(
+        return FlagEstimationState(
             inner=inner,
             responses=setting.array(self.responses),
             explored=setting.array(self.exploration.law),
@@ -255,7 +261,8 @@ class Plan:
             sampled=bool(sampled),
             types=types,
             rng=setting.rng,
-            clock=np.zeros(2, np.int64),
+            stage=np.zeros(1, np.int64),
+            drawn_type=np.zeros(1, np.int64),
             weight=setting.zeros(1),
             law=setting.zeros(types),
             x=setting.zeros(self.game.actions),
@@ -263,8 +270,24 @@ class Plan:
         )
 
 
+@dataclass(frozen=True)
+class FlagEstimation(Strategy[Signal]):
+    """The base of the strategies that play an `EstimationPlan`."""
+
+    @abstractmethod
+    def plan(self, game: Game) -> EstimationPlan:
+        """The responses, the estimator and the `exploration` in this game."""
+
+    def explores(self, history: History) -> Inequality:
+        """The condition that every mix gives each action its share of the exploration."""
+        exploration = self.plan(history.setting.known_game()).exploration
+        least = np.outer(exploration.weights(history.stages), exploration.law.floats)
+        short = (least - history.at(history.mixes).astype(float)).max(axis=1)
+        return Inequality("the mix is at least the exploration", short, 0, 1e-6)
+
+
 def _direct(game: Game, responses: Exact, scores: Exact) -> Exact | None:
-    """Forms with which each action played estimates the scores alone, if there are any."""
+    """Forms with which each action of a response estimates the scores alone, or else None."""
     if game.signals is None:
         return scores.T[None]
     forms = np.zeros((game.actions, len(game.signal_names), len(scores)), object)
@@ -279,7 +302,7 @@ def _direct(game: Game, responses: Exact, scores: Exact) -> Exact | None:
 
 def _rounded(weights: Floats) -> Exact:
     """A law with short fractions, near the proportions of `weights` and with their support."""
-    shares = np.ceil(weights / weights.max() * 240).astype(int).astype(object)
+    shares = np.ceil(weights / weights.max() * LAW_STEPS).astype(int).astype(object)
     return np.asarray(shares * Fraction(1, shares.sum()))
 
 

@@ -14,26 +14,30 @@ from verigame.errors import InputError, LimitError, require_positive
 from verigame.exact.deadline import OutOfTime
 from verigame.exact.lp import Program
 from verigame.exact.matrices import fmpqs
-from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.signals import RegretByType
-from verigame.learners.feedback import Signal
 from verigame.learners.setting import Setting
-from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Exact
 from verigame.strategies.regret.graph_matching import Graph, GraphRegretMatching
-from verigame.strategies.signals.approach import orthant
-from verigame.strategies.signals.estimation import Estimating, Plan
+from verigame.strategies.signals.blackwell import orthant_state
+from verigame.strategies.signals.estimation import (
+    EstimationPlan,
+    FlagEstimation,
+    FlagEstimationState,
+)
 
 Calibrating = Literal["diagram", "neighbours", "complex"]
 
 
 @dataclass(frozen=True, eq=False)
-class Forecasts:
-    """Types that forecast the flag: l is right where its score is the highest, and plays x(l)."""
+class FlagForecaster:
+    """Internal regret matching along `graph`, among types that each forecast a set of flags.
 
-    plan: Plan
+    Type l is the right forecast where its score is the highest, and it plays the response x(l).
+    """
+
+    plan: EstimationPlan
     graph: Graph
 
     @classmethod
@@ -44,16 +48,18 @@ class Forecasts:
         scores: Exact,
         graph: Graph | None = None,
         printed: bool = False,
-    ) -> "Forecasts":
+    ) -> "FlagForecaster":
         """Each type is compared with those that `graph` joins it to, by default with all."""
         size, payoffs = len(responses), game.vectors
         graph = graph or Graph(size, np.ndindex(size, size))
         sources, targets = graph.ends
         gains = [(targets[sources == l], sources[sources == l]) for l in range(size)]
         losses = np.tensordot(responses, payoffs, 1).max(axis=0) - payoffs
-        return cls(Plan.of(game, responses, scores - scores[0], gains, losses, printed), graph)
+        return cls(
+            EstimationPlan.of(game, responses, scores - scores[0], gains, losses, printed), graph
+        )
 
-    def state(self, setting: Setting, sampled: bool = False) -> Estimating:
+    def state(self, setting: Setting, sampled: bool = False) -> FlagEstimationState:
         types = replace(setting, actions=self.graph.size, game=None)
         inner = GraphRegretMatching(self.graph, sampled).state(types)
         return self.plan.state(setting, inner, sampled)
@@ -67,26 +73,22 @@ class Forecasts:
         """
         plan, game = self.plan, self.plan.game
         scores, total = plan.scores.exact, ([[1] * game.outcomes], [1])
-        optima = [
-            Program(
-                floor - earned, (scores[plus] - scores[minus], [0] * len(plus)), total
-            ).maximum()
-            for earned, (plus, minus) in zip(
-                plan.responses.exact @ game.vectors[..., 0], plan.gains, strict=True
-            )
-            for floor in complex_of(game).floors
-        ]
+        optima = []
+        for x, (plus, minus) in zip(plan.responses, plan.gains, strict=True):
+            cell, earned = (scores[plus] - scores[minus], [0] * len(plus)), x @ game.vectors[..., 0]
+            for floor in complex_of(game).floors:
+                optima.append(Program(floor - earned, cell, total).maximum())
         slope = max(sum(optimum.duals) for optimum in optima)
         return max(0, *(float(optimum.value) for optimum in optima)), float(slope) / plan.unit
 
     def bound(self, n: int, setting: Setting, slope: float, sampled: bool = False) -> float:
-        """The calibration's error times `slope`, the cost of exploring, and the draws' Δ/(2√n)."""
+        """`slope` times the calibration error, the cost of exploring, and Δ/(2√n) for the draws."""
         plan = self.plan
         return slope * plan.gain(n, not sampled) + plan.loss(n) + setting.span / (2 * math.sqrt(n))
 
 
 @dataclass(frozen=True)
-class Laguerre(Strategy[Signal]):
+class Laguerre(FlagEstimation):
     """Forecast the flag's cell in the best-response complex, and play that cell's response.
 
     The forecasts come from internal regret matching on the scores ⟨λ_l, ĉ⟩, where λ_l is the form
@@ -99,6 +101,9 @@ class Laguerre(Strategy[Signal]):
     updates on the drawn type. `calibration` compares a cell with all others ("diagram"), with its
     "neighbours" only, or holds it to its walls by one matrix game a stage ("complex", 7.22).
     A complex that takes over `time_limit` seconds to compute is refused.
+
+    >>> print(Laguerre().plan(vg.load("label-efficient").game).exploration.law)
+    (1, 0, 0)
     """
 
     printed: bool = False
@@ -111,7 +116,7 @@ class Laguerre(Strategy[Signal]):
             raise InputError(f"calibration is {self.calibration!r}; give one of {known}")
 
     def cells(self, game: Game) -> ResponseComplex:
-        """The complex. Type l is its cell l, unless one mix is best on all cells."""
+        """The best-response complex. Type l is its cell l, unless one mix is best on all cells."""
         try:
             return complex_of(game, self.time_limit)
         except OutOfTime:
@@ -120,51 +125,47 @@ class Laguerre(Strategy[Signal]):
                 "raise Laguerre's time_limit, or play NaiveGrid on a coarse grid"
             ) from None
 
-    def forecasts(self, game: Game) -> Forecasts:
-        def make() -> Forecasts:
+    def forecasts(self, game: Game) -> FlagForecaster:
+        def make() -> FlagForecaster:
             cells, graph = self.cells(game), None
             if not cells.flags.revealing:
                 # A mix that is best on every cell leaves nothing to learn, and nothing to explore.
                 margin, x, _ = saddle(cells.flags.payoffs - fmpqs(cells.floors.exact.max(axis=0)))
                 if margin >= 0:
-                    return Forecasts.of(game, Law(x).exact[None], cells.floors.exact[:1])
+                    return FlagForecaster.of(game, Law(x).exact[None], cells.floors.exact[:1])
             if sparse:
                 pairs = cells.neighbours()
                 graph = Graph(len(cells), pairs + [pair[::-1] for pair in pairs])
             responses = np.array([x.exact for x in cells.responses])
-            return Forecasts.of(game, responses, cells.floors.exact, graph, self.printed)
+            return FlagForecaster.of(game, responses, cells.floors.exact, graph, self.printed)
 
         sparse = self.calibration != "diagram"
         return once(game, (type(self), self.printed, sparse), make)
 
-    def plan(self, game: Game) -> Plan:
-        """The responses, the estimator and the `exploration` in this game."""
+    def plan(self, game: Game) -> EstimationPlan:
         return self.forecasts(game).plan
 
-    def state(self, setting: Setting) -> Estimating:
+    def state(self, setting: Setting) -> FlagEstimationState:
         forecasts = self.forecasts(setting.known_game())
         if self.calibration != "complex":
             return forecasts.state(setting, self.printed)
-        inner = orthant(setting, forecasts.plan, shared=False, sampled=self.printed)
+        inner = orthant_state(setting, forecasts.plan, shared=False, sampled=self.printed)
         return forecasts.plan.state(setting, inner, self.printed)
 
     @property
     def guarantee(self) -> RegretByType:
-        return RegretByType(self.bound, spread=self._spread, conditions=(self._explores,))
+        return RegretByType(self.bound, spread=self._spread, conditions=(self.explores,))
 
     def bound(self, n: int, setting: Setting) -> float:
-        """(√(nD² + σ²S) + σ√S + D√n + C Σ e_t + Δ√n/2)/n, in the notation of `Plan`.
+        """(√(nD² + σ²S) + σ√S + D√n + C Σ e_t + Δ√n/2)/n, in the notation of `EstimationPlan`.
 
-        On neighbours only, the first three terms are multiplied by the H of `Forecasts.transfer`.
+        On neighbours only, the H of `FlagForecaster.transfer` multiplies the first three terms.
         """
         forecasts = self.forecasts(setting.known_game())
         slope = 1 if self.calibration == "diagram" else forecasts.transfer[1]
         return forecasts.bound(n, setting, slope, self.printed)
 
     def _spread(self, game: Game) -> float:
-        # External regret sums the gains of all types towards one cell: use Cauchy-Schwarz.
+        # External regret sums all types' gains towards one cell, which Cauchy-Schwarz bounds.
         size = len(self.cells(game))
         return math.sqrt(max(size - 1, 1)) if self.calibration == "diagram" else size
-
-    def _explores(self, history: History) -> Inequality:
-        return self.plan(history.setting.known_game()).explores(history)

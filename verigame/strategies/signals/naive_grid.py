@@ -13,31 +13,36 @@ from verigame.analysis.signals.flags import Flags, extreme_points
 from verigame.analysis.signals.regret import once
 from verigame.errors import InputError, LimitError, whole
 from verigame.guarantees.guarantee import Guarantee
-from verigame.guarantees.history import History, Inequality
+from verigame.guarantees.history import History
 from verigame.guarantees.signals import RegretByType, by_type, columns
 from verigame.learners.feedback import Signal
 from verigame.learners.setting import Setting
-from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.grids import simplex_grid
 from verigame.model.laws import Flag, Law
 from verigame.model.numbers import Exact, Floats, Number, rational
 from verigame.numerics import Array
-from verigame.strategies.signals.estimation import Estimating, Plan
-from verigame.strategies.signals.laguerre import Forecasts
+from verigame.strategies.signals.estimation import (
+    EstimationPlan,
+    FlagEstimation,
+    FlagEstimationState,
+)
+from verigame.strategies.signals.laguerre import FlagForecaster
 
 Evaluation: TypeAlias = Callable[[Law, Flag], float | Fraction]
 """G(x, μ): what the mixed action x is worth against the flag μ."""
 
 MAX_TYPES = 500
+"""The most points in the grid of flags, since a stage takes up to their cube in steps."""
 MAX_EVALUATIONS = 10**6
+"""The most calls of a user's evaluation in the search for best responses."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class FlagCalibration(Guarantee[Signal]):
     """E max_{l,k} f_n(l)(‖μ̄_n(l) − μ(l)‖² − ‖μ̄_n(l) − μ(k)‖²) ≤ bound, on the unseen true flags."""
 
-    plan: Callable[[Game], Plan]
+    plan: Callable[[Game], EstimationPlan]
     name = "calibration regret on flags"
 
     def measure(self, history: History) -> Array:
@@ -56,7 +61,7 @@ class FlagCalibration(Guarantee[Signal]):
 
 
 @dataclass(frozen=True)
-class NaiveGrid(Strategy[Signal]):
+class NaiveGrid(FlagEstimation):
     """Forecast the flag on a grid, and play a best response to it (6.16, 6.22, 7.7, 8.12).
 
     The grid mixes the extreme flags in multiples of 1/`divisions`. If the responses do not see
@@ -66,6 +71,9 @@ class NaiveGrid(Strategy[Signal]):
     Responses are best for the worst case W, exactly. With another `evaluation`, each is the best
     mixed action in multiples of 1/`divisions`; the guarantee is then the calibration itself, from
     which ε-consistency follows for any evaluation that is regular (Assumption 6.15).
+
+    >>> NaiveGrid(divisions=4, exploration=0.25).epsilon(vg.load("label-efficient").game)
+    0.5
     """
 
     divisions: int = 10
@@ -89,24 +97,24 @@ class NaiveGrid(Strategy[Signal]):
             raise LimitError(f"{error}, or play Laguerre, which needs no grid") from None
         return [flags.at(z) for z in dict.fromkeys(map(tuple, mixtures @ corners))]
 
-    def forecasts(self, game: Game) -> Forecasts:
+    def forecasts(self, game: Game) -> FlagForecaster:
         return once(game, self._key, lambda: self._forecasts(game))
 
-    def plan(self, game: Game) -> Plan:
-        """Score l is ‖μ‖² − ‖μ − μ(l)‖², less score 0."""
+    def plan(self, game: Game) -> EstimationPlan:
+        """Score l is ‖μ − μ(0)‖² − ‖μ − μ(l)‖², which is affine in the flag μ."""
         return self.forecasts(game).plan
 
     @cached_property
     def _key(self) -> Hashable:
-        # A game must stay picklable, so it never holds the evaluation.
+        # The game stores this key and must stay picklable, so a token stands for the evaluation.
         return type(self), self.divisions, self.exploration, self.evaluation and uuid4()
 
-    def _forecasts(self, game: Game) -> Forecasts:
+    def _forecasts(self, game: Game) -> FlagForecaster:
         grid = self.grid(game)
         sites = np.array([flag.exact for flag in grid])
         products = np.tensordot(sites, game.signal_laws.exact, ((1, 2), (0, 2)))
         scores = 2 * products - (sites**2).sum(axis=(1, 2))[:, None]
-        made = Forecasts.of(game, self._responses(game, grid), scores)
+        made = FlagForecaster.of(game, self._responses(game, grid), scores)
         if not (tuned := made.plan.exploration).scale:
             return made
         steady = replace(tuned, scale=rational(self.exploration), decays=False)
@@ -121,26 +129,26 @@ class NaiveGrid(Strategy[Signal]):
         values = [[rational(worth(x, flag), "the evaluation") for x in laws] for flag in grid]
         return np.array([laws[row.index(max(row))].exact for row in values])
 
-    def state(self, setting: Setting) -> Estimating:
+    def state(self, setting: Setting) -> FlagEstimationState:
         return self.forecasts(setting.known_game()).state(setting)
 
     def epsilon(self, game: Game) -> float:
-        """The worst-case regret by type that may remain in the limit: the grid's, and exploring."""
+        """The regret by type that may remain in the limit, from the grid and from exploring."""
         return self.forecasts(game).transfer[0] + self.plan(game).loss(1)
 
     @property
     def guarantee(self) -> Guarantee[Signal]:
         if self.evaluation is not None:
             return self.calibration
-        return RegretByType(self.bound, spread=self._types, conditions=(self._explores,))
+        return RegretByType(self.bound, spread=self._types, conditions=(self.explores,))
 
     @property
     def calibration(self) -> FlagCalibration:
         """The guarantee that holds whatever the evaluation."""
-        return FlagCalibration(self._gain, plan=self.plan, conditions=(self._explores,))
+        return FlagCalibration(self._gain, plan=self.plan, conditions=(self.explores,))
 
     def bound(self, n: int, setting: Setting) -> float:
-        """ε + O(n^(−1/2)), with the constants of `Forecasts.transfer`."""
+        """ε + O(n^(−1/2)), with the constants of `FlagForecaster.transfer`."""
         forecasts = self.forecasts(setting.known_game())
         epsilon, slope = forecasts.transfer
         return epsilon + forecasts.bound(n, setting, slope)
@@ -150,6 +158,3 @@ class NaiveGrid(Strategy[Signal]):
 
     def _types(self, game: Game) -> int:
         return len(self.plan(game).responses)
-
-    def _explores(self, history: History) -> Inequality:
-        return self.plan(history.setting.known_game()).explores(history)

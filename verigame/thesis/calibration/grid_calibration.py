@@ -1,4 +1,4 @@
-"""Calibration on grids and graphs: Theorem 3.12, section 5.2 and Lemma 6.3."""
+"""Calibration on grids and graphs: Theorems 3.12 and 5.11, and Lemmas 5.10, 5.12 and 6.3."""
 
 import math
 from fractions import Fraction
@@ -7,20 +7,30 @@ from typing import cast
 
 import numpy as np
 
+import verigame as vg
 from verigame.analysis.regret import internal_regret, regrets
-from verigame.claims.checks import certificate, for_all, proof, statistical
-from verigame.claims.claim import LIMIT, Claim, Erratum, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.claims.learning import exact_play, keeps, meets_conditions
-from verigame.learners.setting import Setting
-from verigame.model.laguerre import LaguerreDiagram
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    certificate,
+    erratum,
+    exact_play,
+    for_all,
+    keeps,
+    meets_conditions,
+    proof,
+    statistical,
+)
+from verigame.claims.claim import LIMIT, Erratum
 from verigame.model.numbers import Exact
 from verigame.model.triangulation import Triangulation
-from verigame.strategies.calibration.grids import Forecaster, SparseForecaster
-from verigame.strategies.calibration.refining import RefiningForecaster
-from verigame.strategies.regret.graph_matching import Graph
-from verigame.symbolic.proof import Proof
+from verigame.strategies import Graph, RefiningForecaster, SparseForecaster
+from verigame.symbolic import Proof
 from verigame.thesis.regret.matching import THEOREM_5_7, joint, orthant_step, squared_excess
+from verigame.thesis.signals.shared_checks import mixes_along
 
 HALF = Fraction(1, 2)
 
@@ -53,11 +63,13 @@ def neighbours_suffice(t: Example) -> None:
     t.reach("equality", any(squares == bounds))
 
 
-def cube(states: int, parts: int) -> Forecaster:
+def cube(states: int, parts: int) -> vg.Forecaster:
     """The grid {0, 1/m, …, 1}^(S−1) with edges along the axes. State 0 is the origin."""
     counts = np.array(list(product([0], *[range(parts + 1)] * (states - 1))))
     edges = np.argwhere(abs(counts[:, None] - counts).sum(axis=2) == 1)
-    return Forecaster(LaguerreDiagram(counts * Fraction(1, parts)), graph=Graph(len(counts), edges))
+    return vg.Forecaster(
+        vg.LaguerreDiagram(counts * Fraction(1, parts)), graph=Graph(len(counts), edges)
+    )
 
 
 @for_all(15)
@@ -70,7 +82,7 @@ def cube_suffices(t: Example) -> None:
     gains = np.bincount(sources, np.maximum(squares[sources] - squares[targets], 0) ** 2)
     epsilon = math.sqrt(size - 1) / (2 * parts)
     t.at_most(np.sqrt(squares), epsilon + parts / 2 * np.sqrt(gains), 1e-12)
-    radius = forecaster.bound(1, Setting(len(squares)))
+    radius = forecaster.bound(1, vg.Setting(len(squares)))
     t.at_most((parts / 2 * radius) ** 2, 2 * (size - 1 + epsilon**2), 1e-12)
 
 
@@ -145,7 +157,7 @@ def graphs_on_fractions(t: Example) -> None:
     size = t.integer(2, 5)
     sites, joined = t.law(size, 3), t.array(size, size) >= 0
     graph = Graph(size, np.argwhere(joined | (np.roll(np.eye(size), 1, axis=1) > 0)))
-    forecaster = Forecaster(LaguerreDiagram(sites), graph=graph, first=t.integer(0, size - 1))
+    forecaster = vg.Forecaster(vg.LaguerreDiagram(sites), graph=graph, first=t.integer(0, size - 1))
     history = exact_play(t, forecaster, forecaster.game, stages=6)
     meets_conditions(t, forecaster, history)
     longest = ((sites[graph.ends[0]] - sites[graph.ends[1]]) ** 2).sum(axis=1).max()
@@ -193,10 +205,8 @@ def blocks_start_afresh(t: Example) -> None:
     refining = RefiningForecaster(2, 2)
     history = exact_play(t, refining, refining.game, stages=12)
     t.equal(history.mixes[:8, 1::2], 0)
-    fresh = SparseForecaster(2, 4).start(history.setting)
-    for x, outcome in zip(history.mixes[8:], np.asarray(history.outcomes)[8:], strict=True):
-        t.equal(x, fresh.mix())
-        fresh.observe(0, outcome)
+    moves = [(0, outcome) for outcome in np.asarray(history.outcomes)[8:]]
+    t.equal(history.mixes[8:], mixes_along(SparseForecaster(2, 4), history.setting, moves))
 
 
 @statistical()
@@ -206,7 +216,7 @@ def refining_keeps_the_rate(t: Sample) -> None:
     for size, levels in ((2, 7), (3, 4)):
         forecaster = RefiningForecaster(size, levels)
         stages = np.unique(np.geomspace(1, 2 ** ((size + 1) * levels), 60).astype(int))
-        bounds = [forecaster.bound(n, Setting(1)) for n in stages.tolist()]
+        bounds = [forecaster.bound(n, vg.Setting(1)) for n in stages.tolist()]
         # With V ≤ S(S − 1) and L ≤ (3/2) m^(S−1), a whole block adds at most `block` times m^S.
         # These sum geometrically, and the current block has m ≤ 2n^(1/(S+1)).
         block = math.sqrt(size) / 2 + size * math.sqrt(1.5 * (size - 1))
@@ -232,7 +242,7 @@ THEOREM_5_11 = Claim(
 )
 def E10(t: Evidence) -> None:
     """On the grid {0, 1/2, 1}, always forecast 1/2 when the frequency is 2/5."""
-    forecaster, mean = Forecaster.on_grid(2, 2), np.array([Fraction(3, 5), Fraction(2, 5)])
+    forecaster, mean = vg.Forecaster.on_grid(2, 2), np.array([Fraction(3, 5), Fraction(2, 5)])
     t.at_most(regrets(np.outer([0, 1, 0], mean), forecaster.game.payoffs.exact), 0)
     square = forecaster.diagram.powers(mean)[1]
     t.refute(square <= Fraction(1, 100), f"no regret, yet the squared error is {square} > (1/10)²")
@@ -242,7 +252,7 @@ def E10(t: Evidence) -> None:
 def nets_give_epsilon(t: Example) -> None:
     """Exactly, on simplex grids: random laws lie within ε = √S/(2m) of the grid, and in play
     f(l)(‖s̄(l) − μ(l)‖² − ε²) ≤ max_k R̄[l,k]."""
-    forecaster = Forecaster.on_grid(size := t.integer(2, 3), parts := t.integer(1, 5 - size))
+    forecaster = vg.Forecaster.on_grid(size := t.integer(2, 3), parts := t.integer(1, 5 - size))
     radius = Fraction(size, 4 * parts**2)
     t.at_most(forecaster.diagram.powers(t.law(size)).min(), radius)
     history = exact_play(t, forecaster, forecaster.game, stages=3)

@@ -1,4 +1,4 @@
-"""Tails of bounded martingales, on the line and in R^d."""
+"""The Hoeffding-Azuma inequality on the line and in R^d: Lemmas 7.24, 7.25 and 9.9."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -7,12 +7,9 @@ from math import comb
 
 import numpy as np
 
-from verigame.claims.checks import certificate, for_all, proof
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
-from verigame.model.laguerre import LaguerreDiagram
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import Term, exp, log, sqrt
+import verigame as vg
+from verigame.claims import Claim, Evidence, Example, Grade, certificate, erratum, for_all, proof
+from verigame.symbolic import Proof, Term, exp, log, sqrt
 
 _Step = dict[tuple[int, int], Fraction]
 """A centred law on the integer plane."""
@@ -23,6 +20,7 @@ def _tail(n: int, epsilon: Fraction, bound: int) -> Term:
 
 
 def _two_points(a: int, b: int, direction: tuple[int, int]) -> _Step:
+    """The centred law on −a and b times `direction`."""
     u, v = direction
     return {(-a * u, -a * v): Fraction(b, a + b), (b * u, b * v): Fraction(a, a + b)}
 
@@ -34,13 +32,8 @@ def _worst(steps: list[_Step], radius: int) -> Callable[[int], Fraction]:
     def chance(left: int, x: int = 0, y: int = 0) -> Fraction:
         if (reached := x * x + y * y >= radius**2) or not left:
             return Fraction(reached)  # Once there, the martingale may stand still.
-        return max(
-            sum(
-                (p * chance(left - 1, abs(x + u), abs(y + v)) for (u, v), p in law.items()),
-                Fraction(),
-            )
-            for law in steps
-        )
+        after = {(u, v): chance(left - 1, abs(x + u), abs(y + v)) for law in steps for u, v in law}
+        return Fraction(max(sum(p * after[step] for step, p in law.items()) for law in steps))
 
     return chance
 
@@ -81,11 +74,8 @@ def cosh_step(t: Example) -> None:
     """For a centred U with ‖U‖ ≤ K, in dimension 1 to 3, E cosh λ‖a + U‖ ≤ cosh λ‖a‖ cosh λK holds
     exactly for the coefficients of λ², …, λ¹²."""
     count, dimension = t.integer(2, 4), t.integer(1, 3)
-    law, values, a = (
-        (count * t.law(count) + 1) / (2 * count),
-        t.array(count, dimension),
-        t.array(dimension),
-    )
+    law = (count * t.law(count) + 1) / (2 * count)
+    values, a = t.array(count, dimension), t.array(dimension)
     values = values - law @ values
     start, most = (a**2).sum(), (values**2).sum(axis=1).max()
     for k in range(1, 7):
@@ -142,7 +132,7 @@ LEMMA_7_24 = Claim(
     correction="Ū^{lk} is not centred: only its positive part is small. The lemma itself stands.",
 )
 def E40(t: Evidence) -> None:
-    powers = LaguerreDiagram(np.eye(2, dtype=int)).powers([1, 0])
+    powers = vg.LaguerreDiagram(np.eye(2, dtype=int)).powers([1, 0])
     regret, bound = powers[0] - powers[1], 4 * _tail(100, Fraction(1), 2)
     t.refute(
         int(abs(regret) >= 1) <= bound,

@@ -1,4 +1,4 @@
-"""Section 3.1: tests of forecasters, and how one who knows nothing passes them."""
+"""Tests of forecasters: Theorems 3.3 and 3.4, Oakes's adversary, and the examples of 3.1."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,27 +8,38 @@ from typing import Any
 
 import numpy as np
 
-from verigame.analysis.values import value
-from verigame.checking.check import check
-from verigame.checking.counterexamples import Verdict
-from verigame.claims.checks import certificate, for_all, proof, statistical
-from verigame.claims.claim import LIMIT, Claim
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.claims.learning import exact_play, keeps, meets_conditions, uneven
-from verigame.learners.feedback import Outcome
-from verigame.learners.setting import Setting
+import verigame as vg
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Sample,
+    certificate,
+    exact_play,
+    for_all,
+    keeps,
+    meets_conditions,
+    proof,
+    statistical,
+    uneven,
+)
+from verigame.claims.claim import LIMIT
 from verigame.model.numbers import Integers
 from verigame.numerics.invariant_laws import invariant_law
-from verigame.strategies.calibration.bayes import BayesMixture, Laplace
-from verigame.strategies.calibration.grids import Forecaster
-from verigame.strategies.calibration.inspection import InspectedForecaster, InspectionRule
-from verigame.symbolic.proof import Proof
+from verigame.strategies import BayesMixture, InspectedForecaster, InspectionRule, Laplace
+from verigame.symbolic import Proof
 from verigame.thesis.calibration.merging import tree
+from verigame.thesis.signals.shared_checks import mixes_along
+
+
+def _after(state: int) -> Callable[[Integers], object]:
+    return lambda past: len(past) and past[-1] == state
+
 
 HALF = Fraction(1, 2)
 ALWAYS = InspectionRule()
 EVEN_DATES = InspectionRule(when=lambda past: len(past) % 2)
-AFTER_ONE = InspectionRule(when=lambda past: len(past) and past[-1] == 1)
+AFTER_ONE = InspectionRule(when=_after(1))
 LOW = InspectionRule(forecast=lambda law: law[1] < HALF)
 HIGH = InspectionRule(forecast=lambda law: law[1] >= HALF)
 
@@ -52,7 +63,7 @@ def blind_passing(t: Evidence) -> None:
         passes = np.array([[tests[name](*e) for e in row] for row in errors], int)
         chances = np.array([[(1 - abs(a)) * (1 - abs(b)) for a, b in row] for row in errors])
         t.equal(chances.sum(axis=1), 1)
-        t.at_most((chances * passes).sum(axis=1).min(), value(passes).value)
+        t.at_most((chances * passes).sum(axis=1).min(), vg.value(passes).value)
         t.reach("a test that each theory can fail", passes.min(axis=1).max() == 0)
 
 
@@ -151,7 +162,7 @@ def oakes_errors(p: Proof) -> None:
 @for_all(20)
 def oakes_as_shipped(t: Example) -> None:
     """The shipped adversary plays 1 exactly below 1/2, and forces those errors on any forecasts."""
-    grid = Forecaster.on_grid(2, 4)
+    grid = vg.Forecaster.on_grid(2, 4)
     nature = grid.oakes.state(grid.game)
     actions = [t.integer(0, 4) for _ in range(t.integer(1, 6))]
     path = [nature.choose(np.eye(5)[action], 0.0) for action in actions]
@@ -166,7 +177,7 @@ def oakes_as_shipped(t: Example) -> None:
 class _Likeliest:
     """A forecaster made deterministic: it announces the likeliest site of its mix."""
 
-    def __init__(self, forecaster: Forecaster, setting: Setting) -> None:
+    def __init__(self, forecaster: vg.Forecaster, setting: vg.Setting) -> None:
         self.learner = forecaster.start(setting)
 
     def mix(self) -> Any:
@@ -180,10 +191,10 @@ class _Likeliest:
 @statistical()
 def check_refutes_determinism(t: Sample) -> None:
     """`check` finds the bound of a calibrated forecaster broken once its draws are removed."""
-    grid = Forecaster.on_grid(2, 2)
+    grid = vg.Forecaster.on_grid(2, 2)
     options: Any = {"seed": t.seed, "stages": 300, "examples": 0, "level": t.alpha()}
-    report = check(lambda setting: _Likeliest(grid, setting), grid.guarantee, **options)
-    t.true(report.verdict is Verdict.BROKEN, "the bound is found broken")
+    report = vg.check(lambda setting: _Likeliest(grid, setting), grid.guarantee, **options)
+    t.true(report.verdict is vg.Verdict.BROKEN, "the bound is found broken")
 
 
 OAKES = Claim(
@@ -219,7 +230,7 @@ ALTERNATING = Claim(
 @certificate
 def markov_law(t: Evidence) -> None:
     """The chain's invariant law is uniform, so 1/2 has no error in the mean."""
-    exact = Setting(2, exact=True)
+    exact = vg.Setting(2, exact=True)
     t.equal(invariant_law(exact.array([[0.99, 0.01], [0.01, 0.99]]), exact.zeros(2)), HALF)
 
 
@@ -273,10 +284,6 @@ def weighted_step(p: Proof) -> None:
     fixed = p.assume_at_most(new @ (E * g), 0)
     slack = falling @ E**2 + new @ small + 2 * fixed
     p.at_most(new @ (E + g) ** 2, old @ E**2 + new.sum(), slack=slack)
-
-
-def _after(state: int) -> Callable[[Integers], object]:
-    return lambda past: len(past) and past[-1] == state
 
 
 def passes_exactly(t: Example, rules: list[InspectionRule], divisions: int) -> None:
@@ -365,11 +372,8 @@ def low_forecasts_as_scored(t: Example) -> None:
 def passing_forces_learning(t: Evidence) -> None:
     """On 20 ones, the theory built for that rule forecasts 1 from the second stage on."""
     forecaster = InspectedForecaster([ALWAYS], divisions=1)
-    learner, forecasts = forecaster.start(Setting(2, exact=True)), []
-    for _ in range(20):
-        forecasts.append(learner.mix())
-        learner.observe(1, Outcome(1))
-    t.equal([law[1] for law in forecasts[1:]], 1)
+    forecasts = mixes_along(forecaster, vg.Setting.of(forecaster.game, exact=True), [(1, 1)] * 20)
+    t.equal(forecasts[1:, 1], 1)
     t.equal(ALWAYS.score(forecasts, [1] * 20), Fraction(1, 40))
 
 

@@ -1,26 +1,40 @@
-"""Every arrangement of hyperplanes is a Laguerre diagram, and a diagram can be rescaled."""
+"""Laguerre diagrams: Proposition 7.10, rescaling, Buck's bound on the cells, and Lemma 7.11."""
 
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
+import verigame as vg
+from verigame.analysis import arrangement, buck_bound, refine, response_complex
 from verigame.analysis.signals.constants import hoffman_squared
-from verigame.claims.checks import for_all, proof, tie
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
-from verigame.model.laguerre import LaguerreDiagram, from_signs, powers, rescale
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import Term
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    certificate,
+    erratum,
+    for_all,
+    proof,
+    tie,
+)
+from verigame.exact.lp import Constraints
+from verigame.exact.polytopes import Polytope, project
+from verigame.model.laguerre import from_signs, powers, rescale
+from verigame.model.numbers import Entries, Exact
+from verigame.symbolic import Proof, Term
+from verigame.thesis.signals.shared_checks import random_game
 
 
-def _split(diagram: LaguerreDiagram) -> Fraction:
+def _boundary(diagram: vg.LaguerreDiagram) -> Fraction:
     """Where two cells of the line meet: the difference of their powers is affine."""
     at_0, at_1 = (np.diff(diagram.powers([x]))[0] for x in (0, 1))
     return Fraction(at_0 / (at_0 - at_1))
 
 
 @proof
-def arrangement(p: Proof) -> None:
+def least_power(p: Proof) -> None:
     """The power identity; so a point has least power for its own signs, and for other signs only
     if it meets their inequalities too. For any number of hyperplanes, in any dimension."""
     T, D = p.sets("T D")
@@ -77,7 +91,7 @@ def random_arrangements(t: Example) -> None:
     c, b, points = t.array(count, dimension), t.array(count), t.array(6, dimension, low=-3, high=3)
     sides = points @ c.T - b
     signs = np.unique(np.where(sides < 0, -1, 1), axis=0)
-    diagram = LaguerreDiagram.from_hyperplanes(c, b, signs)
+    diagram = vg.LaguerreDiagram.from_hyperplanes(c, b, signs)
     for point, side in zip(points, sides, strict=True):
         t.equal(diagram.cells(point), np.flatnonzero((signs * side >= 0).all(axis=1)))
     cutting = b[np.ptp(signs, axis=0) > 0]
@@ -94,12 +108,14 @@ def random_arrangements(t: Example) -> None:
 )
 def E31(t: Evidence) -> None:
     c, b, signs = 1, 1, (1, -1)
-    printed = LaguerreDiagram([[s * c] for s in signs], [(s * c) ** 2 + 2 * s * b for s in signs])
-    t.refute(
-        _split(printed) == 1,
-        f"for the hyperplane X = 1, the printed diagram splits the line at X = {_split(printed)}.",
+    printed = vg.LaguerreDiagram(
+        [[s * c] for s in signs], [(s * c) ** 2 + 2 * s * b for s in signs]
     )
-    t.equal(_split(LaguerreDiagram.from_hyperplanes([[c]], [b], [[1], [-1]])), 1)
+    t.refute(
+        _boundary(printed) == 1,
+        f"for the hyperplane X = 1, the printed diagram splits the line at X = {_boundary(printed)}.",
+    )
+    t.equal(_boundary(vg.LaguerreDiagram.from_hyperplanes([[c]], [b], [[1], [-1]])), 1)
 
 
 PROPOSITION_7_10 = Claim(
@@ -110,7 +126,7 @@ PROPOSITION_7_10 = Claim(
     Laguerre cell, which may be empty, is where each σ_t (⟨X,c_t⟩ − b_t) ≥ 0. So each polytope of a
     complex is a union of cells, once the hyperplanes include those that define it.""",
     [arrangement_as_shipped, random_arrangements],
-    proved_by=[arrangement, refinement],
+    proved_by=[least_power, refinement],
     errata=[E31],
 )
 
@@ -140,7 +156,7 @@ def random_rescalings(t: Example) -> None:
     """Rescaling a rational diagram of 1 to 4 sites, in dimension 1 to 3, moves no point's cells,
     and divides the shipped M_P by γ."""
     count, dimension, gamma = t.integer(1, 4), t.integer(1, 3), Fraction(t.integer(1, 9), 4)
-    diagram = LaguerreDiagram(t.array(count, dimension), t.array(count))
+    diagram = vg.LaguerreDiagram(t.array(count, dimension), t.array(count))
     t.equal(hoffman_squared(diagram.rescaled(gamma)) * gamma**2, hoffman_squared(diagram))
     points = t.array(4, dimension)
     for point in points:
@@ -158,15 +174,15 @@ def random_rescalings(t: Example) -> None:
 )
 def E36(t: Evidence) -> None:
     sites, gamma = (0, 2), Fraction(1, 2)
-    original = LaguerreDiagram([[mu] for mu in sites])
+    original = vg.LaguerreDiagram([[mu] for mu in sites])
     weights = [gamma**2 * mu**2 - gamma * abs(mu) for mu in sites]
-    printed = LaguerreDiagram(gamma * original.sites.exact, weights)
+    printed = vg.LaguerreDiagram(gamma * original.sites.exact, weights)
     t.refute(
-        _split(printed) == _split(original),
-        f"the sites 0 and 2 split the line at {_split(original)}; "
-        f"with γ = 1/2 the printed weights split it at {_split(printed)}.",
+        _boundary(printed) == _boundary(original),
+        f"the sites 0 and 2 split the line at {_boundary(original)}; "
+        f"with γ = 1/2 the printed weights split it at {_boundary(printed)}.",
     )
-    t.equal(_split(original.rescaled(gamma)), _split(original))
+    t.equal(_boundary(original.rescaled(gamma)), _boundary(original))
 
 
 REMARK_RESCALING = Claim(
@@ -177,4 +193,153 @@ REMARK_RESCALING = Claim(
     [rescaling_as_shipped, random_rescalings],
     proved_by=[rescaling],
     errata=[E36],
+)
+
+
+@certificate
+def buck_counts(t: Evidence) -> None:
+    """Up to 6 hyperplanes in general position, in dimension 1 to 3, make exactly φ cells. The two
+    estimates of φ hold for T and d up to 40."""
+    for count, dimension in product(range(1, 7), range(1, 4)):
+        curve = np.vander(np.arange(1, count + 1), dimension + 1, increasing=True)
+        t.equal(len(arrangement(curve[:, :-1], curve[:, -1])), buck_bound(count, dimension))
+    for count, dimension in product(range(1, 41), repeat=2):
+        t.at_most(buck_bound(count, dimension), count**dimension + (1 in (count, dimension)))
+        t.equal(buck_bound(count, dimension) == 2**count, dimension >= count)
+
+
+@for_all(22)
+def refined_complexes(t: Example) -> None:
+    """On random games, prolonging the walls of the best-response complex makes no fewer cells and
+    at most φ. Each is a cell of the diagram (7.3), and its response is best at a point inside."""
+    game = random_game(t)
+    cells = response_complex(game)
+    pieces, responses = refine(cells)
+    t.at_most(len(cells), len(pieces))
+    t.at_most(len(pieces), buck_bound(len(pieces.offsets), cells.flags.dimension))
+    piece = t.integer(0, len(pieces) - 1)
+    flag = pieces.points[piece].reshape(game.actions, -1)
+    t.equal(pieces.diagram.cells(flag), [piece])
+    t.equal(cells.flags.worst_case(responses[piece], flag), cells.flags.best(flag).value)
+    t.reach("more cells than the complex", len(pieces) > len(cells))
+
+
+@erratum(
+    32,
+    Grade.FALSE,
+    printed="a remark says that φ(n,d) ≤ n^d.",
+    correction="that needs n, d ≥ 2. In general φ(n,d) ≤ n^d + 1.",
+)
+def E32(t: Evidence) -> None:
+    count = len(arrangement([[1]], [0]))
+    t.equal(count, buck_bound(1, 1))
+    t.refute(count <= 1**1, f"one point cuts the line into φ(1,1) = {count} cells.")
+
+
+REMARK_BUCK_BOUND = Claim(
+    "remark-buck-bound",
+    "7.1",
+    """T hyperplanes cut R^d into at most φ(T,d) = Σ_{k≤d} C(T,k) cells. φ(T,d) = 2^T if d ≥ T, and
+    φ(T,d) ≤ T^d + 1.""",
+    [buck_counts, refined_complexes],
+    errata=[E32],
+)
+
+
+def _cell(diagram: vg.LaguerreDiagram, cell: int) -> Constraints:
+    sites, heights = diagram.sites.exact, diagram.powers([0] * diagram.dimension)
+    return 2 * (sites - sites[cell]), heights - heights[cell]
+
+
+def _empty(diagram: vg.LaguerreDiagram, cell: int) -> bool:
+    return Polytope.space(diagram.dimension).intersect(_cell(diagram, cell)).empty
+
+
+def _excess(diagram: vg.LaguerreDiagram, cell: int, point: Entries) -> Fraction:
+    """The least θ with pow_l(X) ≤ pow_k(X) + θ for all k."""
+    powers = diagram.powers(point)
+    return Fraction(powers[cell] - powers.min())
+
+
+def _squared_distance(diagram: vg.LaguerreDiagram, cell: int, point: Exact) -> Fraction:
+    return Fraction(((point - project(point, _cell(diagram, cell))) ** 2).sum())
+
+
+@proof
+def hoffman_step(p: Proof) -> None:
+    """If X − Π(X) = Σ u_k a_k with u ≥ 0, each ⟨a_k, X − Π(X)⟩ ≤ θ and each ⟨a_k, w⟩ ≥ 1, then
+    ‖X − Π(X)‖ ≤ θ‖w‖. For independent a_k the least such ‖w‖² is at most 1ᵀG⁻¹1."""
+    K, D = p.sets("K D")
+    a, u, w, theta = p.real("a", K, D), p.nonnegative("u", K), p.real("w", D), p.nonnegative("θ")
+    step = u @ a
+    room = p.assume_at_most(a @ step, theta) + theta * p.assume_at_most(1, a @ w)
+    p.at_most(step.norm2(), theta**2 * w.norm2(), slack=(theta * w - step).norm2() + 2 * u @ room)
+
+
+@for_all()
+def random_diagrams(t: Example) -> None:
+    """In diagrams of 2 to 5 sites, in dimension 1 to 3, the exact distance from a random point to
+    each non-empty cell is at most M_P θ."""
+    count, dimension = t.integer(2, 5), t.integer(1, 3)
+    diagram = vg.LaguerreDiagram(t.array(count, dimension), t.array(count))
+    point, constant = t.array(dimension, low=-3, high=3), hoffman_squared(diagram)
+    for cell in (cell for cell in range(count) if not _empty(diagram, cell)):
+        distance = _squared_distance(diagram, cell, point)
+        bound = constant * _excess(diagram, cell, point) ** 2
+        t.at_most(distance, bound)
+        t.reach("equality, outside the cell", 0 < distance == bound)
+
+
+@certificate
+def sharp_at_a_corner(t: Evidence) -> None:
+    """For the sites (0,0), (4,1) and (−4,1), the constant is attained beyond the tip of a cell."""
+    diagram, point = vg.LaguerreDiagram([[0, 0], [4, 1], [-4, 1]]), np.array([0, 10], object)
+    bound = hoffman_squared(diagram) * _excess(diagram, 0, point) ** 2
+    t.equal(_squared_distance(diagram, 0, point), bound)
+
+
+@erratum(
+    33,
+    Grade.FALSE,
+    printed="the conclusion holds for every cell, with (7.4) asked of all l and k.",
+    correction="(7.4) is for one l and all k, and P(l) must not be empty.",
+)
+def E33(t: Evidence) -> None:
+    diagram = vg.LaguerreDiagram([[-1], [0], [1]], [0, -2, 0])
+    t.at_most([_excess(diagram, cell, [0]) for cell in range(3)], 1)
+    t.refute(
+        not _empty(diagram, 1),
+        "with sites (−1, 0, 1) and weights (0, −2, 0), θ = 1 holds at 0 for each l, yet the middle "
+        "cell is empty, so at no finite distance.",
+    )
+
+
+@erratum(
+    33,
+    Grade.GAP,
+    printed="the proof ends on M_P = 2√(d/λ), λ the least eigenvalue of Gram matrices of the c_t.",
+    correction="""the c_t must be the rows 2(μ(k) − μ(l)), not the normals of the arrangement. One
+    may take M_P² = max 1ᵀG⁻¹1, over the Gram matrices G of independent rows.""",
+)
+def E33_constant(t: Evidence) -> None:
+    pieces = arrangement([[1]] * 9, [Fraction(k, 10) for k in range(1, 10)])
+    diagram, point = pieces.diagram, np.array([Fraction(3, 20)])
+    (first,) = diagram.cells([0])
+    squared = _squared_distance(diagram, first, point) / _excess(diagram, first, point) ** 2
+    t.refute(
+        squared <= 4,
+        f"for the points k/10, k = 1 to 9, and X = 3/20, the first cell needs M_P² ≥ {squared}, "
+        "where the normals c_t = 1 give 4.",
+    )
+    t.equal(squared, hoffman_squared(diagram))
+
+
+LEMMA_7_11 = Claim(
+    "lemma-7.11",
+    "7.1",
+    """If the Laguerre cell P(l) is not empty and pow_l(X) ≤ pow_k(X) + θ for all k, then
+    d(X, P(l)) ≤ M_P θ. Here M_P² is the largest 1ᵀG⁻¹1 over the Gram matrices G of independent
+    rows 2(μ(k) − μ(l)).""",
+    [hoffman_step, sharp_at_a_corner, random_diagrams],
+    errata=[E33, E33_constant],
 )

@@ -1,25 +1,30 @@
-"""Section 3.2: Bayesian forecasts that merge with the truth, on finite trees."""
+"""Merging of Bayesian forecasts, on finite trees: Blackwell and Dubins, and Theorem 3.8."""
 
-import copy
 import math
 from collections.abc import Iterator
+from copy import deepcopy
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from verigame.claims.checks import certificate, proof, statistical
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Sample
-from verigame.claims.learning import keeps
-from verigame.learners.setting import Setting
+import verigame as vg
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Grade,
+    Sample,
+    certificate,
+    erratum,
+    keeps,
+    proof,
+    statistical,
+)
 from verigame.model.numbers import Exact, Integers
-from verigame.strategies.calibration.bayes import BayesMixture, Laplace
+from verigame.strategies import BayesMixture, InspectionRule, Laplace
 from verigame.strategies.calibration.forecasting import Forecasting
-from verigame.strategies.calibration.inspection import InspectionRule
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import log
+from verigame.symbolic import Proof, log
 
 Path = tuple[int, ...]
 
@@ -30,18 +35,21 @@ COINS = BayesMixture([[1 - p, p] for p in BIASES], PRIOR)
 
 def tree(theory: Forecasting, depth: int) -> dict[Path, tuple[Fraction, Exact]]:
     """For each binary path of up to `depth` stages, its probability and the next forecast."""
+    setting = vg.Setting.of(theory.game, exact=True)
+    channel, payoffs = theory.feedback.channel(setting), theory.game.payoffs.exact
 
     def visit(path: Path, chance: Fraction, state: Any) -> Iterator[tuple[Path, Any]]:
         x = state.mix().copy()
         yield path, (chance, x)
         for s in range(2 * (len(path) < depth)):
-            (child := copy.deepcopy(state)).observe(0, s)
+            (child := deepcopy(state)).observe(0, channel.send(0, s, payoffs[:, s], 0.0))
             yield from visit((*path, s), chance * x[s], child)
 
-    return dict(visit((), Fraction(1), theory.state(Setting(2, exact=True))))
+    return dict(visit((), Fraction(1), theory.state(setting)))
 
 
 def coin(p: Fraction, path: Path) -> Fraction:
+    """The probability of `path` under independent tosses that show 1 with the chance p."""
     return p ** sum(path) * (1 - p) ** (len(path) - sum(path))
 
 

@@ -1,20 +1,32 @@
-"""Forecasts as fixed points: weak calibration, random rounding, Lemma 5.13 and Theorem 5.14."""
+"""Weak calibration and random rounding, by fixed points: Lemma 5.13 and Theorem 5.14."""
 
 from fractions import Fraction
 
 import numpy as np
 
-from verigame.claims.checks import for_all, proof, statistical
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.claims.learning import exact_play, keeps, meets_conditions, uneven
-from verigame.learners.setting import Setting
+import verigame as vg
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    erratum,
+    exact_play,
+    for_all,
+    keeps,
+    meets_conditions,
+    proof,
+    statistical,
+    uneven,
+)
+from verigame.guarantees.calibration import forecast_errors
 from verigame.model.grids import simplex_grid
 from verigame.model.triangulation import Triangulation
-from verigame.strategies.calibration.refining import MultiscaleForecaster
-from verigame.strategies.calibration.weak import WeakForecaster, balancing, errors, fixed_point
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import log
+from verigame.strategies import MultiscaleForecaster, WeakForecaster
+from verigame.strategies.calibration.fixed_points import fixed_point
+from verigame.strategies.calibration.weak import weak_state
+from verigame.symbolic import Proof, log
 
 HALF = Fraction(1, 2)
 
@@ -37,7 +49,7 @@ def weak_on_fractions(t: Example) -> None:
     forecaster = WeakForecaster(size := t.integer(2, 4), t.integer(1, 5 - size))
     history = exact_play(t, forecaster, forecaster.game, stages=5)
     meets_conditions(t, forecaster, history)
-    sums = history.mean(errors(history, forecaster.grid), history.mixes)
+    sums = history.mean(forecast_errors(history, forecaster.grid), history.mixes)
     t.at_most((sums**2).sum(axis=(1, 2)) * history.stages, 2)
     t.reach("a mix of unequal weights", uneven(history))
 
@@ -126,7 +138,7 @@ def fixed_points_on_fractions(t: Example) -> None:
     """For random piecewise affine F on 2 to 4 states and g(x, y) = ⟨F(y), x − y⟩, exactly: the
     search finds y in the shrunken simplex with g ≤ 0 there, and g ≤ Bτ/(1 − τ) everywhere."""
     grid = Triangulation(size := t.integer(2, 4), t.integer(1, 5 - size))
-    search, tau = fixed_point(grid, Setting(1, exact=True)), Fraction(1, t.integer(2, 10))
+    search, tau = fixed_point(grid, vg.Setting(1, exact=True)), Fraction(1, t.integer(2, 10))
     search.labels[:] = t.array(*search.labels.shape) - t.integer(0, 3) * grid.points
     weights = search.solve()
     t.equal(weights, grid.hats(search.mean[None])[0])
@@ -175,7 +187,7 @@ def blocks_on_fractions(t: Example) -> None:
         centres = (grid.points[:, 1:] * 3 ** (level + 1) + HALF) // 1
         t.equal(numbers[:, None] == numbers, (centres[:, None] == centres).all(axis=2))
     members = (boxes[:, :, None] == np.arange(boxes.max() + 1)).sum(axis=1)
-    learner, sums = balancing(grid, boxes, Setting(1, exact=True)), np.zeros((1, size), int)
+    learner, sums = weak_state(grid, boxes, vg.Setting(1, exact=True)), np.zeros((1, size), int)
     for n in range(1, 7):
         x = learner.mix().copy()
         tests, mean, s = x @ members, x @ grid.points, t.integer(0, size - 1)
@@ -194,7 +206,7 @@ def multiscale_keeps_the_rate(t: Sample) -> None:
     for growth in (3, 9):
         forecaster = MultiscaleForecaster(2, 5, growth)
         stages = np.unique(np.geomspace(2, growth**5, 60).astype(int))
-        bounds = [forecaster.bound(n, Setting(1)) for n in stages.tolist()]
+        bounds = [forecaster.bound(n, vg.Setting(1)) for n in stages.tolist()]
         # Block k adds at most (√(2k) + √2/4)√n_k, since n_k ≤ 9^k; and Σ √n_k ≤ √(Kn).
         blocks = np.log(2 * stages + 1) / np.log(3)
         t.at_most(bounds, (blocks + np.sqrt(blocks) / 4) * np.sqrt(2 / stages))

@@ -21,7 +21,7 @@ from verigame.model.games import Game
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.numbers import Exact
 from verigame.play.simulation import simulate
-from verigame.strategies.calibration.grids import Forecaster, Scoring
+from verigame.strategies.calibration.grids import Forecaster, ForecasterState
 from verigame.strategies.regret.hedge import ExponentialWeights, Hedge
 from verigame.strategies.regret.internal_matching import InternalMatching, InternalRegretMatching
 from verigame.strategies.regret.matching import RegretMatching, RegretMatchingPlus
@@ -293,7 +293,9 @@ def calibration_as_shipped(p: Proof) -> None:
     """On two sites, the forecaster is internal regret matching on the scores of the state."""
     A = p.array("A", 2, 2, domain="positive") * (1 - np.eye(2, dtype=int))
     U = p.array("U", 2, 2)
-    learner = Scoring(inner := InternalMatching(A.copy(), 0 * A, 0 * U[0], sampled=False), U)
+    learner = ForecasterState(
+        inner := InternalMatching(A.copy(), 0 * A, 0 * U[0], sampled=False), U
+    )
     x = learner.mix()
     learner.observe(0, 1)
     p.all_equal(inner.regrets - A, x[:, None] * (U[1] - U[1][:, None]))

@@ -1,4 +1,4 @@
-"""Checks shared by the claims about strategies that see only signals."""
+"""The games and the checks that the claims about signals share."""
 
 from collections.abc import Iterator
 from copy import deepcopy
@@ -9,40 +9,79 @@ from typing import Any
 
 import numpy as np
 
-from verigame.claims.evidence import Example, Sample
-from verigame.learners.natures import Adversary, Fixed, Iid
-from verigame.learners.setting import Setting
-from verigame.model.games import Game
+import verigame as vg
+from verigame.analysis import Flags, compact_game
+from verigame.claims import Example, Sample
+from verigame.exact.lp import Program
+from verigame.model.catalog import GAMES
 from verigame.model.numbers import Exact, Floats
-from verigame.play.runs import Run
-from verigame.play.simulation import simulate
-from verigame.strategies.signals.approach import Lowering
-from verigame.strategies.signals.estimation import Estimating, Plan
+from verigame.strategies.signals.blackwell import SignalBlackwellState
+from verigame.strategies.signals.estimation import EstimationPlan, FlagEstimationState
+from verigame.strategies.signals.laguerre import FlagForecaster
+
+LABELS = GAMES["label-efficient"].game
+
+# Points (U₁, U₂, q): payoffs in [−1,1]², and the chance q of the first signal. Nature may report U₁
+# with an error, and the two payoffs nearly cancel.
+_FORMS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 2], [-1, 0, 2], [1, 1, 0]], object)
+_MIDDLES, _WIDTHS = np.array([0, 0, 1, 1, 0]), np.array([2, 2, 2, 1, 1]) * Fraction(1, 2)
+GRAPH = np.vstack([_FORMS, -_FORMS]), np.concatenate([_WIDTHS + _MIDDLES, _WIDTHS - _MIDDLES])
 
 
-def midway(t: Example, strategy: Any, game: Game) -> Estimating:
-    """The strategy on Fractions, just before a stage n³, with random sums of gains.
+def graph_game() -> vg.Game:
+    """The game on the vertices of `GRAPH`. Both actions send the first signal with the chance q."""
+    normals, same = np.pad(GRAPH[0], [(0, 0), (0, 3)]), np.array([0, 0, 1, 0, -1, 0])
+    return compact_game(vg.Polyhedron([*normals, same, -same], [*GRAPH[1], 0, 0]), 2)
 
-    Blackwell's condition must hold for any sums, and play would seldom reach the hard ones.
+
+def worst_on_graph(x: Exact, q: Fraction) -> Fraction:
+    """W(x,q), straight from the inequalities of `GRAPH`."""
+    return Program([*x, 0], GRAPH, ([[0, 0, 1]], [q]), free=range(3)).minimum().value
+
+
+def random_game(t: Example, most: int = 4) -> vg.Game:
+    """A game with two signals, labels or random, that hide part of Nature's law.
+
+    Its entries come from one seed, since Hypothesis's own draws mostly give a single best response.
     """
     rng = np.random.default_rng(t.integer(0, 2**32))
-    state: Estimating = strategy.state(Setting.of(game, rng=rng, exact=True))
+    rows, columns = rng.integers(2, most + 1, 2) + np.array([0, 1])
+    size, grain = rng.choice([2, 9]), int(rng.choice([1, 4]))
+    distinct = min(rows, rng.integers(1, columns - 1))  # Too few signal rows to reveal the law.
+    kinds = rng.integers(0, grain + 1, (distinct, columns)).astype(object)
+    chance = kinds[np.arange(rows) % distinct] * Fraction(1, grain)
+    payoffs = rng.integers(size + 1, size=(rows, columns))
+    payoffs -= payoffs.sum(axis=1, keepdims=True) // columns  # Few rows are then dominated.
+    return vg.Game(payoffs, np.stack([chance, 1 - chance], 2))
+
+
+def random_state(t: Example, strategy: Any, game: vg.Game) -> FlagEstimationState:
+    """The strategy's state on Fractions, with random sums of gains, just before a stage n³.
+
+    Blackwell's condition must hold for any sums, and play would seldom reach the hard ones. At a
+    cube, the weight of exploration is exact.
+    """
+    rng = np.random.default_rng(t.integer(0, 2**32))
+    state: FlagEstimationState = strategy.state(vg.Setting.of(game, rng=rng, exact=True))
     sums = _sums(state)
     for _ in range(2):  # The first mix leaves a support or a basis for the next to start from.
         state.mix()
         sums[:] = rng.integers(-2, 6, len(sums)).astype(object) * Fraction(1)
-    state.clock[0] = rng.choice([2, 5, 10]) ** 3 - 1
+    state.stage[0] = rng.choice([2, 5, 10]) ** 3 - 1
     return state
 
 
-def _sums(state: Estimating) -> Exact:
+def _sums(state: FlagEstimationState) -> Exact:
     inner: Any = state.inner
-    return np.asarray(inner.sums if isinstance(inner, Lowering) else inner.regrets)
+    return np.asarray(inner.sums if isinstance(inner, SignalBlackwellState) else inner.regrets)
 
 
-def _branches(t: Example, state: Estimating, game: Game) -> Iterator[tuple[int, Exact, Estimating]]:
-    """For each type, action and signal: the type, their chance under each column, the new state."""
+def _branches(
+    t: Example, state: FlagEstimationState, game: vg.Game
+) -> Iterator[tuple[int, Exact, FlagEstimationState]]:
+    """Yield each draw of type, action and signal: the type, its chance by column, the new state."""
     x, e = state.mix(), state.weight[0]
+    changed = "inner", "stage", "drawn_type", "estimates"
     joint = state.law[:, None] * ((1 - e) * state.responses + e * state.explored)
     t.at_most(0, joint)
     t.equal([*joint.sum(axis=0), joint.sum()], [*x, 1])
@@ -51,13 +90,13 @@ def _branches(t: Example, state: Estimating, game: Game) -> Iterator[tuple[int, 
             # The type is drawn by inverting its law given the action: try both ends of its share.
             u = (joint[:l, i].sum() + joint[l, i] * Fraction(1 + 998 * (s % 2), 1000)) / x[i]
             rng: Any = SimpleNamespace(random=lambda u=u: u)
-            own = {name: deepcopy(getattr(state, name)) for name in ("inner", "clock", "estimates")}
+            own = {name: deepcopy(getattr(state, name)) for name in changed}
             (branch := replace(state, rng=rng, **own)).observe(i, s)
             t.equal(branch.last_type(), l)
             yield l, joint[l, i] * game.signal_laws.exact[i, :, s], branch
 
 
-def one_stage(t: Example, plan: Plan, state: Estimating) -> Exact:
+def check_stage(t: Example, plan: EstimationPlan, state: FlagEstimationState) -> Exact:
     """Go through every draw of the next stage, against every column, and return E‖gains‖².
 
     The estimated gains are unbiased, meet Blackwell's condition exactly, and have the second
@@ -79,13 +118,27 @@ def one_stage(t: Example, plan: Plan, state: Estimating) -> Exact:
     return np.asarray(squares)
 
 
-def plays(t: Sample, strategy: Any, game: Game, stages: int = 20_000) -> Iterator[Run]:
-    """48 runs against each of: a random law, a switch of column, and a reader of the mix."""
+def mixes_along(
+    strategy: vg.Strategy[Any], setting: vg.Setting, moves: list[tuple[int, int]]
+) -> Exact:
+    """The mix of each stage, when the stages are these (action, column) pairs."""
+    state, channel, mixes = strategy.state(setting), strategy.feedback.channel(setting), []
+    payoffs = setting.array(setting.known_game().payoffs)
+    for i, j in moves:
+        mixes.append(state.mix().copy())
+        state.observe(i, channel.send(i, j, payoffs[:, j], 0.0))
+    return np.array(mixes)
+
+
+def plays(t: Sample, strategy: Any, game: vg.Game, stages: int = 20_000) -> Iterator[vg.Run]:
+    """48 runs against each of three natures: a random law, one switch, and an `Adversary`."""
     shares = t.rng.integers(1, 10, game.outcomes).astype(object)
     switch = np.repeat([0, game.outcomes - 1], [stages // 3, stages - stages // 3])
-    for nature in Iid(shares * Fraction(1, shares.sum())), Fixed(switch), Adversary():
+    for nature in vg.Iid(shares * Fraction(1, shares.sum())), vg.Fixed(switch), vg.Adversary():
         seed, runs = int(t.rng.integers(2**32)), 48 * t.effort
-        yield simulate(game, strategy, nature, stages=stages, runs=runs, seed=seed, checkpoints=[])
+        yield vg.simulate(
+            game, strategy, nature, stages=stages, runs=runs, seed=seed, checkpoints=[]
+        )
 
 
 def mean_within(t: Sample, values: Floats, bound: float) -> None:
@@ -93,9 +146,20 @@ def mean_within(t: Sample, values: Floats, bound: float) -> None:
     t.mean_at_most(np.clip(values.ravel(), 0, 3 * bound), bound, (0, 3 * bound))
 
 
-def regret_within_bound(t: Sample, strategy: Any, game: Game, stages: int = 20_000) -> None:
+def regret_within_bound(t: Sample, strategy: Any, game: vg.Game, stages: int = 20_000) -> None:
     """The expected regret by type keeps the strategy's bound, which is too low to be trivial."""
-    bound = strategy.bound(stages, setting := Setting.of(game))
+    bound = strategy.bound(stages, setting := vg.Setting.of(game))
     t.less(3 * bound, setting.span)
     for run in plays(t, strategy, game, stages):
         mean_within(t, run.type_regrets.max(axis=2), bound)
+
+
+def check_transfer(t: Example, forecasts: FlagForecaster) -> None:
+    """V(s(y)) − ρ(x(l), y) ≤ ε + H · (the best gain of type l), against an LP for V."""
+    plan, (epsilon, slope) = forecasts.plan, forecasts.transfer
+    game, y = plan.game, t.law(plan.game.outcomes)
+    value, scores = Flags(game).best(game.flag(y)).value, plan.scores.exact @ y * plan.unit
+    for x, (plus, minus) in zip(plan.responses, plan.gains, strict=True):
+        regret = value - game.payoff(x, y)
+        t.at_most(regret, epsilon + slope * max([0, *(scores[plus] - scores[minus])]), 1e-9)
+        t.reach("a regret above ε", regret > epsilon)

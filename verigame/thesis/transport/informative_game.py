@@ -21,7 +21,7 @@ from verigame.model.measures import Measure
 from verigame.model.numbers import Exact
 from verigame.model.targets import Orthant, Polyhedron
 from verigame.symbolic.proof import Proof
-from verigame.thesis.signals.signal_approachability import NUDGE, THEOREM_8_8
+from verigame.thesis.signals.approachability_8_8 import NUDGE, THEOREM_8_8
 
 HALF = Fraction(1, 2)
 _DARK = GAMES["pennies-in-the-dark"].game

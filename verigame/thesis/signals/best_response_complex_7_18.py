@@ -1,24 +1,20 @@
-"""Best responses form a polytopial complex, under full monitoring and under signals."""
+"""The best-response complex: Lemma 7.9, Propositions 7.18, 7.28 and 7.29, and Theorem 7.30."""
 
 from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
 
-from verigame.analysis.signals.flags import Flags
-from verigame.analysis.signals.responses import ResponseComplex, response_complex
+import verigame as vg
+from verigame.analysis import Flags, ResponseComplex, response_complex
 from verigame.analysis.values import saddle
-from verigame.claims.checks import certificate, for_all, proof
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
+from verigame.claims import Claim, Evidence, Example, Grade, certificate, erratum, for_all, proof
 from verigame.exact.polytopes import Point, Polytope
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
 from verigame.model.grids import simplex_grid
-from verigame.model.laws import Flag
 from verigame.model.numbers import Exact
-from verigame.symbolic.proof import Proof
-from verigame.thesis.signals.evaluations import graph_game, random_game, worst_on_graph
+from verigame.symbolic import Proof
+from verigame.thesis.signals.shared_checks import graph_game, random_game, worst_on_graph
 
 
 def _area(payoffs: Exact, *rows: int) -> Polytope:
@@ -32,7 +28,7 @@ def full_areas(t: Example) -> None:
     """On random games, the complex has the distinct areas of full dimension. They meet in lower
     dimension, and one of them holds each vertex of each area left out."""
     payoffs = t.array(t.integer(2, 5), t.integer(2, 3))
-    full, cells = payoffs.shape[1] - 1, response_complex(Game(payoffs))
+    full, cells = payoffs.shape[1] - 1, response_complex(vg.Game(payoffs))
     rows = [int(x.exact.argmax()) for x in cells.responses]
     areas = [_area(payoffs, i) for i in range(len(payoffs))]
     wide = {frozenset(area.vertices) for area in areas if area.dimension == full}
@@ -53,7 +49,7 @@ def full_areas(t: Example) -> None:
     correction="keep those of full dimension; Definition 7.8 should also ask that they cover K.",
 )
 def E30(t: Evidence) -> None:
-    game = Game([[1, 0], [0, 1], ["1/2", "1/2"]])
+    game = vg.Game([[1, 0], [0, 1], ["1/2", "1/2"]])
     area = _area(game.payoffs.exact, 2)
     t.true(not area.empty, "the third area is not empty")
     t.refute(
@@ -87,19 +83,19 @@ def duality(p: Proof) -> None:
     p.at_most(z @ rho @ mixed, form @ (s @ mixed), slack=z @ tight @ shares)
 
 
-def _on_fibre(game: Game, flag: Flag) -> Exact:
+def _on_fibre(game: vg.Game, flag: vg.Flag) -> Exact:
     """The payoffs against the vertices of the fibre: a route to W and V that uses no form."""
     return np.asarray(game.payoffs.exact @ np.transpose(Flags(game).fibre(flag)))
 
 
-def _best(payoffs: Exact, value: Exact | Fraction) -> set[Point]:
+def _responses_above(payoffs: Exact, value: Exact | Fraction) -> set[Point]:
     """The vertices of the set of the x that earn at least `value` in each column."""
     bounds = -np.broadcast_to(np.array(value), payoffs.shape[1])
     return set(Polytope.simplex(len(payoffs)).intersect((-payoffs.T, bounds)).vertices)
 
 
-def _hypotheses(t: Evidence, cells: ResponseComplex) -> None:
-    """What `duality` assumes; that the diagram has these cells; and that none is thin."""
+def _check_complex(t: Evidence, cells: ResponseComplex) -> None:
+    """The cells meet the hypotheses of `duality`, are the diagram's, and have full dimension."""
     game = cells.game
     payoffs, floors = game.payoffs.exact, cells.floors.exact
     t.equal(np.einsum("lis,ijs->lj", cells.forms.exact, game.signal_laws.exact), floors)
@@ -117,12 +113,15 @@ def _constant_inside(t: Evidence, cells: ResponseComplex) -> None:
     """At two inner points of each cell, the best responses are the x above the cell's floor."""
     for cell, floor in enumerate(cells.floors):
         corners = np.array([flag.exact for flag in cells.vertices(cell)])
-        expected = _best(cells.game.payoffs.exact, floor)
+        expected = _responses_above(cells.game.payoffs.exact, floor)
         for weights in ([1] * len(corners), [k**2 + 1 for k in range(len(corners))]):
-            flag = Flag(np.tensordot(np.array(weights, object), corners, 1) / sum(weights))
+            flag = vg.Flag(np.tensordot(np.array(weights, object), corners, 1) / sum(weights))
             t.equal(cells.cells(flag), [cell])
             payoffs = _on_fibre(cells.game, flag)
-            t.true(_best(payoffs, saddle(payoffs)[0]) == expected, "the best responses agree")
+            t.true(
+                _responses_above(payoffs, saddle(payoffs)[0]) == expected,
+                "the best responses agree",
+            )
 
 
 @certificate
@@ -130,7 +129,7 @@ def shipped_games(t: Evidence) -> None:
     """The complex of each shipped scalar game meets the hypotheses of the proof, and the set of
     best responses is the same at two inner points of each cell."""
     for game in t.each([problem.game for problem in GAMES.values() if problem.game.scalar]):
-        _hypotheses(t, cells := response_complex(game))
+        _check_complex(t, cells := response_complex(game))
         _constant_inside(t, cells)
 
 
@@ -139,7 +138,7 @@ def optimal_responses(t: Example) -> None:
     """On random games with random signals, the cells meet the hypotheses of the proof, and at a
     random flag each cell's response is optimal in the matrix game on the fibre's vertices."""
     game = random_game(t)
-    _hypotheses(t, cells := response_complex(game))
+    _check_complex(t, cells := response_complex(game))
     for flag in map(game.flag, t.law(3, game.outcomes)):
         payoffs = _on_fibre(game, flag)
         worst = [(cells.responses[cell].exact @ payoffs).min() for cell in cells.cells(flag)]
@@ -164,10 +163,10 @@ def constant_responses(t: Example) -> None:
     of its own. The proposition stands. For play it is enough to tile the flag polytope.""",
 )
 def E37(t: Evidence) -> None:
-    game = Game([[0, 1], [0, 0]], [[["1/4", "3/4"], ["3/4", "1/4"]]] * 2)
+    game = vg.Game([[0, 1], [0, 0]], [[["1/4", "3/4"], ["3/4", "1/4"]]] * 2)
     t.equal(len(response_complex(game)), 1)
     tables = (_on_fibre(game, Flags(game).nearest([law, law])) for law in simplex_grid(2, 8)[3::4])
-    inside, outside = (_best(payoffs, saddle(payoffs)[0]) for payoffs in tables)
+    inside, outside = (_responses_above(payoffs, saddle(payoffs)[0]) for payoffs in tables)
     t.equal([len(inside), len(outside)], [1, 2])
     t.refute(
         inside == outside,
@@ -183,7 +182,7 @@ def E37(t: Evidence) -> None:
     correction="such a set is a union of cells, and need not be convex. The theorem stands.",
 )
 def E37_areas(t: Evidence) -> None:
-    game = Game([[1, -1, 1], [0, 0, 0]], [simplex_grid(2, 2)] * 2)
+    game = vg.Game([[1, -1, 1], [0, 0, 0]], [simplex_grid(2, 2)] * 2)
     cells, laws = response_complex(game), simplex_grid(2, 2)
     best = [cells.flags.worst_case([1, 0], [q, q]) == cells.value([q, q]) for q in laws]
     t.true(best[0] and best[2], "the first row is best at both ends")
@@ -221,7 +220,7 @@ def compact_case(t: Evidence) -> None:
     """For the graph |2q − 1 − U₁| ≤ 1/2, |U₁ + U₂| ≤ 1/2, the game on its vertices has constant
     best responses in each cell, and they earn V in the program on the graph's inequalities."""
     cells = response_complex(graph_game())
-    _hypotheses(t, cells)
+    _check_complex(t, cells)
     _constant_inside(t, cells)
     t.less(1, len(cells))
     for law in simplex_grid(2, 8):
@@ -248,8 +247,8 @@ def parametric_programs(t: Example) -> None:
     rng = np.random.default_rng(t.integer(0, 2**32))
     corners, graph, A = (rng.integers(-4, 5, shape) for shape in ((3, 2), (5, 2), (2, 2)))
     signals = simplex_grid(2, 4)[rng.integers(0, 5, len(graph))]
-    cells = response_complex(Game(corners @ A @ graph.T, [signals] * len(corners)))
-    _hypotheses(t, cells)
+    cells = response_complex(vg.Game(corners @ A @ graph.T, [signals] * len(corners)))
+    _check_complex(t, cells)
     _constant_inside(t, cells)
     t.reach("several cells", len(cells) > 1)
 

@@ -1,38 +1,44 @@
-"""No internal regret by calibration on the best-response complex, at the optimal rates."""
+"""The optimal rates of regret of `Laguerre`: Theorems 7.14, 7.19, 7.20 and 7.23."""
 
 import math
 from fractions import Fraction
 
 import numpy as np
 
-from verigame.analysis.signals.compact import compact_game
+import verigame as vg
+from verigame.analysis import Flags, compact_game
 from verigame.analysis.signals.constants import complex_hoffman_squared, payoff_lipschitz_squared
-from verigame.analysis.signals.flags import Flags
-from verigame.claims.checks import certificate, for_all, proof, statistical
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.learners.feedback import Signal
-from verigame.learners.setting import Setting
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    certificate,
+    erratum,
+    exact_play,
+    for_all,
+    proof,
+    statistical,
+)
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
 from verigame.model.grids import simplex_grid
-from verigame.model.laws import Law
-from verigame.model.targets import Polyhedron
 from verigame.strategies.signals.estimation import Exploration
-from verigame.strategies.signals.laguerre import Laguerre
-from verigame.symbolic.proof import Proof
-from verigame.thesis.calibration.calibration_tails import E29
+from verigame.symbolic import Proof
+from verigame.thesis.calibration.high_probability import E29
 from verigame.thesis.calibration.hoeffding_azuma import E38, chernoff, cosh_step
 from verigame.thesis.regret.matching import orthant_step
-from verigame.thesis.signals.evaluations import GRAPH, random_game, worst_on_graph
-from verigame.thesis.signals.monitoring_examples import LABELS
-from verigame.thesis.signals.naive_calibration import importance_weights
+from verigame.thesis.signals.naive_grid_6_16 import importance_weights
 from verigame.thesis.signals.shared_checks import (
+    LABELS,
+    check_stage,
+    graph_game,
     mean_within,
-    midway,
-    one_stage,
     plays,
+    random_game,
+    random_state,
     regret_within_bound,
+    worst_on_graph,
 )
 
 
@@ -40,26 +46,21 @@ from verigame.thesis.signals.shared_checks import (
 def full_monitoring(t: Example) -> None:
     """On random games and paths, exactly: n max (R̄^{ik})⁺² ≤ D², and
     max R̄^{ik} ≤ 2 M_ρ M_P L max (Ū^{lk})⁺."""
-    game, strategy = Game(random_game(t, 3).payoffs), Laguerre()
-    learner, payoffs = strategy.start(Setting.of(game, exact=True)), game.payoffs.exact
-    cells, weights = strategy.cells(game), 0 * payoffs
+    game, strategy = vg.Game(random_game(t, 3).payoffs), vg.Laguerre()
+    cells, history = strategy.cells(game), exact_play(t, strategy, game).scored(sampled=False)
     floors, rows = cells.floors.exact, [x.exact.argmax() for x in cells.responses]
     size = ((floors[:, None] - floors) ** 2).sum(axis=1).max()
     slope = 4 * payoff_lipschitz_squared(game)[1] * complex_hoffman_squared(cells) * len(cells) ** 2
-    for n in range(1, 7):
-        x, j = learner.mix(), t.integer(0, game.outcomes - 1)
-        learner.observe(int(x.argmax()), Signal(j))
-        weights[:, j] += x
-        regrets = weights @ payoffs.T - (weights * payoffs).sum(axis=1)[:, None]
-        t.at_most(regrets.max() ** 2, n * size)
+    for n, regrets in enumerate(history.regrets(), 1):
+        t.at_most(n * regrets.max() ** 2, size)
         t.at_most(regrets.max() ** 2, slope * regrets[np.ix_(rows, rows)].max() ** 2)
-    t.reach("regret above a quarter of the bound", 16 * regrets.max() ** 2 > n * size > 0)
+    t.reach("regret above a quarter of the bound", 16 * n * regrets.max() ** 2 > size > 0)
 
 
 @statistical()
 def on_three_hands(t: Sample) -> None:
     """In rock, paper, scissors the regret on drawn actions keeps its O(n^(−1/2)) bound."""
-    regret_within_bound(t, Laguerre(), GAMES["rock-paper-scissors"].game, 5000)
+    regret_within_bound(t, vg.Laguerre(), GAMES["rock-paper-scissors"].game, 5000)
 
 
 @erratum(
@@ -69,7 +70,7 @@ def on_three_hands(t: Sample) -> None:
     correction="take M_ρ = max_i ‖ρ(i,·)‖.",
 )
 def E28(t: Evidence) -> None:
-    game = Game([[1, -1]])
+    game = vg.Game([[1, -1]])
     change = game.payoff([1], [1, 0]) - game.payoff([1], [0, 1])
     t.refute(change**2 <= 2, f"the row (1, −1) changes by {change} over a distance √2.")
     t.at_most(change**2, 2 * payoff_lipschitz_squared(game)[1])
@@ -96,7 +97,7 @@ THEOREM_7_14 = Claim(
 )
 
 
-def _best_on_its_cell(t: Example, strategy: Laguerre, game: Game) -> None:
+def _best_on_its_cell(t: Example, strategy: vg.Laguerre, game: vg.Game) -> None:
     plan, flags, y = strategy.plan(game), Flags(game), t.law(game.outcomes)
     x, flag = plan.responses[(plan.scores.exact @ y).argmax()], game.flag(y)
     t.equal(flags.worst_case(x, flag), flags.best(flag).value)
@@ -106,20 +107,20 @@ def _best_on_its_cell(t: Example, strategy: Laguerre, game: Game) -> None:
 def common_signals(t: Example) -> None:
     """On random games whose signals ignore the action, nothing is explored, the top score names a
     best response, and over every draw of a stage Blackwell's condition holds exactly."""
-    game, strategy = random_game(t), Laguerre(printed=t.integer(0, 1) == 1)
-    game = Game(game.payoffs, [game.signal_laws[0]] * game.actions)
+    game, strategy = random_game(t), vg.Laguerre(printed=t.integer(0, 1) == 1)
+    game = vg.Game(game.payoffs, [game.signal_laws[0]] * game.actions)
     t.equal(strategy.plan(game).exploration.scale, 0)
     _best_on_its_cell(t, strategy, game)
-    one_stage(t, strategy.plan(game), midway(t, strategy, game))
+    check_stage(t, strategy.plan(game), random_state(t, strategy, game))
 
 
 @statistical()
 def noisy_pennies(t: Sample) -> None:
     """When the penny is reported wrongly one time in four, the regret by type keeps a bound that
     falls as n^(−1/2)."""
-    game = Game([[1, -1], [-1, 1]], [[["3/4", "1/4"], ["1/4", "3/4"]]] * 2)
-    regret_within_bound(t, Laguerre(), game, 5000)
-    bounds = [Laguerre().bound(n, Setting.of(game)) for n in (100, 10_000)]
+    game = vg.Game([[1, -1], [-1, 1]], [[["3/4", "1/4"], ["1/4", "3/4"]]] * 2)
+    regret_within_bound(t, vg.Laguerre(), game, 5000)
+    bounds = [vg.Laguerre().bound(n, vg.Setting.of(game)) for n in (100, 10_000)]
     t.equal(bounds[0], 10 * bounds[1], 1e-12)
 
 
@@ -146,16 +147,16 @@ def sums_of_weights(p: Proof) -> None:
 @for_all(20)
 def shipped_sums(t: Example) -> None:
     """The closed forms in the shipped bound are above Σ e_t and Σ 1/e_t, and within a factor 2."""
-    exploration = Exploration(Law([1]), Fraction(t.integer(1, 40), 8), decays=True)
+    exploration = Exploration(vg.Law([1]), Fraction(t.integer(1, 40), 8), decays=True)
     weights = exploration.weights(np.arange(1, (n := t.integer(1, 500)) + 1))
     exact = np.array([weights.sum(), (1 / weights).sum()])
     t.at_most(exact, exploration.sums(n), 1e-9)
     t.at_most(exploration.sums(n), 2 * exact)
 
 
-def _reach(game: Game) -> Fraction:
+def _lambda_squared(game: vg.Game) -> Fraction:
     """Λ² = max_{k,l} Σ_i max_s (λ_k − λ_l)(i,s)²."""
-    forms = Laguerre().cells(game).forms.exact
+    forms = vg.Laguerre().cells(game).forms.exact
     return Fraction(((forms[:, None] - forms) ** 2).max(axis=3).sum(axis=2).max())
 
 
@@ -166,16 +167,16 @@ def general_signals(t: Example) -> None:
     are unbiased and meet Blackwell's condition exactly. As printed,
     E‖gains‖² ≤ (L − 1) I Λ²/e."""
     game = random_game(t)
-    game = Game(game.payoffs, [[[1, 0]] * game.outcomes, *game.signal_laws[1:]])
-    for strategy in Laguerre(), Laguerre(printed=True):
-        plan, state = strategy.plan(game), midway(t, strategy, game)
+    game = vg.Game(game.payoffs, [[[1, 0]] * game.outcomes, *game.signal_laws[1:]])
+    for strategy in vg.Laguerre(), vg.Laguerre(printed=True):
+        plan, state = strategy.plan(game), random_state(t, strategy, game)
         _best_on_its_cell(t, strategy, game)
-        squares, e = one_stage(t, plan, state), state.weight[0]
-        t.equal(e, plan.exploration.weights(state.clock[:1] + 1)[0], 1e-12)
+        squares, e = check_stage(t, plan, state), state.weight[0]
+        t.equal(e, plan.exploration.weights(state.stage + 1)[0], 1e-12)
         losses = (state.responses - state.explored) @ game.payoffs.exact
-        t.at_most(losses, plan.constants[2] * plan.unit, 1e-9)
+        t.at_most(losses, plan.constants.cost * plan.unit, 1e-9)
     if e:
-        bound = (len(plan.responses) - 1) * game.actions * _reach(game) / e
+        bound = (len(plan.responses) - 1) * game.actions * _lambda_squared(game) / e
         t.at_most(squares * plan.unit**2, bound * (1 + 1e-12))
     t.reach("a weight of exploration below 1", 0 < e < 1)
 
@@ -184,11 +185,15 @@ def general_signals(t: Example) -> None:
 def explicit_bounds(t: Sample) -> None:
     """In label-efficient prediction the tuned strategy keeps its bound, and the printed one keeps
     n E max_l f(l)R(l) ≤ 2Λ√((L − 1) I Σ 1/e_t) + Δ Σ e_t + Δ√n/2."""
-    regret_within_bound(t, Laguerre(), LABELS)
-    stages, strategy = 20_000, Laguerre(printed=True)
+    regret_within_bound(t, vg.Laguerre(), LABELS)
+    stages, strategy = 20_000, vg.Laguerre(printed=True)
     e = np.minimum(LABELS.actions / np.cbrt(np.arange(1, stages + 1)), 1)
-    estimates = _reach(LABELS) * (len(strategy.cells(LABELS)) - 1) * LABELS.actions * (1 / e).sum()
-    total = 2 * math.sqrt(estimates) + Setting.of(LABELS).span * (e.sum() + math.sqrt(stages) / 2)
+    estimates = (
+        _lambda_squared(LABELS) * (len(strategy.cells(LABELS)) - 1) * LABELS.actions * (1 / e).sum()
+    )
+    total = 2 * math.sqrt(estimates) + vg.Setting.of(LABELS).span * (
+        e.sum() + math.sqrt(stages) / 2
+    )
     for run in plays(t, strategy, LABELS, stages):
         mean_within(t, run.internal_regret, total / stages)
 
@@ -209,9 +214,9 @@ def E39(t: Evidence) -> None:
     t.refute(
         cost <= Fraction(2, 4), f"with payoffs (1, −1, −1) at n = 64 the cost is {cost} > 1/2."
     )
-    state = Laguerre(printed=True).state(Setting.of(LABELS, exact=True))
+    state = vg.Laguerre(printed=True).state(vg.Setting.of(LABELS, exact=True))
     t.equal(state.mix(), Fraction(1, 3))
-    state.clock[0] = 63
+    state.stage[0] = 63
     t.equal(sorted(state.mix()), sorted(printed(4)))
 
 
@@ -235,18 +240,12 @@ THEOREM_7_20 = Claim(
 )
 
 
-def _compact() -> Game:
-    """`GRAPH` on (U₁, U₂, q), where both actions send the first signal with the chance q."""
-    normals, same = np.pad(GRAPH[0], [(0, 0), (0, 3)]), np.array([0, 0, 1, 0, -1, 0])
-    return compact_game(Polyhedron([*normals, same, -same], [*GRAPH[1], 0, 0]), 2)
-
-
 @certificate
 def compact_responses(t: Evidence) -> None:
     """For the graph |2q − 1 − U₁| ≤ 1/2, |U₁ + U₂| ≤ 1/2, the response to each q in eighths is
     best among mixes in eighths, by the program on the graph's own inequalities."""
-    game = _compact()
-    plan, laws = Laguerre().plan(game), simplex_grid(2, 8)
+    game = graph_game()
+    plan, laws = vg.Laguerre().plan(game), simplex_grid(2, 8)
     for law in laws:
         scores = plan.offsets.exact + law @ plan.forms.exact[plan.responses[0].argmax()]
         worth = worst_on_graph(plan.responses[scores.argmax()], law[0])
@@ -257,13 +256,13 @@ def compact_responses(t: Evidence) -> None:
 @statistical()
 def compact_plays(t: Sample) -> None:
     """The bound is kept on that graph, and on one where a single action hints at the payoffs."""
-    regret_within_bound(t, Laguerre(), _compact(), 5000)
+    regret_within_bound(t, vg.Laguerre(), graph_game(), 5000)
     # U₁ ∈ [0, 1], U₂ = 1 − U₁, action 1 signals 0 with a chance within 1/10 of U₁, action 2 never.
     rows = np.array(
         [[1, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0], [1, 0, -1, 0, 0, 0], np.eye(6)[4]], int
     )
-    graph = Polyhedron([*rows, *-rows], [1, 1, "1/10", 0, 0, -1, "1/10", 0])
-    regret_within_bound(t, Laguerre(), compact_game(graph, 2))
+    graph = vg.Polyhedron([*rows, *-rows], [1, 1, "1/10", 0, 0, -1, "1/10", 0])
+    regret_within_bound(t, vg.Laguerre(), compact_game(graph, 2))
 
 
 THEOREM_7_23 = Claim(

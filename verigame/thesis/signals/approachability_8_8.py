@@ -1,40 +1,38 @@
-"""Approachability under signals, and the doubling trick that removes ε."""
+"""Approachability under signals (Theorem 8.8), and the doubling trick (6.24 and 8.13)."""
 
 from fractions import Fraction
 from itertools import accumulate, count
 
 import numpy as np
 
-from verigame.analysis.approachability.decision import decide
-from verigame.analysis.certificates import certificate as certify
-from verigame.analysis.signals.flags import Flags
-from verigame.checker import recheck
-from verigame.claims.checks import for_all, proof, statistical
-from verigame.claims.claim import Claim
-from verigame.claims.evidence import Example, Sample
-from verigame.errors import InputError
-from verigame.learners.setting import Setting
+import verigame as vg
+from verigame.analysis import Flags
+from verigame.claims import Claim, Example, Sample, for_all, proof, statistical
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
-from verigame.model.targets import Box, Orthant, Polyhedron
-from verigame.strategies.doubling import Doubling
-from verigame.strategies.signals.approach import SignalBlackwell
-from verigame.strategies.signals.naive_grid import NaiveGrid
-from verigame.symbolic.proof import Proof
+from verigame.strategies import Doubling, NaiveGrid, SignalBlackwell
+from verigame.symbolic import Proof
 from verigame.thesis.regret.matching import orthant_step
-from verigame.thesis.signals.evaluations import random_game
-from verigame.thesis.signals.monitoring_examples import LABELS
-from verigame.thesis.signals.naive_calibration import importance_weights
-from verigame.thesis.signals.shared_checks import mean_within, midway, one_stage, plays
+from verigame.thesis.signals.naive_grid_6_16 import importance_weights
+from verigame.thesis.signals.shared_checks import (
+    LABELS,
+    check_stage,
+    mean_within,
+    plays,
+    random_game,
+    random_state,
+)
 
 NUDGE = Fraction(1, 211)
-"""Added to random offsets. Round ones often give a margin of 0, which can stay undecided."""
+"""Added to the offsets of targets, since a round offset often gives an undecided margin of 0."""
 
 
-def _excluded(t: Example, game: Game, target: Polyhedron) -> Fraction | None:
+def _excluded(t: Example, game: vg.Game, target: vg.Polyhedron) -> Fraction | None:
     """The gap of a checked witness against the target, or None if it is certified approachable."""
-    decision = decide(game, target, time_limit=None)
-    t.true(recheck(certify(game, decision)).valid is True, "the checker accepts the certificate")
+    decision = vg.decide(game, target, time_limit=None)
+    t.true(
+        vg.recheck(vg.analysis.certificate(game, decision)).valid is True,
+        "the checker accepts the certificate",
+    )
     if (witness := decision.witness) is None:
         y = t.law(game.outcomes)
         for point in Flags(game).compatible(decision.response(y), game.flag(y)):
@@ -57,17 +55,17 @@ def both_verdicts(t: Example) -> None:
     scalar = random_game(t, 3)
     rows, rng = scalar.payoffs.exact, np.random.default_rng(t.integer(0, 2**32))
     other = rng.integers(-1, 2, rows.shape).astype(object) - rows
-    game = Game(np.stack([rows, other], 2), scalar.signals)
+    game = vg.Game(np.stack([rows, other], 2), scalar.signals)
     if t.integer(0, 4) == 0:  # Few random games fail only because of their signals.
-        game = Game((dark := GAMES["no-signal-interval"].game).vectors * [1, -1], dark.signals)
+        game = vg.Game((dark := GAMES["no-signal-interval"].game).vectors * [1, -1], dark.signals)
     level = game.payoffs.exact.min() - 1 + NUDGE
-    refused = target = Box(high=[level] * 2)
+    refused = target = vg.Box(high=[level] * 2)
     while (gap := _excluded(t, game, target)) is not None:
         level += Fraction(int(8 * gap) + 1, 8)
-        refused, target = target, Box(high=[level] * 2)
+        refused, target = target, vg.Box(high=[level] * 2)
     try:
         complaint = f"it plays {SignalBlackwell(refused, None).plan(game).responses}"
-    except InputError as error:
+    except vg.InputError as error:
         complaint = str(error)
     t.true("not approachable" in complaint, f"the strategy refuses the target ({complaint})")
     plan, excess = (strategy := SignalBlackwell(target, None)).plan(game), game.vectors - level
@@ -75,7 +73,7 @@ def both_verdicts(t: Example) -> None:
     if excess.size:
         ceilings = plan.scores.exact[:-1] * plan.unit
         t.at_most(excess.swapaxes(1, 2).reshape(ceilings.shape), ceilings, 1e-9)
-    one_stage(t, plan, midway(t, strategy, game))
+    check_stage(t, plan, random_state(t, strategy, game))
 
 
 @statistical()
@@ -83,8 +81,8 @@ def regrets_of_labels(t: Sample) -> None:
     """With the regrets of label-efficient prediction for payoffs, the distance to the negative
     orthant keeps a bound that is O(n^(−1/3))."""
     payoffs, stages = LABELS.payoffs.exact, 10_000
-    game = Game(payoffs[1:].T - payoffs[..., None], LABELS.signals)
-    strategy, setting = SignalBlackwell(Orthant(2)), Setting.of(game)
+    game = vg.Game(payoffs[1:].T - payoffs[..., None], LABELS.signals)
+    strategy, setting = SignalBlackwell(vg.Orthant(2)), vg.Setting.of(game)
     for run in plays(t, strategy, game, stages):
         mean_within(t, run.distance, strategy.bound(stages, setting))
     t.at_most(strategy.bound(1000 * stages, setting), strategy.bound(stages, setting) / 10)
@@ -118,7 +116,7 @@ def chained_grids(t: Example) -> None:
     """In label-efficient prediction, with M_p read off the bounds of three ever finer grids, the
     bound of `Doubling` is at most 2^(−p) at the end of block p, and 2^(2−p) within it once the
     block's own bound is at most 1."""
-    setting = Setting.of(LABELS)
+    setting = vg.Setting.of(LABELS)
     grids = [NaiveGrid(2 ** (p + 2), Fraction(1, 2 ** (p + 3))) for p in (1, 2, 3)]
 
     def first(grid: NaiveGrid, error: float) -> int:

@@ -1,4 +1,4 @@
-"""The small games of chapters 6 and 7, the price of a label, and strategies with private types."""
+"""Label-efficient prediction and its lower bound, matching pennies, and private types."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,20 +8,15 @@ from itertools import product
 
 import numpy as np
 
-from verigame.analysis.signals.flags import Flags
-from verigame.analysis.signals.observability import classify
-from verigame.analysis.signals.responses import response_complex
-from verigame.claims.checks import certificate, proof
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence
+import verigame as vg
+from verigame.analysis import Flags, classify, response_complex
+from verigame.claims import Claim, Evidence, Grade, certificate, erratum, proof
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
 from verigame.model.grids import simplex_grid
-from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.numbers import Exact
-from verigame.symbolic.proof import Proof
+from verigame.symbolic import Proof
+from verigame.thesis.signals.shared_checks import LABELS
 
-LABELS = GAMES["label-efficient"].game
 SEGMENT = simplex_grid(2, 8)
 _DARK, _PENNIES = GAMES["pennies-in-the-dark"].game, GAMES["matching-pennies"].game
 
@@ -57,7 +52,7 @@ def label_efficient(t: Evidence) -> None:
         flag = LABELS.flag(y)
         t.equal([flags.best(flag).value, cells.value(flag)], max(y))
         t.less(flags.worst_case([1, 0, 0], flag), max(y))
-    blind = Game(LABELS.payoffs[1:], LABELS.signal_laws[1:])
+    blind = vg.Game(LABELS.payoffs[1:], LABELS.signal_laws[1:])
     t.equal([classify(LABELS).name, classify(blind).name], ["hard", "hopeless"])
 
 
@@ -68,10 +63,10 @@ def label_efficient(t: Evidence) -> None:
     correction="g pays (1, 0) and b pays (0, 1).",
 )
 def E23(t: Evidence) -> None:
-    def answer(game: Game) -> str:
+    def answer(game: vg.Game) -> str:
         return LABELS.rows[Flags(game).best(game.flag([1, 0])).strategy.exact.argmax()]
 
-    printed = answer(Game([[0, 0], [0, 1], [1, 0]], LABELS.signal_laws))
+    printed = answer(vg.Game([[0, 0], [0, 1], [1, 0]], LABELS.signal_laws))
     t.refute(printed == "g", f"in the printed table the best response to G is {printed}.")
     t.equal(answer(LABELS), "g")
 
@@ -129,7 +124,7 @@ def voronoi_at_every_law(p: Proof) -> None:
 @certificate
 def voronoi_pennies(t: Evidence) -> None:
     """The areas are [1/2, 1] and [0, 1/2], and each point k/8 lies in the same cells of both."""
-    cells, diagram = response_complex(_PENNIES), LaguerreDiagram([["3/4"], ["1/4"]])
+    cells, diagram = response_complex(_PENNIES), vg.LaguerreDiagram([["3/4"], ["1/4"]])
     ends = [sorted(2 * flag[0][0] for flag in cells.vertices(cell)) for cell in (0, 1)]
     t.equal(ends, [[1, 2], [0, 1]])
     for y in SEGMENT:
@@ -189,7 +184,7 @@ REMARK_LOWER_BOUND = Claim(
 _Play = tuple[tuple[int, int, int], ...]
 """The (action, outcome, signal) of each stage."""
 
-_NOISY = Game([[1, 0], [0, 1]], [[["1/4", "3/4"], ["2/3", "1/3"]], [[1, 0], ["1/2", "1/2"]]])
+_NOISY = vg.Game([[1, 0], [0, 1]], [[["1/4", "3/4"], ["2/3", "1/3"]], [[1, 0], ["1/2", "1/2"]]])
 _RESPONSES = np.array([[3, 1], [1, 3]]) * Fraction(1, 4)
 
 

@@ -1,33 +1,38 @@
-"""The value of a repeated game with one informed player is Cav u (section 8.4)."""
+"""Theorem 8.14 (Aumann and Maschler): with one informed player, the value is Cav u."""
 
 from fractions import Fraction
 
 import numpy as np
 
-from verigame.analysis.approachability.decision import decide
-from verigame.analysis.incomplete.concavification import concavify
-from verigame.analysis.incomplete.non_revealing import non_revealing
+import verigame as vg
+from verigame.analysis import concavify, non_revealing
 from verigame.analysis.incomplete.uninformed import CLEARANCE, auxiliary
-from verigame.claims.checks import certificate, for_all, proof, statistical
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.learners.setting import Setting
-from verigame.model.incomplete import IncompleteGame
-from verigame.model.targets import Box
-from verigame.strategies.incomplete import duel, uninformed_strategy
-from verigame.symbolic.proof import Proof
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    certificate,
+    erratum,
+    for_all,
+    proof,
+    statistical,
+)
+from verigame.strategies import duel, uninformed_strategy
+from verigame.symbolic import Proof
 
-_A = np.array([[[1, 0], [0, 0]], [[0, 0], [0, 1]]])
-_C = [[[4, 0, 2], [4, 0, -2]], [[0, 4, -2], [0, 4, 2]]]
+_HIDE_ALL = np.array([[[1, 0], [0, 0]], [[0, 0], [0, 1]]])
+_REVEAL_PART = [[[4, 0, 2], [4, 0, -2]], [[0, 4, -2], [0, 4, 2]]]
 
 
-def examples(p: Fraction = Fraction(1, 2)) -> dict[str, IncompleteGame]:
+def examples(p: Fraction = Fraction(1, 2)) -> dict[str, vg.IncompleteGame]:
     """Aumann and Maschler's three games, and the first without signals. p is that of state 0."""
     return {
-        "hide all": IncompleteGame(_A, [p, 1 - p]),
-        "reveal all": IncompleteGame(-_A, [p, 1 - p]),
-        "reveal a part": IncompleteGame(_C, [p, 1 - p]),
-        "no signals": IncompleteGame(_A, [p, 1 - p], [["c", "c"], ["c", "c"]]),
+        "hide all": vg.IncompleteGame(_HIDE_ALL, [p, 1 - p]),
+        "reveal all": vg.IncompleteGame(-_HIDE_ALL, [p, 1 - p]),
+        "reveal a part": vg.IncompleteGame(_REVEAL_PART, [p, 1 - p]),
+        "no signals": vg.IncompleteGame(_HIDE_ALL, [p, 1 - p], [["c", "c"], ["c", "c"]]),
     }
 
 
@@ -61,7 +66,9 @@ def hiding_behind_signals(t: Evidence) -> None:
     Unswapped, the lottery plays the top row with probability 3/4 in one state and 1/4 in the
     other."""
     signals = [["a"] * 3, ["b"] * 3]
-    swapped = IncompleteGame([_C[0], _C[1][::-1]], [0.5, 0.5], [signals, signals[::-1]])
+    swapped = vg.IncompleteGame(
+        [_REVEAL_PART[0], _REVEAL_PART[1][::-1]], [0.5, 0.5], [signals, signals[::-1]]
+    )
     result = concavify(swapped, time_limit=None)
     t.equal([result.lower, result.upper], 1)
     result = concavify(examples()["reveal a part"], time_limit=None)
@@ -77,8 +84,8 @@ def both_guarantees(t: Example) -> None:
     count, kind = t.integer(2, 3), t.integer(0, 2)
     labels = np.where(t.array(count, 2, 2) > 0, "a", "b")
     prior = (t.law(count) + Fraction(t.integer(0, 1), 2)).tolist()
-    states = t.array(count, 2, 2) - np.resize(_A, (count, 2, 2))
-    game = IncompleteGame(states, np.divide(prior, sum(prior)), [None, labels[0], labels][kind])
+    states = t.array(count, 2, 2) - np.resize(_HIDE_ALL, (count, 2, 2))
+    game = vg.IncompleteGame(states, np.divide(prior, sum(prior)), [None, labels[0], labels][kind])
     result, p = concavify(game, precision="1/100", time_limit=None), game.prior.exact
     task = auxiliary(game, result.ceiling, time_limit=None)
     gains: dict[object, object] = {}
@@ -93,8 +100,8 @@ def both_guarantees(t: Example) -> None:
     for q in t.law(3, count):
         if play := non_revealing(game, q):
             t.at_most(play.value, q @ result.ceiling)
-    raised = Box(high=[m + CLEARANCE for m in task.ceiling])
-    t.equal(decide(task.game, raised, time_limit=None).approachable, True)
+    raised = vg.Box(high=[m + CLEARANCE for m in task.ceiling])
+    t.equal(vg.decide(task.game, raised, time_limit=None).approachable, True)
     t.reach("a prior that is split", len(result.splitting) > 1)
     t.reach("signals that depend on the state", task.game.outcomes > game.actions)
 
@@ -108,7 +115,7 @@ def play_converges(t: Sample) -> None:
         solution = concavify(game, time_limit=None)
         played = duel(game, stages=400, runs=400 + 100 * t.effort, seed=t.seed, solution=solution)
         task = auxiliary(game, solution.ceiling)
-        room = uninformed_strategy(task).guarantee.bound(400, Setting.of(task.game))
+        room = uninformed_strategy(task).guarantee.bound(400, vg.Setting.of(task.game))
         t.at_most(played.payoffs[:, -1].max(axis=0), np.array(task.ceiling, float) + room)
         span = game.states.floats.min(), game.states.floats.max()
         t.mean_at_least(played.payoff[:, -1], float(solution.lower), span)
@@ -124,11 +131,11 @@ def E44(t: Evidence) -> None:
     game = examples()["hide all"]
     task = auxiliary(game, concavify(game, time_limit=None).ceiling)
     t.refute(
-        decide(task.game, Box(low=task.ceiling), time_limit=None).approachable is not False,
+        vg.decide(task.game, vg.Box(low=task.ceiling), time_limit=None).approachable is not False,
         f"with states [[1,0],[0,0]] and [[0,0],[0,1]], m = ({', '.join(map(str, task.ceiling))}), "
         "and the first row keeps the second coordinate at 0: m + R₊² is not approachable.",
     )
-    t.equal(decide(task.game, task.target, time_limit=None).approachable, True)
+    t.equal(vg.decide(task.game, task.target, time_limit=None).approachable, True)
 
 
 THEOREM_8_14 = Claim(

@@ -6,8 +6,7 @@ estimate it. By duality, Condition (8.4) says that each y has an x with ceilings
 Finitely many such pairs (x, φ) suffice, and Blackwell's strategy on them approaches the orthant.
 """
 
-from dataclasses import dataclass, field
-from fractions import Fraction
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,23 +20,24 @@ from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.exact.lp import Program
 from verigame.exact.matrices import fractions
 from verigame.guarantees.approachability import vectors
-from verigame.guarantees.guarantee import Guarantee
-from verigame.guarantees.history import History, Inequality
-from verigame.learners.feedback import Signal
+from verigame.guarantees.signals import SignalApproachability, constraints
 from verigame.learners.setting import Setting
-from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
 from verigame.model.laws import Law
-from verigame.model.numbers import Exact, Integers, Rationals
+from verigame.model.numbers import Exact, Integers
 from verigame.model.targets import Orthant, Polyhedron
-from verigame.numerics import Array, positive
+from verigame.numerics import Array, like, positive
 from verigame.numerics.stage_game import StageGame, stage_game
-from verigame.strategies.signals.estimation import Estimating, Plan
+from verigame.strategies.signals.estimation import (
+    EstimationPlan,
+    FlagEstimation,
+    FlagEstimationState,
+)
 
 
 @compiled
 @dataclass(frozen=True)
-class Lowering:
+class SignalBlackwellState:
     """Blackwell's strategy for the negative orthant, on estimated payoffs.
 
     Row (l, a, b, k) of `entries` says that type l adds score a less score b to `sums[k]`.
@@ -51,7 +51,7 @@ class Lowering:
 
     def mix(self) -> Array:
         table = self.game.payoffs
-        table[:] = self.game.rounding - self.game.rounding
+        table[:] = like(self.game.rounding, 0)
         for row in range(len(self.entries)):
             l, a, b = self.entries[row, 0], self.entries[row, 1], self.entries[row, 2]
             weight = positive(self.sums[self.entries[row, 3]])
@@ -61,15 +61,17 @@ class Lowering:
         self.game.solve()
         return self.game.x
 
-    def observe(self, label: int, estimates: Array) -> None:
+    def observe(self, drawn: int, estimates: Array) -> None:
         for row in range(len(self.entries)):
             l, a, b = self.entries[row, 0], self.entries[row, 1], self.entries[row, 2]
-            weight = int(l == label) if self.sampled else self.game.x[l]
+            weight = int(l == drawn) if self.sampled else self.game.x[l]
             self.sums[self.entries[row, 3]] += weight * (estimates[a] - estimates[b])
 
 
-def orthant(setting: Setting, plan: Plan, shared: bool, sampled: bool = False) -> Lowering:
-    """The types' gains go to the same sums if `shared`, and otherwise each to a sum of its own."""
+def orthant_state(
+    setting: Setting, plan: EstimationPlan, shared: bool, sampled: bool = False
+) -> SignalBlackwellState:
+    """The state before stage 1. If `shared`, all types add their gains to the same sums."""
     rows = [
         (l, a, b, k)
         for l, pairs in enumerate(plan.gains)
@@ -80,13 +82,7 @@ def orthant(setting: Setting, plan: Plan, shared: bool, sampled: bool = False) -
         entries[:, 3] = np.arange(len(entries))
     solver = stage_game(len(plan.gains), plan.game.outcomes, setting.exact)
     sums = setting.zeros(entries[:, 3].max(initial=0) + 1)
-    return Lowering(entries, setting.array(plan.scores), sums, solver, bool(sampled))
-
-
-def constraints(target: Polyhedron) -> tuple[Exact, Exact]:
-    """The target's normals and offsets, each constraint scaled to a largest coefficient of 1."""
-    sizes = np.array([abs(normal).max() or Fraction(1) for normal in target.normals])
-    return target.normals.exact / sizes[:, None], target.offsets.exact / sizes
+    return SignalBlackwellState(entries, setting.array(plan.scores), sums, solver, bool(sampled))
 
 
 def ceilings(flags: Flags, excess: Exact, deadline: Deadline) -> tuple[Exact, Exact]:
@@ -102,13 +98,14 @@ def ceilings(flags: Flags, excess: Exact, deadline: Deadline) -> tuple[Exact, Ex
     )
 
     def least(y: Exact, q: Exact, fixed: tuple[Exact, Exact]) -> Exact:
+        """The x and the coordinates of φ that minimise Σ q_t φ_t(y), under `fixed` equalities."""
         costs = [0] * I + list(np.kron(q, basis @ y))
         program = Program(costs, (below, [0] * len(below)), fixed, range(I, I + size))
         return program.minimum(deadline).point
 
     def lowest(y: Exact, q: Exact) -> tuple[Exact, Exact]:
         x = least(y, q, (np.array([[1] * I + [0] * size]), np.ones(1, int)))[:I]
-        # A constraint of weight 0 deserves a low ceiling too.
+        # Fix x and solve again, so that the constraints of weight 0 get low ceilings too.
         point = least(y, np.ones(T, int), (np.eye(I, I + size, dtype=int), x))
         return x, (point[I:].reshape(T, -1) @ basis).T
 
@@ -130,33 +127,17 @@ def ceilings(flags: Flags, excess: Exact, deadline: Deadline) -> tuple[Exact, Ex
             )
 
 
-@dataclass(frozen=True, kw_only=True)
-class SignalApproachability(Guarantee[Signal]):
-    """E‖(Aρ̄_n − b)⁺‖ ≤ bound, where each row of the target's A has largest coefficient 1.
-
-    On a box that is the distance to the target. On any polyhedron it is within a constant factor.
-    """
-
-    target: Polyhedron = field()
-    name = "excess over the target's constraints"
-
-    @cached_property
-    def _constraints(self) -> list[Array]:
-        return [Rationals(part).floats for part in constraints(self.target)]
-
-    def measure(self, history: History) -> Array:
-        normals, offsets = self._constraints
-        means = history.mean(history.earned.reshape(len(history), -1)).astype(float)
-        return np.asarray(np.hypot.reduce(np.maximum(means @ normals.T - offsets, 0), axis=1))
-
-
 @dataclass(frozen=True)
-class SignalBlackwell(Strategy[Signal]):
-    """Approach any polyhedron that `decide` finds approachable, seeing only the signals.
+class SignalBlackwell(FlagEstimation):
+    """Approach any polyhedral `target` that `decide` finds approachable, seeing only the signals.
 
     The expected excess over the constraints is O(n^(−1/3)), and O(n^(−1/2)) when nothing needs
-    exploring. One strategy thus serves every ε, with no grid and no restart. A target that is not
-    approachable is refused before play, as is one not settled within `time_limit` seconds.
+    exploring (Theorem 8.8). One strategy thus serves every ε, with no grid and no restart. A target
+    that is not approachable is refused before play, as is one not settled in `time_limit` seconds.
+
+    >>> dark = vg.Game([[1, -1], [-1, 1]], signals=[["c", "c"], ["c", "c"]])
+    >>> SignalBlackwell(vg.Point([0])).plan(dark).responses
+    [['1/2', '1/2']]
     """
 
     target: Polyhedron
@@ -170,7 +151,7 @@ class SignalBlackwell(Strategy[Signal]):
                 "or for another convex set play NaiveGrid with minus the distance as evaluation"
             )
 
-    def plan(self, game: Game) -> Plan:
+    def plan(self, game: Game) -> EstimationPlan:
         """Score l·T + t is the ceiling φ_t of type l, and the last score is 0."""
         return once(game, (type(self), self._key), lambda: self._plan(game))
 
@@ -178,7 +159,7 @@ class SignalBlackwell(Strategy[Signal]):
     def _key(self) -> str:
         return str([self.target.normals.tolist(), self.target.offsets.tolist()])
 
-    def _plan(self, game: Game) -> Plan:
+    def _plan(self, game: Game) -> EstimationPlan:
         normals, offsets = constraints(self.target)
         excess = vectors(Setting.of(game, exact=True), self.target) @ normals.T - offsets
         # A constraint that every payoff meets would only add noise.
@@ -193,20 +174,17 @@ class SignalBlackwell(Strategy[Signal]):
         types, outcomes, size = tops.shape
         scores = np.vstack([tops.transpose(0, 2, 1).reshape(-1, outcomes), 0 * tops[0, :, 0]])
         gains = [(np.arange(size) + l * size, np.full(size, -1)) for l in range(types)]
-        return Plan.of(game, responses, scores, gains, excess - tops.min(axis=0))
+        return EstimationPlan.of(game, responses, scores, gains, excess - tops.min(axis=0))
 
-    def state(self, setting: Setting) -> Estimating:
+    def state(self, setting: Setting) -> FlagEstimationState:
         plan = self.plan(setting.known_game())
-        return plan.state(setting, orthant(setting, plan, shared=True))
+        return plan.state(setting, orthant_state(setting, plan, shared=True))
 
     @property
     def guarantee(self) -> SignalApproachability:
-        return SignalApproachability(self.bound, target=self.target, conditions=(self._explores,))
+        return SignalApproachability(self.bound, target=self.target, conditions=(self.explores,))
 
     def bound(self, n: int, setting: Setting) -> float:
-        """(√(nD² + σ²S) + σ√S + C Σ e_t)/n, in the notation of `Plan`."""
+        """(√(nD² + σ²S) + σ√S + C Σ e_t)/n, in the notation of `EstimationPlan`."""
         plan = self.plan(setting.known_game())
         return plan.gain(n, drawn=False) + plan.loss(n)
-
-    def _explores(self, history: History) -> Inequality:
-        return self.plan(history.setting.known_game()).explores(history)

@@ -1,4 +1,4 @@
-"""Calibrating estimates of the flag on a grid, and the block strategy that came before."""
+"""The naive grid: Theorems 6.16, 7.17 and 8.12, Lemma 6.17, and Propositions 6.22 and 7.7."""
 
 import math
 from collections.abc import Callable
@@ -7,30 +7,33 @@ from itertools import product
 
 import numpy as np
 
+import verigame as vg
+from verigame.analysis import Flags
 from verigame.analysis.signals.constants import payoff_lipschitz_squared
-from verigame.analysis.signals.flags import Flags
-from verigame.claims.checks import for_all, proof, statistical
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.learners.feedback import Signal
-from verigame.learners.setting import Setting
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    erratum,
+    for_all,
+    proof,
+    statistical,
+)
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
-from verigame.model.laws import Flag, Law
-from verigame.strategies.signals.block_weights import BlockWeights
-from verigame.strategies.signals.laguerre import Forecasts
-from verigame.strategies.signals.naive_grid import NaiveGrid
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import Term
+from verigame.strategies import NaiveGrid
+from verigame.symbolic import Proof, Term
 from verigame.thesis.calibration.hoeffding_azuma import chernoff, cosh_step
 from verigame.thesis.regret.matching import orthant_step
-from verigame.thesis.signals.evaluations import random_game
-from verigame.thesis.signals.monitoring_examples import LABELS
 from verigame.thesis.signals.shared_checks import (
+    LABELS,
+    check_stage,
+    check_transfer,
     mean_within,
-    midway,
-    one_stage,
     plays,
+    random_game,
+    random_state,
     regret_within_bound,
 )
 
@@ -63,8 +66,8 @@ def grid_stage(t: Example) -> None:
     plan, sites = strategy.plan(game), np.array([flag.exact for flag in strategy.grid(game)])
     squares = ((game.signal_laws.exact.swapaxes(0, 1) - sites[:, None]) ** 2).sum(axis=(2, 3))
     t.equal(plan.scores.exact * plan.unit, squares[0] - squares, 1e-9)
-    state = midway(t, strategy, game)
-    one_stage(t, plan, state)
+    state = random_state(t, strategy, game)
+    check_stage(t, plan, state)
     t.reach("exploration", state.weight[0] > 0)
 
 
@@ -104,11 +107,11 @@ def any_evaluation(t: Sample) -> None:
     """In label-efficient prediction with G(x,μ) = −(x_g − y_G)², y being Nature's law, the true
     flags are calibrated within the bound, and each type's mean action is nearly best for G."""
 
-    def worth(x: Law, flag: Flag) -> Fraction:
+    def worth(x: vg.Law, flag: vg.Flag) -> Fraction:
         return Fraction(-((x.exact[1] - flag.exact[0, 0]) ** 2))
 
     strategy, stages = NaiveGrid(4, Fraction(1, 4), worth), 20_000
-    plan, bound = strategy.plan(LABELS), strategy.calibration.bound(stages, Setting.of(LABELS))
+    plan, bound = strategy.plan(LABELS), strategy.calibration.bound(stages, vg.Setting.of(LABELS))
     t.equal(plan.responses[:, 1], [flag.exact[0, 0] for flag in strategy.grid(LABELS)])
     for run in plays(t, strategy, LABELS, stages):
         counts = run.counts[:, 0] / stages
@@ -139,17 +142,6 @@ THEOREM_8_12 = Claim(
 )
 
 
-def transfers(t: Example, forecasts: Forecasts) -> None:
-    """V(s(y)) − ρ(x(l), y) ≤ ε + H · (the best gain of type l), against an LP for V."""
-    plan, (epsilon, slope) = forecasts.plan, forecasts.transfer
-    game, y = plan.game, t.law(plan.game.outcomes)
-    value, scores = Flags(game).best(game.flag(y)).value, plan.scores.exact @ y * plan.unit
-    for x, (plus, minus) in zip(plan.responses, plan.gains, strict=True):
-        regret = value - game.payoff(x, y)
-        t.at_most(regret, epsilon + slope * max([0, *(scores[plus] - scores[minus])]), 1e-9)
-        t.reach("a regret above ε", regret > epsilon)
-
-
 @for_all(16)
 def actual_payoffs(t: Example) -> None:
     """On random games each response attains V at its forecast, and its regret in actual payoffs at
@@ -158,7 +150,7 @@ def actual_payoffs(t: Example) -> None:
     flags = Flags(game)
     for x, flag in zip(strategy.plan(game).responses, strategy.grid(game), strict=True):
         t.equal(flags.worst_case(x, flag), flags.best(flag).value)
-    transfers(t, strategy.forecasts(game))
+    check_transfer(t, strategy.forecasts(game))
 
 
 @statistical()
@@ -189,13 +181,13 @@ THEOREM_7_17 = Claim(
 def naive_in_the_open(t: Example) -> None:
     """Under full monitoring nothing is explored, a response loses at most 2M_ρδ on its cell, where
     δ is the grid's radius, and the regret follows the error of calibration."""
-    game, divisions = Game(random_game(t, 2).payoffs), t.integer(1, 3)
+    game, divisions = vg.Game(random_game(t, 2).payoffs), t.integer(1, 3)
     strategy, size = NaiveGrid(divisions), game.outcomes
     t.equal(strategy.plan(game).exploration.scale, 0)
     radius = Fraction((size // 2) * (size - size // 2), size * divisions**2)
     t.at_most(strategy.epsilon(game) ** 2, 4 * payoff_lipschitz_squared(game)[1] * radius, 1e-9)
-    transfers(t, strategy.forecasts(game))
-    one_stage(t, strategy.plan(game), midway(t, strategy, game))
+    check_transfer(t, strategy.forecasts(game))
+    check_stage(t, strategy.plan(game), random_state(t, strategy, game))
 
 
 @statistical()
@@ -216,54 +208,4 @@ ALGORITHM_NAIVE = Claim(
     "7.1",
     "Forecast Nature's law on a δ-grid by calibration, and play a best response to the forecast.",
     restates=PROPOSITION_7_7,
-)
-
-
-@for_all(12)
-def block_updates(t: Example) -> None:
-    """On random games, each block adds to the gains a supergradient of W at the exact projection
-    of the estimate, and the next mix is the perturbed exponential weights of the gains."""
-    game, strategy = random_game(t, 3), BlockWeights(length=3, exploration=0.5)
-    state, flags = strategy.state(setting := Setting.of(game, 30)), Flags(game)
-    rng, origin = np.random.default_rng(t.integer(0, 2**32)), game.payoffs[0, 0]
-    for _ in range(2):
-        estimate, gains = np.zeros(game.signal_laws.shape[::2]), state.gains.copy()
-        mix = np.array([Fraction(p) for p in state.p])
-        for i in rng.integers(game.actions, size=3).tolist():
-            s = rng.choice(np.flatnonzero(game.signal_laws.floats[i].any(axis=0)))
-            estimate[i, s] += 1 / (3 * state.mix()[i])
-            state.observe(i, Signal(s))
-        gradient = (state.gains - gains) * setting.span + float(origin)
-        flag = flags.nearest(estimate)
-        t.equal(flags.worst_case(mix / mix.sum(), flag), mix @ gradient, 1e-6)
-        other = t.law(game.actions)
-        t.at_most(flags.worst_case(other, flag), other @ gradient, 1e-6)
-        weights = np.exp(strategy.tuning(setting)[1] * state.gains)
-        t.equal(state.mix(), (weights / weights.sum() + 1 / game.actions) / 2, 1e-12)
-        t.reach("an estimate that is no feasible flag", abs(flag.floats - estimate).max() > 0.1)
-
-
-@for_all(3)
-def blocks_in_the_dark(t: Example) -> None:
-    """Without signals the estimate is exact, so the bound holds on every path. With the default
-    tuning in label-efficient prediction, the bound falls tenfold as n grows 10^5-fold."""
-    game, stages = Game([[2, -1], [-1, 1]], [["c", "c"]] * 2), t.integer(600, 900)
-    strategy, setting = BlockWeights(length=2, exploration=0.01), Setting.of(game, stages)
-    state, earned = strategy.state(setting), np.zeros(2)
-    for _ in range(stages):
-        earned += state.mix() @ game.payoffs.floats / stages
-        state.observe(0, Signal(0))
-    t.at_most(1 / 5 - earned, strategy.bound(stages, setting))
-    t.less(strategy.bound(stages, setting), 1 / 5)  # The regret of never leaving (1/2, 1/2).
-    bounds = [BlockWeights().bound(n, Setting.of(LABELS, n)) for n in (10**5, 10**10)]
-    t.equal(bounds[0] / bounds[1], 10, 1e-9)
-
-
-ALGORITHM_LMS_BLOCKS = Claim(
-    "algorithm-lms-blocks",
-    "6.2",
-    """Hold a mix for n^(3/5) stages, estimate and project the flag, and update exponential weights
-    with a supergradient of W: external regret is O(n^(−1/5)).""",
-    [importance_weights, block_updates, blocks_in_the_dark],
-    unchecked="the rate on sampled play with signals, which needs a million stages to show",
 )

@@ -1,42 +1,22 @@
-"""The worst-case evaluation W: its regularity, its convexity, and the optimistic one beside it."""
+"""The worst-case evaluation W: Assumption 6.15, Propositions 6.18, 6.20, 6.25 and Corollary 6.19."""
 
 import math
 from fractions import Fraction
 
 import numpy as np
 
+import verigame as vg
+from verigame.analysis import Flags
 from verigame.analysis.signals.constants import (
     payoff_lipschitz_squared,
     worst_case_lipschitz_squared,
 )
-from verigame.analysis.signals.flags import Flags
-from verigame.claims.checks import certificate, for_all, proof
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
-from verigame.exact.lp import Program
-from verigame.exact.polytopes import Polytope
+from verigame.claims import Claim, Evidence, Example, Grade, certificate, erratum, for_all, proof
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
 from verigame.model.grids import simplex_grid
 from verigame.model.numbers import Exact
-from verigame.symbolic.proof import Proof
-
-
-def random_game(t: Example, most: int = 4) -> Game:
-    """A game with two signals, labels or random, that hide part of Nature's law.
-
-    Entries come from one drawn seed: drawn one by one, most games have a single best response.
-    """
-    rng = np.random.default_rng(t.integer(0, 2**32))
-    rows, columns = rng.integers(2, most + 1, 2) + np.array([0, 1])
-    size, grain = rng.choice([2, 9]), int(rng.choice([1, 4]))
-    kinds = rng.integers(0, grain + 1, (min(rows, rng.integers(1, columns - 1)), columns)).astype(
-        object
-    )
-    chance = kinds[np.arange(rows) % len(kinds)] * Fraction(1, grain)
-    payoffs = rng.integers(size + 1, size=(rows, columns))
-    payoffs -= payoffs.sum(axis=1, keepdims=True) // columns  # Few rows are then dominated.
-    return Game(payoffs, np.stack([chance, 1 - chance], 2))
+from verigame.symbolic import Proof
+from verigame.thesis.signals.shared_checks import graph_game, random_game, worst_on_graph
 
 
 def _squared(vector: Exact) -> Fraction:
@@ -44,6 +24,7 @@ def _squared(vector: Exact) -> Fraction:
 
 
 def _above_root(square: Fraction) -> Fraction:
+    """A rational just above the square root."""
     return Fraction(math.isqrt(math.ceil(square * 10**4)) + 1, 100)
 
 
@@ -159,23 +140,6 @@ COROLLARY_6_19 = Claim(
     [steepest_pieces, lipschitz, nearly_best],
 )
 
-# Points (U₁, U₂, q): payoffs in [−1,1]², and the chance q of the first signal. Nature may report U₁
-# with an error, and the two payoffs nearly cancel.
-_FORMS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 2], [-1, 0, 2], [1, 1, 0]], object)
-_MIDDLES, _WIDTHS = np.array([0, 0, 1, 1, 0]), np.array([2, 2, 2, 1, 1]) * Fraction(1, 2)
-GRAPH = np.vstack([_FORMS, -_FORMS]), np.concatenate([_WIDTHS + _MIDDLES, _WIDTHS - _MIDDLES])
-
-
-def graph_game() -> Game:
-    """The finite game whose columns are the vertices of `GRAPH`."""
-    vertices = np.array(Polytope.space(3).intersect(GRAPH).vertices)
-    return Game(vertices[:, :2].T, [[[q, 1 - q] for q in vertices[:, 2]]] * 2)
-
-
-def worst_on_graph(x: Exact, q: Fraction) -> Fraction:
-    """W(x,q), straight from the inequalities of `GRAPH`."""
-    return Program([*x, 0], GRAPH, ([[0, 0, 1]], [q]), free=range(3)).minimum().value
-
 
 @certificate
 def polytope_graph(t: Evidence) -> None:
@@ -213,10 +177,8 @@ def averaging(p: Proof) -> None:
 def convex_value(t: Example) -> None:
     """On random games, V at the mean flag of three types is at most the mean of V."""
     game, f = random_game(t), (t.law(3) + 1) / 4
-    flags, outcomes = (
-        Flags(game),
-        (t.law(3, game.outcomes) + 2 * np.eye(3, game.outcomes, dtype=int)) / 3,
-    )
+    flags, corners = Flags(game), np.eye(3, game.outcomes, dtype=int)
+    outcomes = (t.law(3, game.outcomes) + 2 * corners) / 3
     by_type = f @ [flags.best(game.flag(y)).value for y in outcomes]
     whole = flags.best(game.flag(f @ outcomes)).value
     t.at_most(whole, by_type)
@@ -230,7 +192,7 @@ def convex_value(t: Example) -> None:
     correction="it is convex on the flag polytope only, which is all that the proof needs.",
 )
 def E26(t: Evidence) -> None:
-    flags = Flags(Game([[0, 1]], [[["1/4", "3/4"], ["3/4", "1/4"]]]))
+    flags = Flags(vg.Game([[0, 1]], [[["1/4", "3/4"], ["3/4", "1/4"]]]))
     chances = Fraction(1, 2), Fraction(3, 4), 1
     low, middle, high = (flags.worst_case([1], flags.nearest([[q, 1 - q]])) for q in chances)
     t.refute(

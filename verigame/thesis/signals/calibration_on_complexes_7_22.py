@@ -1,0 +1,132 @@
+"""Calibration on any polytopial complex (Theorem 7.22), and between neighbouring cells only."""
+
+from fractions import Fraction
+
+import numpy as np
+
+import verigame as vg
+from verigame.analysis import response_complex
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    erratum,
+    exact_play,
+    for_all,
+    meets_conditions,
+    statistical,
+)
+from verigame.guarantees.calibration import states
+from verigame.strategies import ComplexForecaster
+from verigame.thesis.signals.shared_checks import (
+    LABELS,
+    check_stage,
+    check_transfer,
+    random_game,
+    random_state,
+    regret_within_bound,
+)
+
+
+@for_all(12)
+def any_complex(t: Example) -> None:
+    """On a triangle cut by a random line, with one half cut again, the mean payoff is
+    f(l)(⟨c, s̄(l)⟩ − b), and exactly at each stage the matrix game has a value ≤ 0."""
+    (c, d), (b, e) = t.array(2, 3), t.array(2) / 3
+    cells = [
+        vg.Polyhedron([c], [b]),
+        vg.Polyhedron([-c, d], [-b, e]),
+        vg.Polyhedron([-c, -d], [-b, -e]),
+    ]
+    forecaster = ComplexForecaster(cells)
+    history = exact_play(t, forecaster, forecaster.game, stages=4)
+    meets_conditions(t, forecaster, history)
+    masses = history.mixes.T @ states(history, 3)
+    walls = zip(cells, masses, strict=True)
+    excess = np.concatenate([k.normals.exact @ m - k.offsets.exact * m.sum() for k, m in walls])
+    t.equal(history.earned.sum(axis=0), excess)
+    t.reach("a mean outside its cell", (excess > 0).any())
+
+
+@for_all(12)
+def complex_stage(t: Example) -> None:
+    """On the best-response complex of random games with signals, the matrix game's solution meets
+    Blackwell's condition exactly for the estimates."""
+    game, strategy = random_game(t), vg.Laguerre(calibration="complex")
+    check_stage(t, strategy.plan(game), random_state(t, strategy, game))
+
+
+@statistical()
+def complex_on_labels(t: Sample) -> None:
+    """In label-efficient prediction, calibration on the complex keeps the bound of Theorem 7.20."""
+    regret_within_bound(t, vg.Laguerre(calibration="complex"), LABELS, 10_000)
+
+
+THEOREM_7_22 = Claim(
+    "theorem-7.22",
+    "7.3",
+    """For any finite polytopial complex, some strategy has limsup f_n(l)(⟨s̄_n(l), c_t⟩ − b_t) ≤ 0
+    for each wall t of each cell l.""",
+    [any_complex, complex_stage, complex_on_labels],
+    unchecked="the almost sure limit",
+)
+ALGORITHM_COMPLEX_CALIBRATION = Claim(
+    "algorithm-complex-calibration",
+    "7.3",
+    "Approach the orthant of the walls' excesses, by one linear program a stage and no diagram.",
+    restates=THEOREM_7_22,
+)
+
+
+@for_all(18)
+def neighbour_stage(t: Example) -> None:
+    """On random games with signals, comparing neighbours only keeps Blackwell's condition, and the
+    regret of a type is at most H times its best gain towards a neighbour."""
+    game, strategy = random_game(t), vg.Laguerre(calibration="neighbours")
+    forecasts = strategy.forecasts(game)
+    check_stage(t, forecasts.plan, random_state(t, strategy, game))
+    t.equal(forecasts.transfer[0], 0)
+    check_transfer(t, forecasts)
+    t.reach("cells that are not neighbours", forecasts.graph.degree < forecasts.graph.size - 1)
+
+
+@statistical()
+def neighbours_on_grids(t: Sample) -> None:
+    """On grids M² is at most 4 times the most neighbours, and the regret keeps its bound."""
+    strategy = vg.Laguerre(calibration="neighbours")
+    for game in vg.Forecaster.on_grid(2, 8).game, vg.Forecaster.on_grid(3, 3).game:
+        plan = strategy.plan(game)
+        t.at_most(plan.constants.size * plan.unit**2, 4 * strategy.forecasts(game).graph.degree)
+    regret_within_bound(t, strategy, game)
+
+
+@erratum(
+    41,
+    Grade.SLIP,
+    printed="some grid has 2^(−d) neighbours a site, and U′ compares unweighted distances.",
+    correction="""the cubic grid has 2d neighbours and the simplex grid d(d + 1). U′ must compare
+    powers, among cells of full dimension only.""",
+)
+def E41(t: Evidence) -> None:
+    pairs = response_complex(vg.Forecaster.on_grid(3, 3).game).neighbours()
+    most = max(sum(l in pair for pair in pairs) for l in range(10))
+    t.refute(most == Fraction(1, 4), f"in the plane the simplex grid has {most} neighbours a site.")
+    t.equal(most, 2 * 3)
+    plain, weighted = (vg.LaguerreDiagram([[0], [1]], w).cells(["3/4"]) for w in ([0, 0], [0, -1]))
+    t.refute(
+        plain == weighted,
+        f"with sites (0, 1) and weights (0, −1), 3/4 is in cell {weighted[0]}, not {plain[0]}.",
+    )
+
+
+ALGORITHM_NEIGHBOUR_CALIBRATION = Claim(
+    "algorithm-neighbour-calibration",
+    "7.3",
+    """Comparing powers only across facets is enough for calibration. On an unweighted grid M² is
+    then at most 4 times the largest number of neighbours.""",
+    [neighbour_stage, neighbours_on_grids],
+    unchecked="the almost sure limit",
+    errata=[E41],
+)
