@@ -1,4 +1,3 @@
-from ..guarantees.calibration import CalibrationError as CalibrationError
 from .approachability.blackwell import Blackwell as Blackwell
 from .approachability.blackwell import NotABSet as NotABSet
 from .approachability.bounded_memory import Restarting as Restarting
@@ -20,6 +19,7 @@ from .bandits.exp3 import Exp3 as Exp3
 from .calibration.bayes import BayesMixture as BayesMixture
 from .calibration.bayes import Laplace as Laplace
 from .calibration.complexes import ComplexForecaster as ComplexForecaster
+from .calibration.grids import CalibrationError as CalibrationError
 from .calibration.grids import Forecaster as Forecaster
 from .calibration.grids import SparseForecaster as SparseForecaster
 from .calibration.inspection import InspectedForecaster as InspectedForecaster

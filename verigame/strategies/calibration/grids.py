@@ -9,7 +9,7 @@ import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, require_positive, whole
-from verigame.guarantees.calibration import CalibrationError
+from verigame.guarantees.calibration import CalibrationError as CalibrationError  # Re-exported.
 from verigame.guarantees.guarantee import Guarantee
 from verigame.guarantees.regret import Calibration
 from verigame.learners.feedback import Outcome, Payoffs

@@ -27,7 +27,7 @@ from verigame.symbolic import Proof, Term
 from verigame.thesis.signals.shared_checks import random_game
 
 
-def _boundary(diagram: vg.LaguerreDiagram) -> Fraction:
+def _wall(diagram: vg.LaguerreDiagram) -> Fraction:
     """Where two cells of the line meet: the difference of their powers is affine."""
     at_0, at_1 = (np.diff(diagram.powers([x]))[0] for x in (0, 1))
     return Fraction(at_0 / (at_0 - at_1))
@@ -112,10 +112,10 @@ def E31(t: Evidence) -> None:
         [[s * c] for s in signs], [(s * c) ** 2 + 2 * s * b for s in signs]
     )
     t.refute(
-        _boundary(printed) == 1,
-        f"for the hyperplane X = 1, the printed diagram splits the line at X = {_boundary(printed)}.",
+        _wall(printed) == 1,
+        f"for the hyperplane X = 1, the printed diagram splits the line at X = {_wall(printed)}.",
     )
-    t.equal(_boundary(vg.LaguerreDiagram.from_hyperplanes([[c]], [b], [[1], [-1]])), 1)
+    t.equal(_wall(vg.LaguerreDiagram.from_hyperplanes([[c]], [b], [[1], [-1]])), 1)
 
 
 PROPOSITION_7_10 = Claim(
@@ -178,11 +178,11 @@ def E36(t: Evidence) -> None:
     weights = [gamma**2 * mu**2 - gamma * abs(mu) for mu in sites]
     printed = vg.LaguerreDiagram(gamma * original.sites.exact, weights)
     t.refute(
-        _boundary(printed) == _boundary(original),
-        f"the sites 0 and 2 split the line at {_boundary(original)}; "
-        f"with γ = 1/2 the printed weights split it at {_boundary(printed)}.",
+        _wall(printed) == _wall(original),
+        f"the sites 0 and 2 split the line at {_wall(original)}; "
+        f"with γ = 1/2 the printed weights split it at {_wall(printed)}.",
     )
-    t.equal(_boundary(original.rescaled(gamma)), _boundary(original))
+    t.equal(_wall(original.rescaled(gamma)), _wall(original))
 
 
 REMARK_RESCALING = Claim(

@@ -19,7 +19,6 @@ from verigame.thesis.signals.shared_checks import (
     mean_within,
     plays,
     random_game,
-    random_state,
 )
 
 NUDGE = Fraction(1, 211)
@@ -73,7 +72,7 @@ def both_verdicts(t: Example) -> None:
     if excess.size:
         ceilings = plan.scores.exact[:-1] * plan.unit
         t.at_most(excess.swapaxes(1, 2).reshape(ceilings.shape), ceilings, 1e-9)
-    check_stage(t, plan, random_state(t, strategy, game))
+    check_stage(t, strategy, game)
 
 
 @statistical()

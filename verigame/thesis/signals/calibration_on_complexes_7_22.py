@@ -25,7 +25,6 @@ from verigame.thesis.signals.shared_checks import (
     check_stage,
     check_transfer,
     random_game,
-    random_state,
     regret_within_bound,
 )
 
@@ -54,8 +53,7 @@ def any_complex(t: Example) -> None:
 def complex_stage(t: Example) -> None:
     """On the best-response complex of random games with signals, the matrix game's solution meets
     Blackwell's condition exactly for the estimates."""
-    game, strategy = random_game(t), vg.Laguerre(calibration="complex")
-    check_stage(t, strategy.plan(game), random_state(t, strategy, game))
+    check_stage(t, vg.Laguerre(calibration="complex"), random_game(t))
 
 
 @statistical()
@@ -86,7 +84,7 @@ def neighbour_stage(t: Example) -> None:
     regret of a type is at most H times its best gain towards a neighbour."""
     game, strategy = random_game(t), vg.Laguerre(calibration="neighbours")
     forecasts = strategy.forecasts(game)
-    check_stage(t, forecasts.plan, random_state(t, strategy, game))
+    check_stage(t, strategy, game)
     t.equal(forecasts.transfer[0], 0)
     check_transfer(t, forecasts)
     t.reach("cells that are not neighbours", forecasts.graph.degree < forecasts.graph.size - 1)

@@ -36,7 +36,6 @@ from verigame.thesis.signals.shared_checks import (
     mean_within,
     plays,
     random_game,
-    random_state,
     regret_within_bound,
     worst_on_graph,
 )
@@ -111,7 +110,7 @@ def common_signals(t: Example) -> None:
     game = vg.Game(game.payoffs, [game.signal_laws[0]] * game.actions)
     t.equal(strategy.plan(game).exploration.scale, 0)
     _best_on_its_cell(t, strategy, game)
-    check_stage(t, strategy.plan(game), random_state(t, strategy, game))
+    check_stage(t, strategy, game)
 
 
 @statistical()
@@ -169,9 +168,9 @@ def general_signals(t: Example) -> None:
     game = random_game(t)
     game = vg.Game(game.payoffs, [[[1, 0]] * game.outcomes, *game.signal_laws[1:]])
     for strategy in vg.Laguerre(), vg.Laguerre(printed=True):
-        plan, state = strategy.plan(game), random_state(t, strategy, game)
+        state, squares = check_stage(t, strategy, game)
+        plan, e = strategy.plan(game), state.weight[0]
         _best_on_its_cell(t, strategy, game)
-        squares, e = check_stage(t, plan, state), state.weight[0]
         t.equal(e, plan.exploration.weights(state.stage + 1)[0], 1e-12)
         losses = (state.responses - state.explored) @ game.payoffs.exact
         t.at_most(losses, plan.constants.cost * plan.unit, 1e-9)

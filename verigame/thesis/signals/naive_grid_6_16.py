@@ -33,7 +33,6 @@ from verigame.thesis.signals.shared_checks import (
     mean_within,
     plays,
     random_game,
-    random_state,
     regret_within_bound,
 )
 
@@ -66,8 +65,7 @@ def grid_stage(t: Example) -> None:
     plan, sites = strategy.plan(game), np.array([flag.exact for flag in strategy.grid(game)])
     squares = ((game.signal_laws.exact.swapaxes(0, 1) - sites[:, None]) ** 2).sum(axis=(2, 3))
     t.equal(plan.scores.exact * plan.unit, squares[0] - squares, 1e-9)
-    state = random_state(t, strategy, game)
-    check_stage(t, plan, state)
+    state, _ = check_stage(t, strategy, game)
     t.reach("exploration", state.weight[0] > 0)
 
 
@@ -187,7 +185,7 @@ def naive_in_the_open(t: Example) -> None:
     radius = Fraction((size // 2) * (size - size // 2), size * divisions**2)
     t.at_most(strategy.epsilon(game) ** 2, 4 * payoff_lipschitz_squared(game)[1] * radius, 1e-9)
     check_transfer(t, strategy.forecasts(game))
-    check_stage(t, strategy.plan(game), random_state(t, strategy, game))
+    check_stage(t, strategy, game)
 
 
 @statistical()

@@ -16,7 +16,7 @@ from verigame.exact.lp import Program
 from verigame.model.catalog import GAMES
 from verigame.model.numbers import Exact, Floats
 from verigame.strategies.signals.blackwell import SignalBlackwellState
-from verigame.strategies.signals.estimation import EstimationPlan, FlagEstimationState
+from verigame.strategies.signals.estimation import FlagEstimation, FlagEstimationState
 from verigame.strategies.signals.laguerre import FlagForecaster
 
 LABELS = GAMES["label-efficient"].game
@@ -55,7 +55,7 @@ def random_game(t: Example, most: int = 4) -> vg.Game:
     return vg.Game(payoffs, np.stack([chance, 1 - chance], 2))
 
 
-def random_state(t: Example, strategy: Any, game: vg.Game) -> FlagEstimationState:
+def _random_state(t: Example, strategy: Any, game: vg.Game) -> FlagEstimationState:
     """The strategy's state on Fractions, with random sums of gains, just before a stage n³.
 
     Blackwell's condition must hold for any sums, and play would seldom reach the hard ones. At a
@@ -96,14 +96,17 @@ def _branches(
             yield l, joint[l, i] * game.signal_laws.exact[i, :, s], branch
 
 
-def check_stage(t: Example, plan: EstimationPlan, state: FlagEstimationState) -> Exact:
-    """Go through every draw of the next stage, against every column, and return E‖gains‖².
+def check_stage(
+    t: Example, strategy: FlagEstimation, game: vg.Game
+) -> tuple[FlagEstimationState, Exact]:
+    """From a random state, go through every draw of a stage. Return the state and E‖gains‖².
 
-    The estimated gains are unbiased, meet Blackwell's condition exactly, and have the second
-    moment on which the bounds rest.
+    Against every column, the estimated gains must be unbiased, meet Blackwell's condition exactly,
+    and have the second moment on which the bounds rest.
     """
+    plan, state = strategy.plan(game), _random_state(t, strategy, game)
     before, scores = _sums(state), plan.scores.exact
-    labels, chances, branches = zip(*_branches(t, state, plan.game), strict=True)
+    labels, chances, branches = zip(*_branches(t, state, game), strict=True)
     weights = np.array(chances).T
     steps = np.array([_sums(branch) - before for branch in branches])
     t.equal(weights @ np.array([branch.estimates for branch in branches]), scores.T)
@@ -115,7 +118,7 @@ def check_stage(t: Example, plan: EstimationPlan, state: FlagEstimationState) ->
     squares, (size, noise, _) = weights @ (steps**2).sum(axis=1), plan.constants
     t.at_most(squares, size + noise / (state.weight[0] or 1), 1e-9 * (1 + float(squares.max())))
     t.reach("a positive sum and a random type", (before > 0).any() and len(set(labels)) > 1)
-    return np.asarray(squares)
+    return state, squares
 
 
 def mixes_along(

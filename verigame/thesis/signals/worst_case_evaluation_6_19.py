@@ -1,4 +1,4 @@
-"""The worst-case evaluation W: Assumption 6.15, Propositions 6.18, 6.20, 6.25 and Corollary 6.19."""
+"""The worst-case evaluation W: Assumption 6.15, Corollary 6.19, Propositions 6.18, 6.20, 6.25."""
 
 import math
 from fractions import Fraction
