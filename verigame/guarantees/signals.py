@@ -40,9 +40,8 @@ def _earned(history: History) -> Floats:
 
 
 def _external_regret(history: History, earned: Floats) -> Array:
-    return np.asarray(
-        history.at(_cumulative_regrets(history, slice(None), earned)) / history.stages
-    )
+    regrets = _cumulative_regrets(history, slice(None), earned)
+    return np.asarray(history.at(regrets) / history.stages)
 
 
 def by_type(history: History, totals: Callable[[Array], Floats]) -> Array:

@@ -130,8 +130,8 @@ class Flags:
 
     def fibre(self, flag: Entries) -> list[Law]:
         """The vertices of s⁻¹(μ), the laws of Nature that have this flag."""
-        laws = Polytope.simplex(self.game.outcomes)
-        return list(map(Law, laws.intersect(equalities=self._fibre_equalities(flag)).vertices))
+        laws, same = Polytope.simplex(self.game.outcomes), (self.basis, self.coordinates(flag))
+        return list(map(Law, laws.intersect(equalities=same).vertices))
 
     def compatible(self, x: Entries, flag: Entries) -> list[Point]:
         """The vertices of P(x,μ) = {ρ(x,y) : s(y) = μ}, for scalar or vector payoffs."""
@@ -209,13 +209,9 @@ class Flags:
         found = Program([0] * self.game.outcomes, equalities=(rows, [*self._flat(flag), 1])).solve()
         return None if isinstance(found, Infeasible) else found.point
 
-    def _fibre_equalities(self, flag: Entries) -> Constraints:
-        return self.basis, self.coordinates(flag)
-
     def _on_fibre(self, x: Entries, flag: Entries) -> Program:
-        return Program(
-            fmpqs(self._mixed_action(x)) @ self.payoffs, equalities=self._fibre_equalities(flag)
-        )
+        earned = fmpqs(self._mixed_action(x)) @ self.payoffs
+        return Program(earned, equalities=(self.basis, self.coordinates(flag)))
 
 
 def extreme_points(points: Entries) -> list[Point]:

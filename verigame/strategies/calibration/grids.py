@@ -82,9 +82,8 @@ class Forecaster(Forecasting):
 
     def state(self, setting: Setting) -> ForecasterState:
         self.require(setting)
-        return ForecasterState(
-            self._inner.state(setting), setting.array(self.game.payoffs).T.copy()
-        )
+        scores = setting.array(self.game.payoffs).T.copy()
+        return ForecasterState(self._inner.state(setting), scores)
 
     @property
     def guarantee(self) -> Guarantee[Outcome]:

@@ -55,9 +55,8 @@ class FlagForecaster:
         sources, targets = graph.ends
         gains = [(targets[sources == l], sources[sources == l]) for l in range(size)]
         losses = np.tensordot(responses, payoffs, 1).max(axis=0) - payoffs
-        return cls(
-            EstimationPlan.of(game, responses, scores - scores[0], gains, losses, printed), graph
-        )
+        plan = EstimationPlan.of(game, responses, scores - scores[0], gains, losses, printed)
+        return cls(plan, graph)
 
     def state(self, setting: Setting, sampled: bool = False) -> FlagEstimationState:
         types = replace(setting, actions=self.graph.size, game=None)

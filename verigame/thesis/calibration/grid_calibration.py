@@ -67,9 +67,8 @@ def cube(states: int, parts: int) -> vg.Forecaster:
     """The grid {0, 1/m, …, 1}^(S−1) with edges along the axes. State 0 is the origin."""
     counts = np.array(list(product([0], *[range(parts + 1)] * (states - 1))))
     edges = np.argwhere(abs(counts[:, None] - counts).sum(axis=2) == 1)
-    return vg.Forecaster(
-        vg.LaguerreDiagram(counts * Fraction(1, parts)), graph=Graph(len(counts), edges)
-    )
+    diagram = vg.LaguerreDiagram(counts * Fraction(1, parts))
+    return vg.Forecaster(diagram, graph=Graph(len(counts), edges))
 
 
 @for_all(15)

@@ -108,9 +108,8 @@ def random_arrangements(t: Example) -> None:
 )
 def E31(t: Evidence) -> None:
     c, b, signs = 1, 1, (1, -1)
-    printed = vg.LaguerreDiagram(
-        [[s * c] for s in signs], [(s * c) ** 2 + 2 * s * b for s in signs]
-    )
+    weights = [(s * c) ** 2 + 2 * s * b for s in signs]
+    printed = vg.LaguerreDiagram([[s * c] for s in signs], weights)
     t.refute(
         _wall(printed) == 1,
         f"for the hyperplane X = 1, the printed diagram splits the line at X = {_wall(printed)}.",

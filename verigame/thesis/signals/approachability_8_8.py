@@ -28,10 +28,8 @@ NUDGE = Fraction(1, 211)
 def _excluded(t: Example, game: vg.Game, target: vg.Polyhedron) -> Fraction | None:
     """The gap of a checked witness against the target, or None if it is certified approachable."""
     decision = vg.decide(game, target, time_limit=None)
-    t.true(
-        vg.recheck(vg.analysis.certificate(game, decision)).valid is True,
-        "the checker accepts the certificate",
-    )
+    verdict = vg.recheck(vg.analysis.certificate(game, decision))
+    t.true(verdict.valid is True, "the checker accepts the certificate")
     if (witness := decision.witness) is None:
         y = t.law(game.outcomes)
         for point in Flags(game).compatible(decision.response(y), game.flag(y)):

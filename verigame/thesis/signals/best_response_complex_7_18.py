@@ -118,10 +118,8 @@ def _constant_inside(t: Evidence, cells: ResponseComplex) -> None:
             flag = vg.Flag(np.tensordot(np.array(weights, object), corners, 1) / sum(weights))
             t.equal(cells.cells(flag), [cell])
             payoffs = _on_fibre(cells.game, flag)
-            t.true(
-                _responses_above(payoffs, saddle(payoffs)[0]) == expected,
-                "the best responses agree",
-            )
+            found = _responses_above(payoffs, saddle(payoffs)[0])
+            t.true(found == expected, "the best responses agree")
 
 
 @certificate

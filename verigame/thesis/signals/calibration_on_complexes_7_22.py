@@ -34,11 +34,8 @@ def any_complex(t: Example) -> None:
     """On a triangle cut by a random line, with one half cut again, the mean payoff is
     f(l)(⟨c, s̄(l)⟩ − b), and exactly at each stage the matrix game has a value ≤ 0."""
     (c, d), (b, e) = t.array(2, 3), t.array(2) / 3
-    cells = [
-        vg.Polyhedron([c], [b]),
-        vg.Polyhedron([-c, d], [-b, e]),
-        vg.Polyhedron([-c, -d], [-b, -e]),
-    ]
+    sides = ([c], [b]), ([-c, d], [-b, e]), ([-c, -d], [-b, -e])
+    cells = [vg.Polyhedron(normals, offsets) for normals, offsets in sides]
     forecaster = ComplexForecaster(cells)
     history = exact_play(t, forecaster, forecaster.game, stages=4)
     meets_conditions(t, forecaster, history)

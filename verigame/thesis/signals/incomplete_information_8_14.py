@@ -66,9 +66,8 @@ def hiding_behind_signals(t: Evidence) -> None:
     Unswapped, the lottery plays the top row with probability 3/4 in one state and 1/4 in the
     other."""
     signals = [["a"] * 3, ["b"] * 3]
-    swapped = vg.IncompleteGame(
-        [_REVEAL_PART[0], _REVEAL_PART[1][::-1]], [0.5, 0.5], [signals, signals[::-1]]
-    )
+    payoffs = [_REVEAL_PART[0], _REVEAL_PART[1][::-1]]
+    swapped = vg.IncompleteGame(payoffs, [0.5, 0.5], [signals, signals[::-1]])
     result = concavify(swapped, time_limit=None)
     t.equal([result.lower, result.upper], 1)
     result = concavify(examples()["reveal a part"], time_limit=None)

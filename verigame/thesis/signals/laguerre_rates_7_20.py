@@ -187,12 +187,9 @@ def explicit_bounds(t: Sample) -> None:
     regret_within_bound(t, vg.Laguerre(), LABELS)
     stages, strategy = 20_000, vg.Laguerre(printed=True)
     e = np.minimum(LABELS.actions / np.cbrt(np.arange(1, stages + 1)), 1)
-    estimates = (
-        _lambda_squared(LABELS) * (len(strategy.cells(LABELS)) - 1) * LABELS.actions * (1 / e).sum()
-    )
-    total = 2 * math.sqrt(estimates) + vg.Setting.of(LABELS).span * (
-        e.sum() + math.sqrt(stages) / 2
-    )
+    rivals, span = len(strategy.cells(LABELS)) - 1, vg.Setting.of(LABELS).span
+    estimates = _lambda_squared(LABELS) * rivals * LABELS.actions * (1 / e).sum()
+    total = 2 * math.sqrt(estimates) + span * (e.sum() + math.sqrt(stages) / 2)
     for run in plays(t, strategy, LABELS, stages):
         mean_within(t, run.internal_regret, total / stages)
 
