@@ -83,8 +83,9 @@ class FlagEstimationState:
             e = min(decay(e, self.stage[0] + 1), like(e, 1))
         self.weight[0] = e
         scaled(self.explored, e, self.x)
-        law = scaled(self.inner.mix(), 1, self.law)
+        law = self.inner.mix()
         for l in range(len(law)):
+            self.law[l] = law[l]
             if law[l] != 0:
                 add_scaled(self.x, self.responses[l], (1 - e) * law[l])
         return self.x
@@ -105,7 +106,9 @@ class FlagEstimationState:
         factor = like(e, 1) if e == 0 else 1 / (own if self.sampled else chance)
         # Under full monitoring, all actions share one table of forms.
         form = self.forms[min(action, len(self.forms) - 1), signal]
-        self.inner.observe(drawn, add_scaled(scaled(self.offsets, 1, self.estimates), form, factor))
+        for r in range(len(form)):  # One pass is faster than a copy and then `add_scaled`.
+            self.estimates[r] = self.offsets[r] + factor * form[r]
+        self.inner.observe(drawn, self.estimates)
 
     def last_type(self) -> int:
         return int(self.drawn_type[0])
