@@ -9,18 +9,7 @@ from verigame.learners.setting import Setting
 from verigame.model.laws import Law
 from verigame.model.numbers import Integers
 from verigame.model.triangulation import Triangulation
-from verigame.numerics import (
-    Array,
-    Real,
-    add_scaled,
-    dot,
-    fill,
-    largest,
-    like,
-    normalise,
-    positive_part,
-    scaled,
-)
+from verigame.numerics import Array, Real, dot, fill, largest, like, normalise, positive, scaled
 
 ROUNDING = 2.0**-47
 """The relative error that rounding can leave in a gap: 32 units in the last place of a double."""
@@ -73,9 +62,10 @@ class FixedPointSearch:
 
     def blend(self, table: Array, cell: int, weights: Array, out: Array) -> None:
         """out = the mean, under `weights`, of the rows of `table` at the vertices of the cell."""
-        scaled(table[self.vertices[cell, 0]], weights[0], out)
-        for i in range(1, self.sizes[cell]):
-            add_scaled(out, table[self.vertices[cell, i]], weights[i])
+        for s in range(len(out)):  # Rows are so short that `add_scaled` would be slower.
+            out[s] = weights[0] * table[self.vertices[cell, 0], s]
+            for i in range(1, self.sizes[cell]):
+                out[s] += weights[i] * table[self.vertices[cell, i], s]
 
     def gap(self, cell: int, weights: Array) -> Real:
         """max_s ⟨F(μ), e_s − μ⟩ at a point of the cell, less what rounding explains."""
@@ -110,8 +100,9 @@ class FixedPointSearch:
         fill(a[size - 1], 1)  # The last equation says that the weights sum to 1.
         if not eliminate(a, size):
             return False
-        weights = normalise(positive_part(a[:size, size], self.trial[:size]))
-        return bool(weights[0] >= 0)  # An overflow leaves NaN.
+        for i in range(size):
+            self.trial[i] = positive(a[i, size])
+        return bool(normalise(self.trial[:size])[0] >= 0)  # An overflow leaves NaN.
 
 
 def eliminate(a: Array, size: int) -> bool:

@@ -104,10 +104,9 @@ class FlagEstimationState:
         self.stage[0] += 1
         self.drawn_type[0] = drawn
         factor = like(e, 1) if e == 0 else 1 / (own if self.sampled else chance)
-        # Under full monitoring, all actions share one table of forms.
-        form = self.forms[min(action, len(self.forms) - 1), signal]
-        for r in range(len(form)):  # One pass is faster than a copy and then `add_scaled`.
-            self.estimates[r] = self.offsets[r] + factor * form[r]
+        table = min(action, len(self.forms) - 1)  # Under full monitoring, all actions share one.
+        for r in range(len(self.estimates)):  # One pass is faster than a copy and `add_scaled`.
+            self.estimates[r] = self.offsets[r] + factor * self.forms[table, signal, r]
         self.inner.observe(drawn, self.estimates)
 
     def last_type(self) -> int:
