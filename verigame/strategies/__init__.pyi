@@ -58,7 +58,7 @@ from .regret.potentials import PotentialMatching as PotentialMatching
 from .regret.reductions import BlumMansour as BlumMansour
 from .regret.reductions import StoltzLugosi as StoltzLugosi
 from .regret.regret_testing import RegretTesting as RegretTesting
-from .signals.approach import SignalBlackwell as SignalBlackwell
+from .signals.blackwell import SignalBlackwell as SignalBlackwell
 from .signals.block_weights import BlockWeights as BlockWeights
 from .signals.laguerre import Laguerre as Laguerre
 from .signals.naive_grid import NaiveGrid as NaiveGrid
