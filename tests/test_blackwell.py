@@ -16,15 +16,15 @@ from verigame.model.targets import Ball, Box, Orthant, Point, Polyhedron, Projec
 from verigame.play.simulation import simulate
 from verigame.strategies.approachability.blackwell import Blackwell, NotABSet
 from verigame.strategies.approachability.bounded_memory import Restarting, Windowed
-from verigame.strategies.approachability.continuous import flow
-from verigame.strategies.approachability.excluding import Excluding
+from verigame.strategies.approachability.continuous_time import flow
+from verigame.strategies.approachability.excludability import Excluding
 from verigame.strategies.approachability.reductions import FromLearner, Reduced
-from verigame.strategies.approachability.responding import (
+from verigame.strategies.approachability.responses import (
     CalibratedResponse,
     NoResponse,
     ResponseBased,
 )
-from verigame.strategies.approachability.weak import GAME, SEGMENTS, TwoPhases
+from verigame.strategies.approachability.weak_approachability import GAME, SEGMENTS, TwoPhases
 from verigame.strategies.approachability.weighted_stages import Activated, Timed
 from verigame.strategies.bandits.exp3 import Exp3
 from verigame.strategies.regret.hedge import Hedge

@@ -10,7 +10,7 @@ from plays import BOX, VECTORS
 import verigame as vg
 from verigame import strategies as s
 from verigame.guarantees.approachability import radius
-from verigame.strategies.approachability.responding import lipschitz
+from verigame.strategies.approachability.responses import lipschitz
 
 I, D = 5, 3.7
 SETTING = vg.Setting(I, 99, (-1.5, 2.2))

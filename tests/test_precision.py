@@ -7,8 +7,8 @@ from plays import TENTHS, play
 
 import verigame as vg
 from verigame import strategies as s
-from verigame.strategies.approachability.blackwell import steering
-from verigame.strategies.approachability.responding import NoResponse, responder
+from verigame.strategies.approachability.blackwell import projected_game
+from verigame.strategies.approachability.responses import NoResponse, responder
 
 CENTRED = (
     vg.Hedge | s.OptimisticHedge | s.SmoothFictitiousPlay | s.AdaHedge | s.PerturbedLeader
@@ -27,7 +27,7 @@ def test_a_common_payoff_that_fills_the_digits_changes_no_bit(strategy):
 @pytest.mark.parametrize("nearest", [0, 900])
 def test_the_level_may_be_missed_by_the_error_of_a_projection_and_no_more(sign, nearest):
     payoffs = sign * np.array([[[-50, -45], [-48, -30], [-52, -45]]])
-    steer = steering(vg.Setting.of(vg.Game(payoffs)), target := vg.Orthant(2))
+    steer = projected_game(vg.Setting.of(vg.Game(payoffs)), target := vg.Orthant(2))
     assert steer.centre.tolist() == [-50 * sign, -40 * sign] and steer.reach == 10
     # The level moves by the error e in each coordinate, and the direction tilts by e/length.
     error = target.precision * max(60, nearest) * 2 * (1 + 2 * 10 / 4)

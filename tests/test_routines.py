@@ -12,8 +12,8 @@ from verigame import strategies as s
 from verigame.model.grids import simplex_grid
 from verigame.model.triangulation import Triangulation
 from verigame.numerics.invariant_laws import invariant_law
-from verigame.strategies.approachability.responding import NoResponse, responder
-from verigame.strategies.approachability.weak import GAME, THRESHOLD
+from verigame.strategies.approachability.responses import NoResponse, responder
+from verigame.strategies.approachability.weak_approachability import GAME, THRESHOLD
 from verigame.strategies.calibration.weak import balancing, eliminate, fixed_point
 from verigame.strategies.regret.graph_matching import banded_law
 

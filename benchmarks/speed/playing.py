@@ -109,7 +109,7 @@ def blackwell(rng):
             learner, tables = strategy.start(vg.Setting.of(game)), []
             for j in columns[: 400 * (size > 3)]:
                 learner.observe(0, j)
-                if (steering := learner.state.steering).direction.any():
+                if (steering := learner.state.projected).direction.any():
                     tables.append(steering.game.payoffs / np.ptp(steering.game.payoffs))
             if tables:
                 states = stage_game(vg.Setting(size), size), np.array(tables)

@@ -1,4 +1,4 @@
-"""The promise to approach a set, with Blackwell's bound and his condition at each stage."""
+"""The guarantees of approaching a set, with Blackwell's bound and his condition at each stage."""
 
 import math
 from collections.abc import Callable
@@ -13,8 +13,13 @@ from verigame.learners.feedback import Outcome
 from verigame.learners.setting import Setting
 from verigame.model.games import Game
 from verigame.model.numbers import Integers
-from verigame.model.targets import Target, require_dimension, require_target
+from verigame.model.targets import Polyhedron, Target, require_dimension, require_target
 from verigame.numerics import Array
+
+CENTRING_STEPS = 64
+"""Steps towards the least ball around the payoffs. Any number gives a true radius."""
+STAGE_GAME_ERROR = 2**23
+"""In units of the machine epsilon, the 2·10⁻⁹ of its range to which a stage game is solved."""
 
 
 def vectors(setting: Setting, target: Target) -> Array:
@@ -34,10 +39,10 @@ def radius(game: Game) -> float:
         points = game.payoffs.floats.reshape(-1, game.dimension)
         centre = (points.min(axis=0) + points.max(axis=0)) / 2
         least = np.linalg.norm(points, axis=1).max()
-        for step in range(2, 66):  # Bădoiu and Clarkson: walk towards the farthest point.
+        for step in range(CENTRING_STEPS):  # Bădoiu and Clarkson: move to the farthest point.
             distances = np.linalg.norm(points - centre, axis=1)
             least = min(least, distances.max())
-            centre += (points[distances.argmax()] - centre) / step
+            centre += (points[distances.argmax()] - centre) / (step + 2)
         vars(game)["_radius"] = float(least)
     return float(vars(game)["_radius"])
 
@@ -49,9 +54,13 @@ def approach_bound(n: int, setting: Setting) -> float:
 
 @dataclass(frozen=True, init=False)
 class Approachability(Guarantee[Outcome]):
-    """d(ρ̄_n, target) ≤ bound, by default Blackwell's. Check it with `game=`.
+    """d(ρ̄_n, `target`) ≤ `bound(n, setting)`, by default Blackwell's r/√(n − 1) (Theorem 2.3).
 
-    `average` replaces ρ̄_n by another mean of the payoffs, given at each of a history's `stages`.
+    Check it with `game=`. `average` replaces ρ̄_n by another mean of the payoffs, given at each of
+    a history's `stages`. The other `options` are those of `Guarantee`.
+
+    >>> Approachability(vg.Point(0)).bound(101, vg.Setting.of(vg.Game([[0, 1], [-1, 0]])))
+    0.1
     """
 
     target: Target = field(kw_only=True)
@@ -79,6 +88,50 @@ class Approachability(Guarantee[Outcome]):
         return _error(history, self.target)
 
 
+@dataclass(frozen=True)
+class ConstraintExcess(Guarantee[Outcome]):
+    """max_t (⟨a_t, ρ̄_n⟩ − b_t) ≤ bound, for the constraints ⟨a_t, z⟩ ≤ b_t of `target`."""
+
+    target: Polyhedron = field(kw_only=True)
+
+    name = "largest excess over a constraint"
+
+    def measure(self, history: History) -> Array:
+        normals, offsets = map(history.setting.array, (self.target.normals, self.target.offsets))
+        return np.asarray(np.maximum((mean_payoff(history) @ normals.T - offsets).max(axis=1), 0))
+
+    def rounding(self, history: History) -> Array:
+        return np.asarray(history.rounding * abs(self.target.normals.floats).sum(axis=1).max())
+
+
+@compiled
+@dataclass(frozen=True)
+class Dual:
+    """`learner` weighs the constraints, and is paid their `excess` under the reply to it."""
+
+    learner: State[Payoffs]
+    steering: Steering
+    origin: Array
+    excess: Array
+    scale: Real
+
+    def mix(self) -> Array:
+        weights = self.learner.mix()
+        for t in range(len(self.excess)):
+            self.steering.direction[t] = weights[t] * self.scale
+        return self.steering.steer(self.origin)
+
+    def observe(self, action: int, outcome: int) -> None:
+        steering, heaviest = self.steering, 0
+        for t in range(len(self.excess)):
+            self.excess[t] = steering.centre[t]
+            for i in range(len(steering.game.x)):
+                self.excess[t] += steering.game.x[i] * steering.payoffs[t, i, outcome]
+            if steering.direction[t] > steering.direction[heaviest]:
+                heaviest = t
+        self.learner.observe(heaviest, self.excess)
+
+
 def _error(history: History, target: Target) -> Array:
     """How far rounding can move a mean payoff or its projection."""
     size = max(map(abs, history.setting.payoff_range))
@@ -90,7 +143,7 @@ def allowance(history: History, target: Target, squares: Array) -> Array:
     """How far rounding, and a stage game solved in doubles, move ⟨ρ − π, z − π⟩, given ‖z − π‖²."""
     error, distance = _error(history, target), np.sqrt(squares.astype(float))
     reach = 2 * radius(history.setting.known_game()) + 2 * distance + error
-    return np.asarray((error + 2**23 * history.epsilon * distance) * reach)
+    return np.asarray((error + STAGE_GAME_ERROR * history.epsilon * distance) * reach)
 
 
 def variance_bound(target: Target, history: History) -> Inequality:
@@ -103,18 +156,18 @@ def variance_bound(target: Target, history: History) -> Inequality:
     return Inequality("(n − 1)·distance² ≤ the variance of the payoffs", left, spread, rounding)
 
 
-def blackwell_condition(target: Target, history: History) -> Inequality:
-    """⟨ρ(x_n, j) − π, ρ̄_{n−1} − π⟩ ≤ 0 for every j, where π is the projection of ρ̄_{n−1}."""
-    return separation(target, history, *recall(history, history.stages * 0))
+def blackwell_condition(
+    target: Target, history: History, forgotten: Integers | int = 0
+) -> Inequality:
+    """⟨ρ(x_n, j) − π, z − π⟩ ≤ 0 for every j, where π is the projection of z.
 
-
-def recall(history: History, forgotten: Integers) -> tuple[Array, Array]:
-    """For each n of `stages`, the mean payoff of stages `forgotten` + 1 to n − 1, and if any."""
+    z is the mean payoff of stages `forgotten` + 1 to n − 1. If there are none, nothing is asked.
+    """
     earned = history.earned.reshape(len(history), -1)
     sums = np.cumsum(np.concatenate([earned[:1], earned]) - earned[:1], axis=0)
     counts = (history.stages - 1 - forgotten)[:, None]
-    recent = sums[history.stages - 1] - sums[forgotten]
-    return earned[:1] + recent / np.maximum(counts, 1).astype(sums.dtype), counts > 0
+    recent = (sums[history.stages - 1] - sums[forgotten]) / np.maximum(counts, 1).astype(sums.dtype)
+    return separation(target, history, earned[:1] + recent, counts > 0)
 
 
 def separation(
@@ -142,9 +195,7 @@ def separation(
         after = target.squared_distance(means[:, None] + steps / n[..., None])
         products = n * after - (n - 2) * squares[:, None] - (steps**2).sum(axis=2) / n
         products *= weights[:, :1]
-        error = _error(history, target)
-        rounding = 2 * rounding + 4 * history.stages * error * (
-            squares.astype(float) ** 0.5 + error
-        )
+        error, distance = _error(history, target), squares.astype(float) ** 0.5
+        rounding = 2 * rounding + 4 * history.stages * error * (distance + error)
     worst = products.max(axis=1)
     return Inequality("Blackwell's condition ⟨next ρ − π, ρ̄ − π⟩ ≤ 0", worst, 0, rounding)

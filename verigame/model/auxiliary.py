@@ -10,8 +10,6 @@ from verigame.model.games import Game
 from verigame.model.numbers import Entries, Exact, Rationals, place
 from verigame.model.targets import Orthant, Polyhedron, require_dimension, require_target
 
-Auxiliary = tuple[Game, Polyhedron]
-
 
 def positive_table(values: Entries, name: str, shape: tuple[int, ...]) -> Exact:
     table = Rationals(values, name).exact
@@ -28,13 +26,13 @@ def _constraints(game: Game, target: Polyhedron) -> tuple[Exact, Exact]:
     return target.normals.exact, target.offsets.exact
 
 
-def excesses(game: Game, target: Polyhedron) -> Auxiliary:
+def excesses(game: Game, target: Polyhedron) -> tuple[Game, Polyhedron]:
     """Payoffs ⟨ρ, a_t⟩ − b_t and the negative orthant: remark (d) of section 5.3."""
     normals, offsets = _constraints(game, target)
     return Game(game.vectors @ normals.T - offsets), Orthant(len(offsets))
 
 
-def epigraph(game: Game) -> Auxiliary:
+def epigraph(game: Game) -> tuple[Game, Polyhedron]:
     """Payoffs (e_j, ρ(i,j)) and {(y, z) : z ≥ max_i ρ(i,y)} (Proposition 5.1).
 
     The external regret is at most the distance to that set times √(1 + max_i ‖ρ(i,·)‖²).
@@ -46,7 +44,7 @@ def epigraph(game: Game) -> Auxiliary:
     return Game(np.dstack([columns, game.vectors])), Polyhedron(normals, [0] * game.actions)
 
 
-def duration_lift(game: Game, target: Polyhedron, durations: Entries) -> Auxiliary:
+def duration_lift(game: Game, target: Polyhedron, durations: Entries) -> tuple[Game, Polyhedron]:
     """Payoffs (τρ, τ) and {(R, t) : R/t ∈ target, min τ ≤ t ≤ max τ} (Lemma 2.13)."""
     normals, offsets = _constraints(game, target)
     tau = positive_table(durations, "durations", (game.actions, game.outcomes))[..., None]
@@ -56,7 +54,7 @@ def duration_lift(game: Game, target: Polyhedron, durations: Entries) -> Auxilia
     return Game(np.dstack([tau * game.vectors, tau])), lifted
 
 
-def weighted(game: Game, target: Polyhedron, weights: Entries) -> Auxiliary:
+def weighted(game: Game, target: Polyhedron, weights: Entries) -> tuple[Game, Polyhedron]:
     """Coordinate k stretched by √w_k, so that distances are those of L²(w) (Theorem 2.9).
 
     A root that is not rational is rounded, to 60 bits. The target stretches with the payoffs, so

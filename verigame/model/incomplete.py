@@ -20,6 +20,9 @@ class IncompleteGame(Printable):
     `states` is K x I x J. The column player never sees a payoff. He sees the row or, if `signals`
     are given, a signal of law s^k(i,j). They are I x J labels or I x J x S laws, as in `Game`, or a
     list of K such tables. `signals` is kept as a K x I x J x S array.
+
+    >>> print(IncompleteGame([[[1, 0]], [[0, 1]]], prior=["1/3", "2/3"]).state(1).payoffs)
+    [[0, 1]]
     """
 
     states: Rationals
@@ -72,7 +75,7 @@ def _signals(signals: Entries, shape: Sequence[int]) -> tuple[Rationals, tuple[s
     array = rectangular(signals, "signals")
     common = array.ndim < 4 and array.shape[:2] == (rows, columns)
     separate = array.ndim < 5 and array.shape[:3] == (count, rows, columns)
-    if common and separate:  # K = I = J: only the entries can tell laws from labels.
+    if common and separate:  # With K = I = J the shape fits both readings, so the entries decide.
         common = False
         with suppress(InputError):  # Numbers that are not all whole are meant as laws.
             entries = Rationals(array).exact

@@ -22,12 +22,18 @@ from verigame.numerics import Array, projections
 from verigame.numerics.projections import Projector
 from verigame.printing import Printable, brief
 
+BATCH = 256
+"""Points are projected so many at a time, so that a long job can switch to compiled code."""
+
 
 class Target(ABC):
     """A closed, non-empty set, known through its nearest points.
 
     A subclass gives `dimension` and `projector`, and says if it is `convex`. Its projections are
     trusted to `precision`, as a share of the largest coordinate involved.
+
+    >>> isinstance(target := Box([0], [1]), Target), target.project([3]), target.convex
+    (True, array([1.]), True)
     """
 
     dimension: int
@@ -43,8 +49,8 @@ class Target(ABC):
         nearest = self._read(points)
         rows = nearest.reshape(-1, self.dimension)
         kernel = Kernel(projections.project_rows, self.projector(nearest.dtype.hasobject))
-        for first in range(0, len(rows), 256):  # In parts, so that a long job gets compiled.
-            kernel.call(rows[first : first + 256])
+        for first in range(0, len(rows), BATCH):
+            kernel.call(rows[first : first + BATCH])
         return nearest
 
     def distance(self, points: Entries) -> Floats:
@@ -101,7 +107,7 @@ def require_measurable(game: Game, target: Target) -> None:
 
 
 def _radius(target: Target) -> float:
-    """That of the largest ball in the target. A projection on a ball subtracts numbers so large."""
+    """The radius of the target's largest `Ball`, which scales the rounding of its projections."""
     if isinstance(target, Union):
         return max(map(_radius, target.pieces))
     return Rationals([target.radius], "radius").floats.item() if isinstance(target, Ball) else 0.0
@@ -109,7 +115,11 @@ def _radius(target: Target) -> float:
 
 @dataclass(frozen=True, init=False)
 class Polyhedron(Target, Printable):
-    """{z : normals @ z ≤ offsets}, with T x d normals and T offsets."""
+    """{z : `normals` @ z ≤ `offsets`}, with T x d normals and T offsets.
+
+    >>> Polyhedron([[1, 1]], [0]).project([1, 3])
+    array([-1.,  1.])
+    """
 
     normals: Rationals
     offsets: Rationals
@@ -173,7 +183,11 @@ class Polyhedron(Target, Printable):
 
 
 class Box(Polyhedron):
-    """{z : low ≤ z ≤ high}. An infinite entry, or a missing argument, leaves that side open."""
+    """{z : `low` ≤ z ≤ `high`}. An infinite entry, or a missing argument, leaves that side open.
+
+    >>> [5, 0] in Box(low=[0, 0])
+    True
+    """
 
     def __init__(self, low: Entries | None = None, high: Entries | None = None) -> None:
         if low is None and high is None:
@@ -209,7 +223,11 @@ def _ends(values: Entries | None, name: str, infinite: float) -> list[Fraction |
 
 
 class Orthant(Box):
-    """{z : z ≤ 0} in R^`dimension`: the target of a regret vector."""
+    """{z : z ≤ 0} in R^`dimension`: the target of a regret vector.
+
+    >>> Orthant(2).project([3, -1])
+    array([ 0., -1.])
+    """
 
     def __init__(self, dimension: int) -> None:
         super().__init__(high=[0] * whole(dimension, "dimension"))
@@ -219,7 +237,11 @@ class Orthant(Box):
 
 
 class Point(Box):
-    """The single point `at`."""
+    """The single point `at`.
+
+    >>> print(Point([0, 0]).distance([3, 4]))
+    5.0
+    """
 
     def __init__(self, at: Entries) -> None:
         point = Rationals(at, "the point", [0, 1]).exact
@@ -231,7 +253,11 @@ class Point(Box):
 
 @dataclass(frozen=True, init=False)
 class Ball(Target, Printable):
-    """{z : ‖z − centre‖ ≤ radius}."""
+    """{z : ‖z − `centre`‖ ≤ `radius`}.
+
+    >>> print(Ball([0, 0], 1).distance([3, 4]))
+    4.0
+    """
 
     centre: Rationals
     radius: Fraction
@@ -255,7 +281,11 @@ class Ball(Target, Printable):
 
 @dataclass(frozen=True, init=False)
 class Union(Target, Printable):
-    """The points that lie in at least one of the `pieces`."""
+    """The points that lie in at least one of the `pieces`.
+
+    >>> Union(Point(0), Point(3)).project([2])
+    array([3.])
+    """
 
     pieces: tuple[Target, ...]
 
@@ -277,7 +307,10 @@ class Union(Target, Printable):
 
 @dataclass(frozen=True)
 class Projection(Target):
-    """The set on which the plain function `nearest` projects."""
+    """The subset of R^`dimension` on which the plain function `nearest` projects.
+
+    `convex` and `precision` are as in `Target`.
+    """
 
     nearest: Callable[[Array], ArrayLike]
     dimension: int
@@ -291,11 +324,11 @@ class Projection(Target):
         vars(self).update(dimension=whole(self.dimension, "dimension"))
 
     def projector(self, exact: bool = False) -> Projector:
-        return _Checked(self.nearest, exact)
+        return _UserProjector(self.nearest, exact)
 
 
 @dataclass(frozen=True)
-class _Checked:
+class _UserProjector:
     nearest: Callable[[Array], Any]
     exact: bool
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from verigame.analysis.incomplete.concavification import Concavification, concavify
-from verigame.analysis.incomplete.uninformed import Auxiliary, auxiliary
+from verigame.analysis.incomplete.uninformed import AuxiliaryGame, auxiliary
 from verigame.learners.natures import Iid
 from verigame.learners.protocols import Maker
 from verigame.learners.strategy import Strategy
@@ -17,11 +17,14 @@ from verigame.strategies.approachability.blackwell import Blackwell
 from verigame.strategies.signals.approach import SignalBlackwell
 
 
-def uninformed_strategy(task: Auxiliary) -> Strategy[Any]:
-    """A strategy on the rows of `task.game` that holds every state to its ceiling.
+def uninformed_strategy(task: AuxiliaryGame) -> Strategy[Any]:
+    """A strategy on the rows of `task.game` that holds every state to its ceiling (Theorem 8.14).
 
-    The excess is O(n^(−1/2)) on every path with observed actions, and O(n^(−1/3)) in expectation
-    with signals.
+    `task` comes from `auxiliary`. The excess is O(n^(−1/2)) on every path with observed actions,
+    and O(n^(−1/3)) in expectation with signals.
+
+    >>> uninformed_strategy(auxiliary(vg.IncompleteGame([[[1]], [[2]]], [0.5, 0.5]), [1, 2])).target
+    Box(low=[-inf, -inf], high=[1, 2])
     """
     return Blackwell(task.target) if task.game.signals is None else SignalBlackwell(task.target)
 
@@ -57,10 +60,14 @@ def duel(
     solution: Concavification | None = None,
     uninformed: Maker[Any] | None = None,
 ) -> Duel:
-    """Play the splitting strategy against the uninformed player's, or against `uninformed`.
+    """Play the splitting strategy of `game` against `uninformed`, by default `uninformed_strategy`.
 
-    That learner plays the rows of the `auxiliary` game. Each run plays out every state and every
-    draw of the lottery, and weighs them by their probabilities.
+    That learner plays the rows of the `auxiliary` game. `solution` defaults to `concavify(game)`.
+    Each run plays out every state and every draw of the lottery, and weighs them by their
+    probabilities. `stages`, `runs` and `seed` are as in `simulate`.
+
+    >>> duel(vg.IncompleteGame([[[1]], [[2]]], [0.5, 0.5]), stages=10)
+    Duel(runs=1, stages=10, payoff=1.5)
     """
     solution = solution or concavify(game)
     task = auxiliary(game, solution.ceiling)

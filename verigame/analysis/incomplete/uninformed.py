@@ -21,7 +21,7 @@ no finite set of replies need approach it."""
 
 
 @dataclass(frozen=True)
-class Auxiliary(Printable):
+class AuxiliaryGame(Printable):
     """The uninformed player picks the rows of `game`. If he approaches `target`, then whichever
     state k is true, his average payment there ends below `ceiling[k]`.
 
@@ -49,7 +49,7 @@ def auxiliary(
     *,
     slack: Number = "1/100",
     time_limit: float | None = TIME_LIMIT,
-) -> Auxiliary:
+) -> AuxiliaryGame:
     """The game with payoffs (ρ^k(i,j))_k, where m + R₋^K is approachable if u(q) ≤ ⟨m,q⟩ for all q.
 
     If signals depend on the state, a column is a pair (k,i), and pays −L in the other states: a
@@ -65,17 +65,17 @@ def auxiliary(
         raise InputError(f"slack is {brief(slack)}; give a number above 0")
     deadline, span, same = Deadline(time_limit), np.ptp(payoffs) or 1, (range(actions),) * count
     if game.signals is None:
-        return Auxiliary(Game(payoffs), tuple(m), same)
+        return AuxiliaryGame(Game(payoffs), tuple(m), same)
     if (game.signals.exact == game.signals[0]).all():
         common = Game(payoffs, game.signals[0].swapaxes(0, 1), signal_names=game.signal_names)
-        return Auxiliary(common, tuple(m + min(share, CLEARANCE) * span), same)
+        return AuxiliaryGame(common, tuple(m + min(share, CLEARANCE) * span), same)
     columns = tuple(range(k * actions, (k + 1) * actions) for k in range(count))
     own = np.eye(count, dtype=bool).repeat(actions, axis=0)
     signals = game.signals.exact.reshape(count * actions, outcomes, -1).swapaxes(0, 1)
     for doublings in range(_DOUBLINGS):
         table = np.where(own, np.tile(payoffs, (1, count, 1)), m - span * 2**doublings)
         penalised = Game(table, signals, signal_names=game.signal_names)
-        task = Auxiliary(penalised, tuple(m + share * span), columns)
+        task = AuxiliaryGame(penalised, tuple(m + share * span), columns)
         if decide(task.game, task.target, time_limit=deadline.remaining):
             return task
         deadline.check()

@@ -25,7 +25,7 @@ MAX_ROUTES = 20_000
 
 
 @dataclass(frozen=True)
-class Nearest(Printable):
+class MeasureProjection(Printable):
     """The projection ν of θ̄ on a set of measures, with `cost` = W₂²(ν, θ̄).
 
     `weights` (those of ν) and `potential` are X₀ x Ξ₀ tables. The potential φ is optimal from ν to
@@ -105,7 +105,7 @@ class InformativeGame(Printable):
 
     def project(
         self, measure: Measure, target: Polyhedron, *, time_limit: float | None = None
-    ) -> Nearest:
+    ) -> MeasureProjection:
         """A measure of the target nearest in W₂ to any `measure`, by one linear program."""
         deadline, normals = Deadline(time_limit), self._normals(target)
         size, atoms = target.dimension, len(measure.atoms)
@@ -123,7 +123,7 @@ class InformativeGame(Printable):
             raise InputError("no measure on the grid lies in the target; loosen a constraint")
         weights = best.point.reshape(*self.shape, atoms).sum(axis=2)
         potential = Rationals(-(best.duals @ normals).reshape(self.shape))
-        return Nearest(-best.value, self.measure(weights), Rationals(weights), potential)
+        return MeasureProjection(-best.value, self.measure(weights), Rationals(weights), potential)
 
     def lift(self, game: Game, target: Polyhedron) -> Polyhedron:
         """ρ̃(C) = {θ : ρ(θ) ⊂ C} on this grid. It may be empty.

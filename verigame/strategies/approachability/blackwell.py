@@ -1,5 +1,6 @@
 """Blackwell's strategy: push the average payoff towards its projection on the target."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,23 +14,29 @@ from verigame.guarantees.approachability import (
     variance_bound,
     vectors,
 )
+from verigame.guarantees.history import History, Inequality
 from verigame.learners.feedback import Outcome
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.model.targets import Target, require_target
-from verigame.numerics import Array, Real
+from verigame.numerics import Array, Real, like
+from verigame.numerics.matrices import add_weighted_rows
 from verigame.numerics.projections import Projector
 from verigame.numerics.stage_game import StageGame, stage_game
 
 
-def listed(vector: Array) -> str:
+def format_vector(vector: Array) -> str:
     return f"({', '.join(f'{v:.6g}' if isinstance(v, float) else str(v) for v in vector)})"
 
 
 class NotABSet(InputError):
-    """Against `nature`, ⟨ρ(i, nature) − nearest, direction⟩ > 0 for every row i.
+    """Blackwell's condition fails at the point `nearest` of the target, with normal `direction`.
 
-    `direction` is normal to the target at `nearest`, so Blackwell's condition fails there.
+    Against the mix `nature`, ⟨ρ(i, nature) − nearest, direction⟩ > 0 for every row i.
+
+    >>> vg.simulate(vg.Game([[1]]), vg.Blackwell(vg.Point(0)), vg.Fixed([0]), stages=2)
+    Traceback (most recent call last):
+    verigame.strategies.approachability.blackwell.NotABSet: the target is not a B-set: ...
     """
 
     def __init__(self, nearest: Array, direction: Array, nature: Array) -> None:
@@ -37,7 +44,7 @@ class NotABSet(InputError):
         self.nearest, self.direction, self.nature = nearest, direction, nature
 
     def __str__(self) -> str:
-        nearest, direction, nature = map(listed, self.args)
+        nearest, direction, nature = map(format_vector, self.args)
         return (
             f"the target is not a B-set: at its point {nearest} it faces the direction "
             f"{direction}, and Nature's mix {nature} puts every row's payoff further that way. "
@@ -47,11 +54,12 @@ class NotABSet(InputError):
 
 @compiled
 @dataclass(frozen=True)
-class Steering:
-    """Finds the x that minimises max_j Σ_i x_i τ(i,j) ⟨ρ(i,j), `direction`⟩, less a level.
+class ProjectedGame:
+    """The scalar game τ(i,j) ⟨π − ρ(i,j), `direction`⟩, for a point π of the target.
 
-    Payoffs are kept d x I x J, less their `centre`, and within `reach` of it in each coordinate.
-    The durations τ are at most 1, and all 1 unless stages differ in length.
+    Blackwell's condition says that its value is at least 0. The `durations` τ are at most 1, and
+    all 1 unless stages differ in length. To keep their digits, the I x d x J `payoffs` are stored
+    less their `centre`; no entry then exceeds `reach`. `precision` is that of the projections.
     """
 
     payoffs: Array
@@ -63,12 +71,12 @@ class Steering:
     precision: Real
 
     def solve(self, nearest: Array) -> bool:
-        """Solve `game` at the level of `nearest`. False if Nature beats that level beyond doubt.
+        """Solve the game at π = `nearest`, and say whether its value is ≥ 0 up to rounding.
 
         If `direction` is 0 every pair of mixes is a solution, and the last one stays.
         """
         direction, table = self.direction, self.game.payoffs
-        length = size = level = self.reach - self.reach
+        length = size = level = like(self.reach, 0)
         for k in range(len(direction)):
             length = max(length, abs(direction[k]))
             size = max(size, abs(nearest[k]), abs(self.centre[k]) + self.reach)
@@ -77,35 +85,30 @@ class Steering:
         for k in range(len(direction)):
             direction[k] /= length
             level += direction[k] * (nearest[k] - self.centre[k])
-        for i in range(table.shape[0]):
-            for j in range(table.shape[1]):
-                table[i, j] = level
-        for k in range(len(direction)):
-            weight = direction[k]
-            if weight != 0:
-                for i in range(table.shape[0]):
-                    for j in range(table.shape[1]):
-                        table[i, j] -= weight * self.payoffs[k, i, j]
-        for i in range(table.shape[0]):
+        for i in range(len(table)):
+            table[i, :] = level
+            add_weighted_rows(table[i], direction, self.payoffs[i], -1)
             for j in range(table.shape[1]):
                 table[i, j] *= self.durations[i, j]
         # An error e in the projection moves the level by e, and tilts the direction by e/length.
         noise = self.precision * size * len(direction) * (1 + 2 * self.reach / length)
         return self.game.solve() >= -noise
 
-    def steer(self, nearest: Array) -> Array:
-        """The mix that best keeps the payoff behind `nearest`, as seen along `direction`."""
+    def separating_mix(self, nearest: Array) -> Array:
+        """A mix that meets Blackwell's condition at `nearest`. `NotABSet` if there is none."""
         if not self.solve(nearest):
             raise NotABSet(nearest.copy(), self.direction.copy(), self.game.y.copy())
         return self.game.x
 
 
-def steering(setting: Setting, target: Target, durations: Array | None = None) -> Steering:
+def projected_game(
+    setting: Setting, target: Target, durations: Array | None = None
+) -> ProjectedGame:
     payoffs = vectors(setting, target)
     rows, columns, size = payoffs.shape
     centre = (payoffs / (rows * columns)).sum(axis=(0, 1))
-    centred = np.array((payoffs - centre).transpose(2, 0, 1), order="C")
-    return Steering(
+    centred = (payoffs - centre).swapaxes(1, 2).copy()
+    return ProjectedGame(
         centred,
         centre,
         setting.zeros(rows, columns) + 1 if durations is None else durations / durations.max(),
@@ -118,64 +121,61 @@ def steering(setting: Setting, target: Target, durations: Array | None = None) -
 
 @compiled
 @dataclass(frozen=True)
-class Approaching:
-    """The sum of the centred payoffs, and the time on each coordinate's `clock`.
+class BlackwellState:
+    """Coordinate k of the mean payoff is centre[k] + sums[k]/times[k].
 
-    The coming stage counts for pace[k] in coordinate k: 1 unless a combinator changes it.
-    A coordinate that has not counted yet pulls in no direction.
+    The coming stage counts for pace[k] in coordinate k, which is 1 unless a variant changes it.
+    Its share of the next mean weighs that coordinate in Blackwell's condition (Theorem 2.15).
+    A coordinate that has not counted yet has weight 0.
     """
 
-    steering: Steering
+    projected: ProjectedGame
     projector: Projector
     sums: Array
-    clock: Array
+    times: Array
     pace: Array
     mean: Array
     sampled: bool
 
     def mix(self) -> Array:
-        steering, mean = self.steering, self.mean
-        largest = zero = steering.reach - steering.reach
+        direction, mean = self.projected.direction, self.mean
+        largest = zero = like(mean[0], 0)
         for k in range(len(mean)):
-            mean[k], step = steering.centre[k], zero
-            if self.clock[k] > 0:
-                mean[k] += self.sums[k] / self.clock[k]
-                step = self.pace[k] / (self.clock[k] + self.pace[k])
-            steering.direction[k], largest = step, max(largest, step)
+            mean[k], share = self.projected.centre[k], zero
+            if self.times[k] > 0:
+                mean[k] += self.sums[k] / self.times[k]
+                share = self.pace[k] / (self.times[k] + self.pace[k])
+            direction[k], largest = share, max(largest, share)
         nearest = self.projector.project(mean)
-        for k in range(len(mean)):
-            if largest > 0:
-                steering.direction[k] *= (mean[k] - nearest[k]) / largest
-        return steering.steer(nearest)
+        if largest > 0:
+            for k in range(len(mean)):
+                direction[k] *= (mean[k] - nearest[k]) / largest
+        return self.projected.separating_mix(nearest)
 
     def observe(self, action: int, outcome: int) -> None:
-        steering = self.steering
-        for i in range(len(steering.game.x)):
-            weight = int(i == action) if self.sampled else steering.game.x[i]
+        projected = self.projected
+        for i in range(len(projected.game.x)):
+            weight = int(i == action) if self.sampled else projected.game.x[i]
             if weight != 0:
-                time = weight * steering.durations[i, outcome]
+                time = weight * projected.durations[i, outcome]
                 for k in range(len(self.sums)):
-                    self.sums[k] += time * self.pace[k] * steering.payoffs[k, i, outcome]
-                    self.clock[k] += time * self.pace[k]
-
-
-def approaching(
-    setting: Setting, target: Target, sampled: bool = False, durations: Array | None = None
-) -> Approaching:
-    sums, clock, pace, mean = setting.zeros(4, target.dimension)
-    parts = steering(setting, target, durations), target.projector(setting.exact)
-    return Approaching(*parts, sums, clock, pace + 1, mean, bool(sampled))
+                    self.sums[k] += time * self.pace[k] * projected.payoffs[i, k, outcome]
+                    self.times[k] += time * self.pace[k]
 
 
 @dataclass(frozen=True)
 class Blackwell(Strategy[Outcome]):
     """Play the x that minimises max_j ⟨ρ(x,j) − π, ρ̄ − π⟩, where π is the projection of ρ̄.
 
-    The target must be a B-set, where that maximum is ≤ 0, as every approachable convex set is
+    `target` must be a B-set, where that maximum is ≤ 0, as every approachable convex set is
     (Theorems 2.3 and 2.4); a stage that shows otherwise raises `NotABSet`. On every path
     n(n − 1) d(ρ̄_n)² ≤ Σ ‖ρ_m − ρ̄_n‖², so d(ρ̄_n) ≤ r/√(n − 1) if a ball of radius r holds the
     payoffs. With `sampled`, ρ̄ averages the drawn payoffs and the bound holds in mean square.
     Stage 1 is uniform, and inside the target the last mix is played again.
+
+    >>> game, strategy = vg.Game([[0, 1], [-1, 0]]), Blackwell(vg.Point(0))
+    >>> print(vg.simulate(game, strategy, vg.Fixed([0, 1, 1]), stages=101).distance[0, -1] <= 0.1)
+    True
     """
 
     target: Target
@@ -184,8 +184,12 @@ class Blackwell(Strategy[Outcome]):
     def __post_init__(self) -> None:
         require_target(self.target)
 
-    def state(self, setting: Setting) -> Approaching:
-        return approaching(setting, self.target, self.sampled)
+    def state(self, setting: Setting, durations: Array | None = None) -> BlackwellState:
+        """The state before stage 1. `Timed` gives the `durations` of the pairs of actions."""
+        projected = projected_game(setting, self.target, durations)
+        sums, times, pace, mean = setting.zeros(4, self.target.dimension)
+        projector = self.target.projector(setting.exact)
+        return BlackwellState(projected, projector, sums, times, pace + 1, mean, bool(self.sampled))
 
     @property
     def guarantee(self) -> Approachability:
@@ -197,6 +201,29 @@ class Blackwell(Strategy[Outcome]):
         )
 
 
-def require_blackwell(inner: object) -> None:
-    if not isinstance(inner, Blackwell):
-        raise InputError(f"the first argument is {inner!r}; give Blackwell(target)")
+@dataclass(frozen=True)
+class BlackwellVariant(Strategy[Outcome]):
+    """The base of the strategies that run `inner` on another mean than that of all the stages."""
+
+    inner: Blackwell
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.inner, Blackwell):
+            raise InputError(f"the first argument is {self.inner!r}; give Blackwell(target)")
+
+    @property
+    def sampled(self) -> bool:
+        return self.inner.sampled
+
+    @property
+    def guarantee(self) -> Approachability:
+        return Approachability(
+            self.inner.target, self._bound, sampled=self.sampled, conditions=(self._condition,)
+        )
+
+    @abstractmethod
+    def _bound(self, n: int, setting: Setting) -> float: ...
+
+    @abstractmethod
+    def _condition(self, history: History) -> Inequality:
+        """Blackwell's condition at the mean that this variant keeps."""

@@ -1,36 +1,91 @@
 """Blackwell's strategy on a bounded memory: restarted in blocks, or on a sliding window."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, LimitError, whole
-from verigame.guarantees.approachability import Approachability, approach_bound, recall, separation
+from verigame.guarantees.approachability import approach_bound, blackwell_condition
 from verigame.guarantees.history import History, Inequality
-from verigame.learners.feedback import Outcome
 from verigame.learners.setting import Setting
-from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Integers
 from verigame.model.targets import Target
-from verigame.numerics import Array, normalise
-from verigame.strategies.approachability.blackwell import Approaching, Blackwell, require_blackwell
+from verigame.numerics import Array, add_scaled, fill, normalise, scaled
+from verigame.strategies.approachability.blackwell import BlackwellState, BlackwellVariant
 
 MAX_WINDOW = 10**8
 """The most numbers that a sliding window may hold: its length times the dimension."""
 
 
+@dataclass(frozen=True)
+class _BoundedMemory(BlackwellVariant):
+    memory: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self).update(memory=whole(self.memory, "memory"))
+
+    @property
+    def target(self) -> Target:
+        return self.inner.target
+
+
 @compiled
 @dataclass(frozen=True)
-class Forgetting:
-    """Clears the sums of `inner` every `memory` stages or, with a `window`, takes old ones off.
+class RestartingState:
+    inner: BlackwellState
+    memory: int
+    stage: Integers
 
-    Row n mod `memory` of the window holds what stage n added to the sums.
+    def mix(self) -> Array:
+        return self.inner.mix()
+
+    def observe(self, action: int, outcome: int) -> None:
+        self.inner.observe(action, outcome)
+        self.stage[0] += 1
+        if self.stage[0] % self.memory == 0:
+            fill(self.inner.sums, 0)
+            fill(self.inner.times, 0)
+            normalise(fill(self.inner.projected.game.x, 1))
+
+
+@dataclass(frozen=True)
+class Restarting(_BoundedMemory):
+    """Start `inner` afresh every m = `memory` stages (Lehrer and Solan).
+
+    At the end of each block the mean is within r/√(m − 1) of the convex target, if a ball of
+    radius r holds the payoffs: on every path, or in expectation if `inner` is sampled.
+
+    >>> strategy = Restarting(vg.Blackwell(vg.Point(0)), memory=101)
+    >>> strategy.guarantee.bound(202, vg.Setting.of(vg.Game([[0, 1], [-1, 0]])))
+    0.1
     """
 
-    inner: Approaching
-    memory: int
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.target.convex:
+            raise InputError("a mean of blocks stays near a convex target only; give one")
+
+    def state(self, setting: Setting) -> RestartingState:
+        return RestartingState(self.inner.state(setting), self.memory, np.zeros(1, np.int64))
+
+    def _bound(self, n: int, setting: Setting) -> float:
+        rest = n % self.memory
+        blocks = (n - rest) * approach_bound(self.memory, setting)
+        return (blocks + (rest and rest * approach_bound(rest, setting))) / n
+
+    def _condition(self, history: History) -> Inequality:
+        forgotten = (history.stages - 1) // self.memory * self.memory
+        return blackwell_condition(self.target, history, forgotten)
+
+
+@compiled
+@dataclass(frozen=True)
+class WindowedState:
+    """Row n mod m of the m x d `window` holds what stage n + 1 added to the sums of `inner`."""
+
+    inner: BlackwellState
     window: Array
     stage: Integers
 
@@ -38,86 +93,39 @@ class Forgetting:
         return self.inner.mix()
 
     def observe(self, action: int, outcome: int) -> None:
-        inner, at = self.inner, self.stage[0] % self.memory
-        sums, zero = inner.sums, inner.pace[0] - inner.pace[0]
+        sums, row = self.inner.sums, self.window[self.stage[0] % len(self.window)]
+        add_scaled(sums, row, -1)
+        scaled(sums, -1, row)  # The row becomes the sums after this stage, less those before it.
+        self.inner.observe(action, outcome)
+        add_scaled(row, sums, 1)
         self.stage[0] += 1
-        if len(self.window):
-            for k in range(len(sums)):
-                sums[k] -= self.window[at, k]
-                self.window[at, k] = sums[k]
-        inner.observe(action, outcome)
-        if len(self.window):
-            for k in range(len(sums)):
-                self.window[at, k] = sums[k] - self.window[at, k]
-                inner.clock[k] = zero + int(min(self.stage[0], self.memory))
-        elif at + 1 == self.memory:
-            sums[:] = inner.clock[:] = inner.steering.game.x[:] = zero
-            normalise(inner.steering.game.x)
+        fill(self.inner.times, int(min(self.stage[0], len(self.window))))
 
 
 @dataclass(frozen=True)
-class _Bounded(Strategy[Outcome]):
-    inner: Blackwell
-    memory: int
-    sliding: ClassVar[bool]
-
-    def __post_init__(self) -> None:
-        require_blackwell(self.inner)
-        vars(self).update(memory=whole(self.memory, "memory"))
-        if self.sliding and self.memory * self.target.dimension > MAX_WINDOW:
-            raise LimitError(f"memory x dimension is over {MAX_WINDOW:,}; take a shorter memory")
-        if not (self.sliding or self.target.convex):
-            raise InputError("a mean of blocks stays near a convex target only; give one")
-
-    @property
-    def target(self) -> Target:
-        return self.inner.target
-
-    @property
-    def sampled(self) -> bool:
-        return self.inner.sampled
-
-    def state(self, setting: Setting) -> Forgetting:
-        window = setting.zeros(self.memory * self.sliding, self.target.dimension)
-        return Forgetting(self.inner.state(setting), self.memory, window, np.zeros(1, np.int64))
-
-    @property
-    def guarantee(self) -> Approachability:
-        conditions = (self._condition,)
-        return Approachability(
-            self.target, self._bound, sampled=self.sampled, conditions=conditions
-        )
-
-    def _bound(self, n: int, setting: Setting) -> float:
-        if self.sliding:
-            return approach_bound(n if n <= self.memory + 1 else 1, setting)
-        rest = n % self.memory
-        blocks = (n - rest) * approach_bound(self.memory, setting)
-        return (blocks + (rest and rest * approach_bound(rest, setting))) / n
-
-    def _condition(self, history: History) -> Inequality:
-        past = history.stages - 1
-        kept = np.minimum(past, self.memory) if self.sliding else past % self.memory
-        return separation(self.target, history, *recall(history, past - kept))
-
-
-@dataclass(frozen=True)
-class Restarting(_Bounded):
-    """Start `inner` afresh every m = `memory` stages (Lehrer and Solan).
-
-    At the end of each block the mean is within r/√(m − 1) of the convex target, if a ball of
-    radius r holds the payoffs: on every path, or in expectation if `inner` is sampled.
-    """
-
-    sliding = False
-
-
-@dataclass(frozen=True)
-class Windowed(_Bounded):
+class Windowed(_BoundedMemory):
     """Play `inner` on the mean of the last `memory` stages.
 
-    Once the window slides, nothing is promised but the diameter of the payoffs: Zapechelnyuk's
-    cycle keeps bringing the window's mean back to about 1/2 from the target.
+    Once the window slides, the only bound is the diameter of the payoffs: Zapechelnyuk's cycle
+    keeps bringing the window's mean back to about 1/2 from the target.
+
+    >>> strategy = Windowed(vg.Blackwell(vg.Point(0)), memory=10)
+    >>> strategy.guarantee.bound(100, vg.Setting.of(vg.Game([[0, 1], [-1, 0]])))
+    2.0
     """
 
-    sliding = True
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.memory * self.target.dimension > MAX_WINDOW:
+            raise LimitError(f"memory x dimension is over {MAX_WINDOW:,}; take a shorter memory")
+
+    def state(self, setting: Setting) -> WindowedState:
+        window = setting.zeros(self.memory, self.target.dimension)
+        return WindowedState(self.inner.state(setting), window, np.zeros(1, np.int64))
+
+    def _bound(self, n: int, setting: Setting) -> float:
+        return approach_bound(n if n <= self.memory + 1 else 1, setting)
+
+    def _condition(self, history: History) -> Inequality:
+        forgotten = np.maximum(history.stages - 1 - self.memory, 0)
+        return blackwell_condition(self.target, history, forgotten)

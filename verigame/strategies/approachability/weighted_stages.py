@@ -1,9 +1,10 @@
 """Blackwell's strategy when stages do not count alike: durations, and activations (section 2.3)."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,26 +14,20 @@ from verigame.guarantees.history import History, Inequality
 from verigame.learners.feedback import Outcome
 from verigame.learners.protocols import State
 from verigame.learners.setting import Setting
-from verigame.learners.strategy import Strategy
 from verigame.model.auxiliary import positive_table
 from verigame.model.numbers import Entries, Floats, Number, Rationals, rational
 from verigame.model.targets import Polyhedron
 from verigame.numerics import Array
 from verigame.play.runs import Run
-from verigame.strategies.approachability.blackwell import (
-    Approaching,
-    Blackwell,
-    approaching,
-    require_blackwell,
-)
+from verigame.strategies.approachability.blackwell import BlackwellState, BlackwellVariant
 
 
 @dataclass
-class Paced:
-    """Tells `inner` before stage n that it will count for `pace(n)`."""
+class WeightedStagesState:
+    """The state of `Activated`, and of `Timed` with a function: stage n counts for `pace(n)`."""
 
-    inner: Approaching
-    pace: Callable[[int], Any]
+    inner: BlackwellState
+    pace: Callable[[int], Array]
     stage: int = 1
 
     def mix(self) -> Array:
@@ -45,26 +40,23 @@ class Paced:
 
 
 @dataclass(frozen=True)
-class _Weighing(Strategy[Outcome]):
-    """What the two strategies share: the weighted means, and Blackwell's condition on them."""
+class _WeightedStages(BlackwellVariant):
+    """A variant whose mean weighs stage n by `_pace(n)`, or each pair of actions by `_table`."""
 
-    inner: Blackwell
+    def state(self, setting: Setting) -> State[Outcome]:
+        inner = self.inner.state(setting, table := self._table(setting))
+        return WeightedStagesState(inner, partial(self._pace, setting)) if table is None else inner
 
     @property
-    def sampled(self) -> bool:
-        return self.inner.sampled
+    def guarantee(self) -> Approachability:
+        return replace(super().guarantee, average=self._average)
 
+    @abstractmethod
     def _pace(self, setting: Setting, n: int) -> Array:
-        """What stage n counts for, in each coordinate or in all."""
-        return setting.zeros(1) + 1
+        """The weight of stage n: one for each coordinate, or a single one for all."""
 
     def _table(self, setting: Setting) -> Array | None:
-        """What each pair of actions counts for."""
         return None
-
-    def _paced(self, setting: Setting) -> Paced:
-        inner = approaching(setting, self.inner.target, self.sampled)
-        return Paced(inner, lambda n: self._pace(setting, n))
 
     def _means(self, history: History) -> tuple[Array, Array]:
         """The means after 0, 1, … stages, and the share of each stage in the mean that follows it.
@@ -79,10 +71,10 @@ class _Weighing(Strategy[Outcome]):
         payoffs = history.payoffs.reshape(*weights.shape, -1)
         sums = np.cumsum((weights[..., None] * payoffs).sum(axis=1) * paces, axis=0)
         times = weights.sum(axis=1, keepdims=True) * paces
-        clock = np.cumsum(times, axis=0)
-        inside, counted = target.project(setting.zeros(1, target.dimension)), clock > 0
-        clock = np.where(counted, clock, 1)
-        return np.concatenate([inside, np.where(counted, sums / clock, inside)]), times / clock
+        elapsed = np.cumsum(times, axis=0)
+        inside, counted = target.project(setting.zeros(1, target.dimension)), elapsed > 0
+        elapsed = np.where(counted, elapsed, 1)
+        return np.concatenate([inside, np.where(counted, sums / elapsed, inside)]), times / elapsed
 
     def _average(self, history: History) -> Array:
         return history.at(self._means(history)[0][1:])
@@ -95,39 +87,30 @@ class _Weighing(Strategy[Outcome]):
         table = self._table(history.setting)
         return separation(self.inner.target, history, history.at(means[:-1]), weights, table)
 
-    def _promise(self, bound: Callable[[int, Setting], float], **more: Any) -> Approachability:
-        options = {"sampled": self.sampled, "conditions": (self._condition,), **more}
-        return Approachability(self.inner.target, bound, average=self._average, **options)
-
 
 @dataclass(frozen=True)
-class Timed(_Weighing):
+class Timed(_WeightedStages):
     """Bring Σ τ_m ρ_m / Σ τ_m to the target of `inner`, when stage m lasts τ_m > 0.
 
     `durations` is a function of the stage, or an I x J table. If a ball of radius r holds the
     payoffs, the distance is at most 2r√(Σ τ_m²)/Σ τ_m on every path, which for a table is below
     2r√(κ/n), with κ = max τ/min τ. Sampled, the bounds are 2r√(Σ τ_m²)/Σ τ_m and 4rκ/√n, in mean
     square. With a table the target must be a B-set of the payoffs per unit of time.
+
+    >>> game, strategy = vg.Game([[1], [-1]]), Timed(vg.Blackwell(vg.Point(0)), [[1], [9]])
+    >>> print(strategy.distance(vg.simulate(game, strategy, vg.Fixed([0]), stages=99))[0, -1] < 0.1)
+    True
     """
 
     durations: Callable[[int], Number] | Entries
 
     def __post_init__(self) -> None:
-        require_blackwell(self.inner)
-        vars(self).update(_sums=[(0.0, 0.0)])
+        super().__post_init__()
+        vars(self).update(_sums=[(0.0, 0.0)])  # Entry n is Σ τ_m and √(Σ τ_m²) over n stages.
         if not callable(self.durations):
             table = Rationals(self.durations, "durations", [2])
             exact = positive_table(table, "durations", table.shape)
             vars(self).update(durations=table, _ratio=float(exact.max() / exact.min()))
-
-    def state(self, setting: Setting) -> State[Outcome]:
-        if callable(self.durations):
-            return self._paced(setting)
-        return approaching(setting, self.inner.target, self.sampled, self._table(setting))
-
-    @property
-    def guarantee(self) -> Approachability:
-        return self._promise(self._bound)
 
     def distance(self, run: Run) -> Floats:
         """From the payoff per unit of time to the target, runs x checkpoints. Needs a table."""
@@ -161,30 +144,35 @@ class Timed(_Weighing):
 
 
 @dataclass(frozen=True)
-class Activated(_Weighing):
-    """Approach a box when stage n counts only in the coordinates where `active(n)` is true.
+class Activated(_WeightedStages):
+    """Approach the box of `inner` when stage n counts only in the coordinates `active(n)`.
 
     Each coordinate is averaged over its own stages, and enters Blackwell's condition with the
     weight a = (active now)/(stages active so far) (Theorem 2.15). With f the mean less its
     projection, ‖f_n‖² + 2 Σ_{m<n} ⟨a f_m, f_m⟩ ≤ (π²/6) Σ_k Δ_k² on every path, where Δ_k is the
     range of coordinate k. There is no rate, since a coordinate may be active ever more rarely.
+
+    >>> strategy = Activated(vg.Blackwell(vg.Orthant(2)), lambda n: [True, n % 2 == 0])
+    >>> strategy.start(vg.Setting.of(vg.Game([[[1, -1]], [[-1, 1]]]))).mix()
+    array([0.5, 0.5])
     """
 
     active: Callable[[int], Entries]
 
     def __post_init__(self) -> None:
-        require_blackwell(self.inner)
+        super().__post_init__()
         if not (isinstance(self.inner.target, Polyhedron) and self.inner.target.sides):
             raise InputError("activations need a product of intervals; give a Box or an Orthant")
         if not callable(self.active):
             raise InputError(f"active is {self.active!r}; give `lambda n: [True, False, ...]`")
 
-    def state(self, setting: Setting) -> Paced:
-        return self._paced(setting)
-
     @property
     def guarantee(self) -> Approachability:
-        return self._promise(_ranges, sharper=() if self.sampled else (self._energy,))
+        return replace(super().guarantee, sharper=() if self.sampled else (self._energy,))
+
+    def _bound(self, n: int, setting: Setting) -> float:
+        """√(Σ_k Δ_k²): no mean is further than that from a box that can be approached."""
+        return float(np.linalg.norm(np.ptp(setting.known_game().payoffs.floats, axis=(0, 1))))
 
     def _pace(self, setting: Setting, n: int) -> Array:
         flags, size = np.array(self.active(n), object), self.inner.target.dimension
@@ -197,11 +185,6 @@ class Activated(_Weighing):
         squares = (means - target.project(means)) ** 2
         now = squares[1:].sum(axis=1)
         energy = history.at(now + 2 * np.cumsum((shares * squares[:-1]).sum(axis=1)))
-        most = math.pi**2 / 6 * _ranges(1, history.setting) ** 2
+        most = math.pi**2 / 6 * self._bound(1, history.setting) ** 2
         rounding = 4 * history.stages * allowance(history, target, history.at(now))
         return Inequality("‖f‖² + 2Σ⟨a f, f⟩ ≤ (π²/6) Σ Δ²", energy, most, rounding)
-
-
-def _ranges(n: int, setting: Setting) -> float:
-    """√(Σ_k Δ_k²): no mean is further than that from a box that can be approached."""
-    return float(np.linalg.norm(np.ptp(setting.known_game().payoffs.floats, axis=(0, 1))))

@@ -17,7 +17,7 @@ from verigame.model.games import Game
 from verigame.model.targets import Orthant, Point
 from verigame.strategies.approachability.blackwell import Blackwell
 from verigame.strategies.approachability.bounded_memory import Restarting, Windowed
-from verigame.strategies.approachability.continuous import flow
+from verigame.strategies.approachability.continuous_time import flow
 from verigame.strategies.approachability.weighted_stages import Timed
 from verigame.symbolic.proof import Proof
 from verigame.thesis.approachability.approachable_sets import (

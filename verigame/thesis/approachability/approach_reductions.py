@@ -23,7 +23,7 @@ from verigame.model.grids import simplex_grid
 from verigame.model.targets import Point, Polyhedron
 from verigame.play.simulation import simulate
 from verigame.strategies.approachability.reductions import Reduced
-from verigame.strategies.approachability.responding import CalibratedResponse, lipschitz
+from verigame.strategies.approachability.responses import CalibratedResponse, lipschitz
 from verigame.symbolic.proof import Proof
 from verigame.symbolic.terms import exp
 from verigame.thesis.approachability.approachable_sets import (

@@ -22,9 +22,9 @@ from verigame.model.numbers import Exact
 from verigame.model.targets import Box, Orthant, Point, Polyhedron, Target, Union
 from verigame.play.simulation import simulate
 from verigame.strategies.approachability.blackwell import Approaching, Blackwell, NotABSet, steering
-from verigame.strategies.approachability.excluding import Excluding
+from verigame.strategies.approachability.excludability import Excluding
 from verigame.strategies.approachability.reductions import FromLearner
-from verigame.strategies.approachability.responding import ResponseBased
+from verigame.strategies.approachability.responses import ResponseBased
 from verigame.strategies.regret.matching import RegretMatching
 from verigame.symbolic.proof import Proof
 from verigame.thesis.approachability.blackwell_rate import BLACKWELL_RATE

@@ -17,7 +17,7 @@ from verigame.model.catalog import BLACKWELL_SEGMENTS, GAMES
 from verigame.model.games import Game
 from verigame.model.numbers import Exact
 from verigame.model.targets import Box, Point, Polyhedron, Target
-from verigame.strategies.approachability.weak import GAME, SEGMENTS, THRESHOLD, TwoPhases
+from verigame.strategies.approachability.weak_approachability import GAME, SEGMENTS, THRESHOLD, TwoPhases
 from verigame.symbolic.proof import Proof
 
 HALF, QUARTER = Fraction(1, 2), Fraction(1, 4)

@@ -19,7 +19,7 @@ SEGMENTS = Union(*BLACKWELL_SEGMENTS)
 
 
 @dataclass
-class Phases:
+class TwoPhasesState:
     """Counts the right columns among the first `half` stages."""
 
     half: int
@@ -43,14 +43,17 @@ class TwoPhases(Strategy[Outcome]):
 
     In the game "blackwell-weak" the mean payoff at the horizon T lies on one of the two segments
     if T is even, and within 1/(2T) of one if T is odd.
+
+    >>> print(vg.simulate(GAME, TwoPhases(), vg.Fixed([0, 1, 1]), stages=10).distance[0, -1])
+    0.0
     """
 
     target = SEGMENTS
 
-    def state(self, setting: Setting) -> Phases:
+    def state(self, setting: Setting) -> TwoPhasesState:
         if setting.horizon is None or setting.known_game().payoffs != GAME.payoffs:
             raise InputError('this strategy needs a horizon, and the game "blackwell-weak"')
-        return Phases(setting.horizon // 2, setting.array([[1, 0], [0, 1]]))
+        return TwoPhasesState(setting.horizon // 2, setting.array([[1, 0], [0, 1]]))
 
     @property
     def guarantee(self) -> Approachability:
@@ -66,4 +69,4 @@ def _threshold(x: Floats, counts: Integers) -> int:
 
 
 THRESHOLD = Adaptive(_threshold)
-"""Right while the first coordinate's mean is below 3/4, else left: no play settles on a segment."""
+"""Nature plays right while the first mean is below 3/4, else left, so no play converges."""

@@ -18,6 +18,9 @@ class Excluding(Nature):
     Whatever the player does, the expected distance is at least `distance(game)` at every stage.
     With `adaptive`, Nature reads the mix and plays the column that goes furthest to that side;
     then the mean of the mixed payoffs is that far on every path.
+
+    >>> Excluding(vg.Box(low=[1])).distance(vg.Game([[0, 1], [-1, 0]]))
+    1.0
     """
 
     target: Polyhedron

@@ -19,12 +19,16 @@ from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries
 from verigame.model.targets import Polyhedron, Target, require_target
-from verigame.numerics import Array, Real
+from verigame.numerics import Array, Real, add_scaled, fill, scaled
+from verigame.numerics.matrices import add_weighted_rows
 from verigame.numerics.stage_game import StageGame, stage_game
-from verigame.strategies.approachability.blackwell import Steering, listed, steering
+from verigame.strategies.approachability.blackwell import ProjectedGame, format_vector, projected_game
 from verigame.strategies.calibration.grids import Forecaster
 
 Response: TypeAlias = Callable[[Array], Entries]
+
+RESPONSE_TOLERANCE = 1e-7
+"""A user's response, often from a solver, may miss by this share of the largest payoff."""
 
 
 class NoResponse(InputError):
@@ -36,7 +40,7 @@ class NoResponse(InputError):
 
     def __str__(self) -> str:
         return (
-            f"the response to Nature's mix {listed(self.nature)} misses the target; "
+            f"the response to Nature's mix {format_vector(self.nature)} misses the target; "
             "enlarge the target, or mend `response` if you gave one"
         )
 
@@ -47,28 +51,24 @@ class Responder(Protocol):
 
 @compiled
 @dataclass(frozen=True)
-class _Deepest:
-    """The x that maximises the least of the `slacks`, J x I x T, against y."""
+class _PolyhedronResponder:
+    """The response that maximises the least slack of a polyhedron. `slacks` is I x J x T."""
 
     slacks: Array
     game: StageGame
     noise: Real
 
     def respond(self, y: Array) -> Array:
-        table = self.game.payoffs
-        for i in range(table.shape[0]):
-            for t in range(table.shape[1]):
-                table[i, t] = y[0] * self.slacks[0, i, t]
-                for j in range(1, len(y)):
-                    table[i, t] += y[j] * self.slacks[j, i, t]
+        for i in range(len(self.slacks)):
+            add_weighted_rows(fill(self.game.payoffs[i], 0), y, self.slacks[i], 1)
         if self.game.solve() < -self.noise:
             raise NoResponse(y.copy())
         return self.game.x
 
 
 @dataclass(frozen=True)
-class _Given:
-    """A user's response, which is held to the target."""
+class _UserResponder:
+    """A user's response function. Each answer is checked to put the payoff in the target."""
 
     response: Response
     target: Target
@@ -80,7 +80,7 @@ class _Given:
         if len(x) != len(payoffs):
             raise InputError(f"the response has {len(x)} entries; give {len(payoffs)}")
         mix = self.setting.array(x.weights)
-        noise = 0 if self.setting.exact else 1e-7 * abs(payoffs).max()
+        noise = 0 if self.setting.exact else RESPONSE_TOLERANCE * abs(payoffs).max()
         if self.target.distance(mix @ (y @ payoffs)) > noise:
             raise NoResponse(y.copy())
         return mix
@@ -88,20 +88,16 @@ class _Given:
 
 def responder(setting: Setting, target: Target, response: Response | None) -> Responder:
     if response is not None:
-        return _Given(response, target, setting)
-    require_target(target, Polyhedron)
+        return _UserResponder(response, target, setting)
     assert isinstance(target, Polyhedron)
     payoffs = vectors(setting, target)
     normals, offsets = setting.array(target.normals), setting.array(target.offsets)
-    # Each slack is measured against the terms of its sum, so that rounding is alike in all.
+    # Dividing each slack by the size of the terms in its sum gives all the same rounding error.
     sizes = abs(normals) @ abs(payoffs).max(axis=(0, 1)) + abs(offsets)
     slacks = (offsets - payoffs @ normals.T) / np.where(sizes > 0, sizes, 1)
     noise = setting.number(0 if setting.exact else target.precision * sum(payoffs.shape))
-    return _Deepest(
-        slacks.swapaxes(0, 1).copy(),
-        stage_game(setting.actions, len(offsets), setting.exact),
-        noise,
-    )
+    solver = stage_game(setting.actions, len(offsets), setting.exact)
+    return _PolyhedronResponder(slacks, solver, noise)
 
 
 def _require_responses(target: Target, response: Response | None) -> None:
@@ -114,39 +110,39 @@ def _require_responses(target: Target, response: Response | None) -> None:
 
 @compiled
 @dataclass(frozen=True)
-class Tracking:
-    """`lead` is the sum of the payoffs, less that of the aims, which all lie in the target."""
+class ResponseBasedState:
+    """`gap` is nλ: the sum of the payoffs, less the sum of the points aimed at."""
 
-    steering: Steering
+    projected: ProjectedGame
     responder: Responder
-    lead: Array
+    gap: Array
     sampled: bool
 
     def mix(self) -> Array:
-        for k in range(len(self.lead)):
-            self.steering.direction[k] = self.lead[k]
-        self.steering.solve(self.steering.centre)
-        return self.steering.game.x
+        scaled(self.gap, 1, self.projected.direction)
+        self.projected.solve(self.projected.centre)
+        return self.projected.game.x
 
     def observe(self, action: int, outcome: int) -> None:
-        payoffs, x, y = self.steering.payoffs, self.steering.game.x, self.steering.game.y
+        payoffs, x, y = self.projected.payoffs, self.projected.game.x, self.projected.game.y
         response = self.responder.respond(y)
         for i in range(len(x)):
-            weight = int(i == action) if self.sampled else x[i]
-            for k in range(len(self.lead)):
-                self.lead[k] += weight * payoffs[k, i, outcome]
-                if response[i] != 0:
-                    for j in range(len(y)):
-                        self.lead[k] -= response[i] * y[j] * payoffs[k, i, j]
+            add_scaled(self.gap, payoffs[i, :, outcome], int(i == action) if self.sampled else x[i])
+            if response[i] != 0:
+                add_weighted_rows(self.gap, y, payoffs[i].T, -response[i])
 
 
 @dataclass(frozen=True)
 class ResponseBased(Strategy[Outcome]):
-    """Track a mean of points of a convex target (Bernstein and Shimkin, 2015).
+    """Track a mean of points of the convex set `target` (Bernstein and Shimkin, 2015).
 
     With λ the mean payoff less the mean aim, take a saddle point (x, y) of ⟨λ, ρ⟩, play x, and aim
-    at ρ(response(y), y). On every path d(ρ̄_n) ≤ ‖λ_n‖ ≤ 2r/√n, if a ball of radius r holds the
+    at ρ(`response(y)`, y). On every path d(ρ̄_n) ≤ ‖λ_n‖ ≤ 2r/√n, if a ball of radius r holds the
     payoffs; with `sampled`, in mean square. A polyhedron finds its own responses.
+
+    >>> game, strategy = vg.Game([[0, 1], [-1, 0]]), ResponseBased(vg.Point(0), lambda y: y)
+    >>> print(vg.simulate(game, strategy, vg.Fixed([0, 1, 1]), stages=100).distance[0, -1] <= 0.2)
+    True
     """
 
     target: Target
@@ -156,9 +152,10 @@ class ResponseBased(Strategy[Outcome]):
     def __post_init__(self) -> None:
         _require_responses(self.target, self.response)
 
-    def state(self, setting: Setting) -> Tracking:
-        parts = steering(setting, self.target), responder(setting, self.target, self.response)
-        return Tracking(*parts, setting.zeros(self.target.dimension), bool(self.sampled))
+    def state(self, setting: Setting) -> ResponseBasedState:
+        projected, gap = projected_game(setting, self.target), setting.zeros(self.target.dimension)
+        responses = responder(setting, self.target, self.response)
+        return ResponseBasedState(projected, responses, gap, bool(self.sampled))
 
     @property
     def guarantee(self) -> Approachability:
@@ -171,7 +168,7 @@ def _tracking_bound(n: int, setting: Setting) -> float:
 
 @compiled
 @dataclass(frozen=True)
-class Answering:
+class CalibratedResponseState:
     """Plays responses[l] with the probability that `forecaster` gives to forecast l."""
 
     forecaster: State[Outcome]
@@ -179,12 +176,7 @@ class Answering:
     x: Array
 
     def mix(self) -> Array:
-        forecasts = self.forecaster.mix()
-        for i in range(len(self.x)):
-            self.x[i] = forecasts[0] * self.responses[0, i]
-            for l in range(1, len(forecasts)):
-                self.x[i] += forecasts[l] * self.responses[l, i]
-        return self.x
+        return add_weighted_rows(fill(self.x, 0), self.forecaster.mix(), self.responses, 1)
 
     def observe(self, action: int, outcome: Outcome) -> None:
         self.forecaster.observe(0, outcome)
@@ -196,6 +188,10 @@ class CalibratedResponse(Strategy[Outcome]):
 
     On every path d(ρ̄_n) ≤ Λ√(δ² + √L ‖R̄_n⁺‖): ρ is Λ-Lipschitz in y, δ is the covering radius of
     the grid, and R̄_n is the forecaster's internal regret. So the Λδ-neighbourhood is approached.
+    The grid has the step 1/`divisions`. `target` and `response` are as in `ResponseBased`.
+
+    >>> CalibratedResponse(vg.Point(0), 2).start(vg.Setting.of(vg.Game([[0, 1], [-1, 0]]))).mix()
+    array([0.5, 0.5])
     """
 
     target: Target
@@ -206,12 +202,12 @@ class CalibratedResponse(Strategy[Outcome]):
         _require_responses(self.target, self.response)
         vars(self).update(divisions=whole(self.divisions, "divisions"))
 
-    def state(self, setting: Setting) -> Answering:
+    def state(self, setting: Setting) -> CalibratedResponseState:
         forecaster = _forecaster(setting.known_game().outcomes, self.divisions)
         respond = Kernel(_respond, responder(setting, self.target, self.response))
         responses = np.array([respond.call(y) for y in setting.array(forecaster.diagram.sites)])
         inner = forecaster.state(replace(setting, actions=len(responses), game=forecaster.game))
-        return Answering(inner, responses, setting.zeros(setting.actions))
+        return CalibratedResponseState(inner, responses, setting.zeros(setting.actions))
 
     @property
     def guarantee(self) -> Approachability:
@@ -219,10 +215,8 @@ class CalibratedResponse(Strategy[Outcome]):
 
     def _bound(self, n: int, setting: Setting) -> float:
         game = setting.known_game()
-        size, forecaster = game.outcomes, _forecaster(game.outcomes, self.divisions)
-        covering = (size // 2) * (size - size // 2) / size / self.divisions**2
-        regret = _regret_bound(size, self.divisions) / math.sqrt(n)
-        return lipschitz(game) * math.sqrt(covering + math.sqrt(len(forecaster.diagram)) * regret)
+        covering, regret = _forecast_errors(game.outcomes, self.divisions)
+        return lipschitz(game) * math.sqrt(covering + regret / math.sqrt(n))
 
 
 def lipschitz(game: Game) -> float:
@@ -238,9 +232,12 @@ _forecaster = cache(Forecaster.on_grid)
 
 
 @cache
-def _regret_bound(outcomes: int, divisions: int) -> float:
-    forecaster = _forecaster(outcomes, divisions)
-    return forecaster.guarantee.bound(1, Setting.of(forecaster.game))
+def _forecast_errors(outcomes: int, divisions: int) -> tuple[float, float]:
+    """δ², and the constant c of √L ‖R̄_n⁺‖ ≤ c/√n."""
+    forecaster, half = _forecaster(outcomes, divisions), outcomes // 2
+    regret = forecaster.guarantee.bound(1, Setting.of(forecaster.game))
+    covering = half * (outcomes - half) / outcomes / divisions**2
+    return covering, math.sqrt(len(forecaster.diagram)) * regret
 
 
 def _respond(responder: Responder, y: Array) -> Array:
