@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import verigame as vg
-from verigame.analysis.approachability.search import Search
+from verigame.analysis.approachability.search import CoverSearch
 from verigame.analysis.incomplete.concavification import _Cell
 from verigame.exact.deadline import NEVER, Deadline, OutOfTime
 from verigame.exact.matrices import fmpqs, fractions
@@ -19,7 +19,7 @@ def excesses(seed, shape=(3, 4, 3)):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_search_starts_from_the_best_pure_attack_and_the_safest_row(seed):
     M = excesses(seed)
-    search = Search(fmpqs(M), None, NEVER)
+    search = CoverSearch(fmpqs(M), None, NEVER)
     assert search.margin == -min(M[:, i].max() for i in range(4))
     assert search.attack.excess == M.min(axis=1).max()
 
@@ -27,7 +27,7 @@ def test_a_search_starts_from_the_best_pure_attack_and_the_safest_row(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_an_attack_is_made_of_laws_and_does_what_it_says(seed):
     M = excesses(seed)
-    search = Search(fmpqs(M), None, NEVER)
+    search = CoverSearch(fmpqs(M), None, NEVER)
     for step in lambda: None, lambda: search._respond(fmpqs([F(1, 3)] * 3)), search.run:
         step()
         excess, weights, mixes = vars(search.attack).values()
@@ -37,14 +37,14 @@ def test_an_attack_is_made_of_laws_and_does_what_it_says(seed):
 
 @pytest.mark.parametrize("slow", ["nature", "constraints"])
 def test_one_side_goes_on_when_the_other_is_out_of_time(slow, monkeypatch):
-    step, stalled = Search._step, [slow]
+    step, stalled = CoverSearch._step, [slow]
 
     def hurried(search, tree):
         if tree.side.name in stalled:
             raise OutOfTime
         step(search, tree)
 
-    monkeypatch.setattr(Search, "_step", hurried)
+    monkeypatch.setattr(CoverSearch, "_step", hurried)
     game, target = vg.Game([[[0, 0], [2, 0]], [[0, 1], [0, 0]]]), vg.Box(high=[0.4, 0.4])
     assert vg.decide(game, target, time_limit=None).cover.side != slow
     stalled[:] = "nature", "constraints"
@@ -52,14 +52,14 @@ def test_one_side_goes_on_when_the_other_is_out_of_time(slow, monkeypatch):
 
 
 def test_a_program_is_not_begun_without_a_microsecond_an_entry(monkeypatch):
-    side, asked = Search(fmpqs(excesses(0)), None, NEVER).nature.side, []
+    side, asked = CoverSearch(fmpqs(excesses(0)), None, NEVER).nature.side, []
     monkeypatch.setattr(Deadline, "check", lambda self, ahead=0: asked.append(ahead))
     side.relax(fmpqs(np.eye(3, dtype=int)))
     assert side.shape(3) == (6 * 3, 3 * 4 + 1) and asked[0] == pytest.approx(18 * 13e-6)
 
 
 def test_a_cell_is_cut_across_its_widest_extent():
-    tree = Search(fmpqs(excesses(0)), None, NEVER).nature
+    tree = CoverSearch(fmpqs(excesses(0)), None, NEVER).nature
     points = fmpqs([[0, 1, 0], ["1/8", "7/8", 0], ["1/9", "2/9", "2/3"], ["1/7", "1/2", "5/14"]])
     # The second coordinate runs from 2/9 to 1, and 1/2 is the eighth below its middle.
     normal = fractions(tree.bisector(points))

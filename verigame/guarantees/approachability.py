@@ -104,34 +104,6 @@ class ConstraintExcess(Guarantee[Outcome]):
         return np.asarray(history.rounding * abs(self.target.normals.floats).sum(axis=1).max())
 
 
-@compiled
-@dataclass(frozen=True)
-class Dual:
-    """`learner` weighs the constraints, and is paid their `excess` under the reply to it."""
-
-    learner: State[Payoffs]
-    steering: Steering
-    origin: Array
-    excess: Array
-    scale: Real
-
-    def mix(self) -> Array:
-        weights = self.learner.mix()
-        for t in range(len(self.excess)):
-            self.steering.direction[t] = weights[t] * self.scale
-        return self.steering.steer(self.origin)
-
-    def observe(self, action: int, outcome: int) -> None:
-        steering, heaviest = self.steering, 0
-        for t in range(len(self.excess)):
-            self.excess[t] = steering.centre[t]
-            for i in range(len(steering.game.x)):
-                self.excess[t] += steering.game.x[i] * steering.payoffs[t, i, outcome]
-            if steering.direction[t] > steering.direction[heaviest]:
-                heaviest = t
-        self.learner.observe(heaviest, self.excess)
-
-
 def _error(history: History, target: Target) -> Array:
     """How far rounding can move a mean payoff or its projection."""
     size = max(map(abs, history.setting.payoff_range))

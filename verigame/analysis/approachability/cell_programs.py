@@ -22,6 +22,9 @@ from verigame.exact.lp import Program
 from verigame.exact.matrices import Fmpqs, array, fmpqs, matrix
 from verigame.model.numbers import Exact
 
+SECONDS_PER_ENTRY = 1e-6
+"""A program is not begun unless the deadline leaves this much time for each of its entries."""
+
 
 @dataclass(frozen=True, eq=False)
 class Relaxation:
@@ -39,7 +42,8 @@ class Relaxation:
 class Side:
     """The simplex of Nature's mixed actions y, or that of the laws q on constraints.
 
-    `excess` is M, T x I x J. The rows of `basis` span the ceilings; None means that flags tell y.
+    `excess` is M, T x I x J. The rows of `basis` span the ceilings. It is None if the signals
+    reveal y, since no ceiling is then needed.
     """
 
     def __init__(
@@ -48,8 +52,9 @@ class Side:
         self.name, self.excess, self.basis = name, excess, basis
         T, I, J = excess.shape
         self.size = J if name == "nature" else T
-        # A pair's condition k is Σ_a p_v[a] forms[a, k]·z_w + (v ↔ w) + shared[k]·u ≤ 2 ε slack[k],
-        # where z_v starts with x_v and obeys own·z_v ≤ 0, and u belongs to the pair.
+        # Vertex p_v has the variables z_v, which start with x_v and obey own·z_v ≤ 0. The pair v, w
+        # has the variables u. With ε the excess to minimise, condition k of that pair reads
+        # Σ_a (p_v[a] forms[a,k]·z_w + p_w[a] forms[a,k]·z_v) + shared[k]·u ≤ 2 ε slack[k].
         self._forms = excess.transpose((2, 0, 1) if name == "nature" else (0, 2, 1))
         self._own = np.zeros((0, I), object)
         self._shared = np.zeros((self._forms.shape[1], 0), object)
@@ -79,7 +84,7 @@ class Side:
         """The responses to `points` that make the bound on their hull least."""
         (T, I, _), count = self.excess.shape, len(points)
         (conditions, shared), (own, width) = self._shared.shape, self._own.shape
-        deadline.check(ahead=1e-6 * math.prod(self.shape(count)))
+        deadline.check(ahead=SECONDS_PER_ENTRY * math.prod(self.shape(count)))
         forms = array(matrix(points) * matrix(self._forms.reshape(self.size, -1)))
         forms = forms.reshape(count, conditions, width)
         pairs = list(combinations_with_replacement(range(count), 2))
@@ -109,7 +114,6 @@ class Side:
             coordinates = chosen[:, I:] if self.name == "nature" else best.point[count * width : -1]
             ceilings = fmpqs(coordinates).reshape(-1, T, len(self.basis)) @ self.basis
         duals = np.zeros((count, count, conditions), object)
-        duals[np.triu_indices(count)] = best.duals[: len(pairs) * conditions].reshape(
-            -1, conditions
-        )
+        on_pairs = best.duals[: len(pairs) * conditions]
+        duals[np.triu_indices(count)] = on_pairs.reshape(-1, conditions)
         return Relaxation(-best.value, chosen[:, :I], ceilings, duals)

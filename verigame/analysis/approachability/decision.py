@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from verigame.analysis.approachability.cell_programs import Side
-from verigame.analysis.approachability.search import LARGEST, Cover, Search
+from verigame.analysis.approachability.search import MAX_ENTRIES, Cover, CoverSearch
 from verigame.analysis.signals.flags import Flags
 from verigame.errors import InputError, LimitError
 from verigame.exact.deadline import Deadline, OutOfTime, watcher
@@ -16,15 +16,19 @@ from verigame.exact.matrices import Fmpqs, array, extremes, fmpqs, fractions, ma
 from verigame.model.games import Game
 from verigame.model.laws import Flag, Law
 from verigame.model.numbers import Entries, Rationals, blockwise
-from verigame.model.targets import Polyhedron
+from verigame.model.targets import Polyhedron, require_dimension
 from verigame.printing import Printable
 
 TIME_LIMIT = 20.0
 """The seconds that a decision may take unless told otherwise."""
 PREPARATION = 0.25
-"""Reading the game gets these seconds under any shorter limit, for useful bounds on the margin."""
-MOST = 1000
+"""Reading the game may take these seconds even under a shorter limit, to bound the margin."""
+MAX_SIZE = 1000
 """The most constraints, and the most columns, that a decision takes."""
+EXCLUSION_SECONDS = 2
+"""The most time spent on a witness that would hold without signals, once another is known."""
+PRODUCTS_PER_BLOCK = 4096
+"""FLINT cannot be interrupted, so the deadline is checked after so many multiplications."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,14 @@ class Witness(Printable):
 
 @dataclass(frozen=True)
 class Decision(Printable):
-    """`approachable` is True with a `cover`, False with a `witness`, or None if time ran out.
+    """Whether `target` can be approached in `game`, as `decide` found.
 
+    `approachable` is True with a `cover`, False with a `witness`, or None if time ran out.
     The margin is the most that can be taken off every offset with the target still approachable;
     it lies between the two numbers in `margin`. A decision is truthy only if it is approachable.
+
+    >>> print(decide(vg.Game([[0, 1], [-1, 0]]), vg.Point(0)).response(["1/4", "3/4"]))
+    (1/4, 3/4)
     """
 
     game: Game = field(repr=False)
@@ -109,9 +117,8 @@ class Decision(Printable):
     def __str__(self) -> str:
         low, high = self.margin
         ends = _short(low, ROUND_FLOOR), _short(high, ROUND_CEILING)
-        margin = "The margin is " + (
-            f"{ends[0]}." if ends[0] == ends[1] else f"in [{', '.join(ends)}]."
-        )
+        where = ends[0] if ends[0] == ends[1] else f"in [{', '.join(ends)}]"
+        margin = f"The margin is {where}."
         if self.cover is not None:
             cells = "one cell" if self.cover.cells == 1 else f"{self.cover.cells} cells"
             return f"Approachable, by a cover of {cells}. {margin}"
@@ -122,9 +129,10 @@ class Decision(Printable):
 
 
 def decide(game: Game, target: Polyhedron, *, time_limit: float | None = TIME_LIMIT) -> Decision:
-    """Whether each flag μ has an x with ρ(x,y) in the target for all y of flag μ (Theorem 8.8).
+    """Whether the player can approach the polyhedron `target` in `game`, decided exactly.
 
-    Under full monitoring that is Blackwell's condition (Theorem 2.4). Scalar payoffs count as
+    That holds if each flag μ has an x with ρ(x,y) in the target for all y of flag μ (Theorem 8.8).
+    Under full monitoring this is Blackwell's condition (Theorem 2.4). Scalar payoffs count as
     d = 1. The question is NP-hard, so after `time_limit` seconds the answer is "undecided".
 
     >>> print(decide(Game([[0, 1], [-1, 0]]), Polyhedron([[1], [-1]], [0, 0])))
@@ -136,11 +144,7 @@ def decide(game: Game, target: Polyhedron, *, time_limit: float | None = TIME_LI
             f"got a {type(game).__name__} and a {type(target).__name__}; "
             "give a Game and a Polyhedron"
         )
-    if target.dimension != game.dimension:
-        raise InputError(
-            f"the target has dimension {target.dimension} but payoffs have {game.dimension}; "
-            f"give normals of length {game.dimension}"
-        )
+    require_dimension(game, target)
     flags = Flags(game)
     try:
         return _strongest(flags, target, deadline)
@@ -155,30 +159,29 @@ def _strongest(flags: Flags, target: Polyhedron, deadline: Deadline) -> Decision
     game = flags.game
     T, I, J = len(target.offsets), game.actions, game.outcomes
     with deadline.at_least(PREPARATION).watching():
-        hidden = game.signals is not None and J <= MOST and not flags.revealing
+        hidden = game.signals is not None and J <= MAX_SIZE and not flags.revealing
     entries = T * J * (T * (I + len(flags.basis)) if hidden else I)
-    if max(T, J) > MOST or entries > LARGEST:
+    if max(T, J) > MAX_SIZE or entries > MAX_ENTRIES:
         raise LimitError(
             f"{T} constraints on a {I} x {J} game need a program of {entries} entries; the limits "
-            f"are {LARGEST} entries, {MOST} constraints and {MOST} columns"
+            f"are {MAX_ENTRIES} entries, {MAX_SIZE} constraints and {MAX_SIZE} columns"
         )
     decision = _decide(flags, target, flags.basis if hidden else None, deadline)
     if decision.approachable is False and not decision.excludable:
         # A witness that would survive full monitoring is stronger, and worth a brief search.
         with suppress(OutOfTime):
-            observed = _decide(flags, target, None, Deadline(min(deadline.remaining, 2)))
+            brief = Deadline(min(deadline.remaining, EXCLUSION_SECONDS))
+            observed = _decide(flags, target, None, brief)
             if observed.witness is not None:
                 return replace(decision, witness=observed.witness)
     return decision
 
 
 def _excess(game: Game, normals: Fmpqs, offsets: Fmpqs) -> Fmpqs:
-    """a_t·ρ(i,j) − b_t, with a row for each t. It goes in blocks, since FLINT cannot be stopped."""
+    """a_t·ρ(i,j) − b_t, with a row for each t."""
     payoffs, forms = fmpqs(game.vectors).reshape(-1, game.dimension), matrix(normals)
-    blocks = []
-    for block in np.array_split(
-        payoffs, min(len(payoffs), 1 + len(payoffs) * normals.size // 4096)
-    ):
+    blocks, count = [], 1 + len(payoffs) * normals.size // PRODUCTS_PER_BLOCK
+    for block in np.array_split(payoffs, min(len(payoffs), count)):
         watcher().check()
         blocks.append(array(forms * matrix(block.T)) - offsets[:, None])
     return np.hstack(blocks)
@@ -195,7 +198,7 @@ def _decide(flags: Flags, target: Polyhedron, basis: Fmpqs | None, deadline: Dea
         kept[highs.argmax()] = True
         factors = _scales(normals[kept], lows[kept], highs[kept])
         scaled = blockwise(np.multiply, excess[kept], factors[:, None])
-        search = Search(scaled.reshape(-1, game.actions, game.outcomes), basis, deadline)
+        search = CoverSearch(scaled.reshape(-1, game.actions, game.outcomes), basis, deadline)
     scales = np.full(len(kept), Fraction(0))
     scales[kept] = fractions(factors)
 
@@ -220,7 +223,8 @@ def _decide(flags: Flags, target: Polyhedron, basis: Fmpqs | None, deadline: Dea
 def _scales(normals: Fmpqs, lows: Fmpqs, highs: Fmpqs) -> Fmpqs:
     """Factors that bring every constraint's range of excesses to between about 1/8 and 1.
 
-    Normals of one size share a factor if they can: external regret is proved by that symmetry.
+    Normals of one size share a factor if they can, since that symmetry lets a single cell prove
+    that the orthant of external regrets is approachable.
     """
     sizes = fmpqs([size or 1 for size in abs(normals).max(axis=1)])
     ranges = fmpqs([b - a or abs(a) or 1 for a, b in zip(lows, highs, strict=True)]) / sizes

@@ -1,4 +1,7 @@
-"""Branch and bound on both sides at once, until one is covered or a witness turns up."""
+"""Branch and bound over Nature's mixes and over the laws on constraints, taking turns.
+
+The target is approachable once safe cells cover either simplex. It is not once a witness is found.
+"""
 
 import heapq
 import math
@@ -16,8 +19,14 @@ from verigame.exact.polytopes import Polytope
 from verigame.model.numbers import Exact
 from verigame.printing import Printable
 
-LARGEST = 2_000_000
+MAX_ENTRIES = 2_000_000
 """No program of a cell is built with more entries than this."""
+CHEAP_ENTRIES = 3000
+"""When a good cut of a cell is known, its program is tried first only if it is this small."""
+OVERHEAD = 2000
+"""The fixed cost of solving a program, counted in entries."""
+PROBE_BITS = 10
+"""The point where a witness is sought is rounded to so many bits, to keep its program short."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +69,10 @@ class Cover(Printable):
 
 @dataclass(frozen=True, eq=False)
 class Attack:
-    """Σ_t weights[t] M_t(i, mixes[t]) ≥ excess for every row i, and the mixes share one flag."""
+    """A candidate witness: Σ_t weights[t] M_t(i, mixes[t]) ≥ `excess` for every row i.
+
+    The mixes share one flag. The target fails if `excess` is above 0.
+    """
 
     excess: Fraction
     weights: Exact
@@ -110,7 +122,7 @@ class _Tree:
             heapq.heappush(self.open, _Cell(max(cell.margin, -excess), (*cell.path, index), half))
 
     def bisector(self, points: Fmpqs, weights: Fmpqs | None = None) -> Fmpqs:
-        """A hyperplane across the widest extent, as flags see it, of the vertices with weight."""
+        """A hyperplane that halves the vertices of positive weight where they differ most."""
         size, basis = self.side.size, self.side.basis
         axes = np.eye(size, dtype=object) if basis is None or self.side.name != "nature" else basis
         seen, shares = array(matrix(points) * matrix(axes.T)), np.ones(len(points), object)
@@ -130,7 +142,7 @@ class _Tree:
         return np.asarray(shares[w] * barycentric[v] - shares[v] * barycentric[w])
 
 
-class Search:
+class CoverSearch:
     """The search for the excesses M (T x I x J) and the ceilings' basis, as in `Side`.
 
     Whenever it stops, `attack.excess` ≤ max_flag min_x max_t M_t ≤ −`margin`.
@@ -154,10 +166,10 @@ class Search:
     def run(self) -> tuple[Side, tuple[Node, ...]] | None:
         """A covered side and its tree, or None once `attack.excess` > 0. May raise `OutOfTime`."""
         if self.attack.excess <= 0:
-            self._climb(_law(np.ones(self.constraints.side.size, int)))
-        trees = [self.nature] + [self.constraints] * (self.constraints.cost <= LARGEST)
+            self._attack_with(_law(np.ones(self.constraints.side.size, int)))
+        trees = [self.nature] + [self.constraints] * (self.constraints.cost <= MAX_ENTRIES)
         while self.attack.excess <= 0:
-            tree = min(trees, key=lambda tree: tree.work + min(tree.cost, LARGEST))
+            tree = min(trees, key=lambda tree: tree.work + min(tree.cost, MAX_ENTRIES))
             try:
                 self._step(tree)
             except OutOfTime:  # This side's next step is too long. The other's may not be.
@@ -169,7 +181,7 @@ class Search:
         return None
 
     def _relax(self, tree: _Tree, points: Fmpqs) -> Relaxation:
-        tree.work += 2000 + math.prod(tree.side.shape(len(points)))
+        tree.work += OVERHEAD + math.prod(tree.side.shape(len(points)))
         return tree.side.relax(points, self.deadline)
 
     def _step(self, tree: _Tree) -> None:
@@ -189,9 +201,9 @@ class Search:
             worst, excess = heights.argmax() // len(points), fractions([heights.max()])[0]
             if excess <= 0:
                 return tree.close(_leaf(None, centre), excess)
-            if (centre.excess == 0 or cost > LARGEST) and heights[worst].min() < 0:
+            if (centre.excess == 0 or cost > MAX_ENTRIES) and heights[worst].min() < 0:
                 normal = forms[worst]
-            if cost > (3000 if cell.path and normal is not None else LARGEST):
+            if cost > (CHEAP_ENTRIES if cell.path and normal is not None else MAX_ENTRIES):
                 normal = tree.bisector(points) if normal is None else normal
                 return tree.split(normal, excess, self.deadline)
         best = self._relax(tree, points)
@@ -199,8 +211,8 @@ class Search:
             return tree.close(_leaf(points, best), best.excess)
         # The duals point to where the bound is weakest: look for a witness there.
         pairs = fmpqs(best.duals).sum(axis=2)
-        weights = _law(pairs.sum(axis=0) + pairs.sum(axis=1), bits=10)
-        probe = self._respond if tree is self.nature else self._climb
+        weights = _law(pairs.sum(axis=0) + pairs.sum(axis=1), bits=PROBE_BITS)
+        probe = self._respond if tree is self.nature else self._attack_with
         probe(weights @ points)
         # Halving never lands on a tangent point such as 7/12, so guess it. The bound errs by about
         # the square of the cell's width, and fractions of denominator n lie 1/n² apart.
@@ -215,13 +227,13 @@ class Search:
         return None
 
     def _respond(self, y: Fmpqs) -> Relaxation:
-        """The best response to y. If it does worse than any so far, follow that lead."""
+        """The best response to y. If its excess is the largest yet, attack with its dual law q."""
         best = self._relax(self.nature, y[None])
         if best.excess > self.attack.excess:
-            self._climb(fmpqs(best.duals[0, 0] * 2), again=False)
+            self._attack_with(fmpqs(best.duals[0, 0] * 2), again=False)
         return best
 
-    def _climb(self, q: Fmpqs, again: bool = True) -> Relaxation:
+    def _attack_with(self, q: Fmpqs, again: bool = True) -> Relaxation:
         """Record Nature's best reply to q, then try the q that best suits this reply."""
         best = self._relax(self.constraints, q[None])
         if best.excess <= self.attack.excess:

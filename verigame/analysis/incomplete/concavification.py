@@ -29,6 +29,9 @@ from verigame.model.laws import Law
 from verigame.model.numbers import Number, rational
 from verigame.printing import Printable, brief
 
+EXTRA_STEPS = 8
+"""Steps taken after the precision is reached: bounds that can meet often do so within these."""
+
 
 @dataclass(frozen=True)
 class Concavification(Printable):
@@ -89,9 +92,10 @@ def _decimal(number: Fraction, direction: int) -> str:
 def concavify(
     game: IncompleteGame, *, precision: Number = "1e-6", time_limit: float | None = 10
 ) -> Concavification:
-    """Bounds on Cav u at the prior, apart by at most `precision` times the range of the payoffs.
+    """Exact bounds on Cav u(p), the value of the repeated `game` at its prior p (Theorem 8.14).
 
-    Past the time limit, the best bounds so far; `OutOfTime` if u itself could not be computed.
+    They differ by at most `precision` times the range of the payoffs. After `time_limit` seconds
+    the best bounds so far are returned, or `OutOfTime` is raised if u itself is not yet known.
 
     >>> result = concavify(IncompleteGame([[[-1, 0], [0, 0]], [[0, 0], [0, -1]]], [0.5, 0.5]))
     >>> print(result.non_revealing, result.value)
@@ -100,14 +104,13 @@ def concavify(
     if (gap := rational(precision, "precision")) < 0:
         raise InputError(f"precision is {brief(precision)}; give a number of at least 0")
     with Deadline(time_limit).watching() as deadline:
-        search = _Search(game, deadline)
+        search = _Benders(game, deadline)
     gap *= search.span
     with suppress(OutOfTime), deadline.watching():
         search.cover()
         while search.upper - search.lower > gap:
             search.improve()
-        # Bounds that can meet often do so in a few more steps.
-        for _ in range(_LAST_STEPS):
+        for _ in range(EXTRA_STEPS):
             if search.upper > search.lower:
                 search.improve()
     at_prior = search.plays[tuple(search.prior)]
@@ -121,11 +124,8 @@ def concavify(
     )
 
 
-_LAST_STEPS = 8
-
-
 class _Cut(NamedTuple):
-    """To pass on a cell, m needs ⟨m, belief⟩ ≥ height; halving `edge` should lower that most."""
+    """A cell accepts m only if ⟨m, belief⟩ ≥ height. Halving `edge` should lower that most."""
 
     belief: Fmpqs
     height: Any
@@ -166,7 +166,7 @@ class _Cell:
         weights = -fmpqs(best.duals).reshape(-1, rows).sum(axis=1)
         lengths = abs(self.corners[self.v] - self.corners[self.w]).sum(axis=1)
         pair = (weights * lengths).argmax()
-        if self.v[pair] != self.w[pair]:  # Otherwise it repeats what u says at the corners.
+        if self.v[pair] != self.w[pair]:  # Otherwise the values of u at the corners imply the cut.
             belief = weights @ self.middles
             self.cuts.append(
                 _Cut(belief, self.excess(m) + belief @ m, (self.v[pair], self.w[pair]))
@@ -178,8 +178,8 @@ class _Cell:
         return [_Cell(self.payoffs, np.where(indices == v, point, self.corners)) for v in corners]
 
 
-class _Search:
-    """Benders's method: cells cut off the m that fail on them, and those that matter are split."""
+class _Benders:
+    """Benders's method for the ceiling m. Cells add cuts, and those whose cuts bind are split."""
 
     def __init__(self, game: IncompleteGame, deadline: Deadline) -> None:
         self.game, self.deadline, self.prior = game, deadline, fmpqs(game.prior.exact)
@@ -215,7 +215,7 @@ class _Search:
             self.splitting = ((Fraction(1), whole),)
 
     def cover(self) -> None:
-        """Start with a corner at the prior, where the bounds meet if it is best to hide all."""
+        """Make the first cells. A corner at the prior lets the bounds meet if Cav u(p) = u(p)."""
         for states, payoffs in non_revealing_games(self.game, self.deadline):
             cell = _Cell(payoffs, self.corners[states])
             inside = self.prior[states].sum() == 1

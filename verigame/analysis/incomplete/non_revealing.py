@@ -40,7 +40,8 @@ def non_revealing(
 ) -> NonRevealing | None:
     """u(p) = max min_j Σ_k p_k ρ^k(x^k, j) over the x^k whose flags s^k(x^k) agree where p_k > 0.
 
-    p is `belief`, or the prior. None stands for −∞: whatever is played reveals something.
+    p is `belief`, or the prior of `game`. None stands for −∞: whatever is played reveals something.
+    Raises `OutOfTime` past the `deadline`.
 
     >>> game = IncompleteGame([[[1, 0], [0, 0]], [[0, 0], [0, 1]]], ["1/3", "2/3"])
     >>> print(non_revealing(game))

@@ -18,6 +18,8 @@ from verigame.printing import Printable, brief
 CLEARANCE = Fraction(1, 10**6)
 """Under signals, m is raised by this share of the range of the payoffs. Where it is tangent to u,
 no finite set of replies need approach it."""
+MAX_DOUBLINGS = 30
+"""A ceiling is refused if a penalty of about 10⁹ times the range does not make it approachable."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def auxiliary(
     columns = tuple(range(k * actions, (k + 1) * actions) for k in range(count))
     own = np.eye(count, dtype=bool).repeat(actions, axis=0)
     signals = game.signals.exact.reshape(count * actions, outcomes, -1).swapaxes(0, 1)
-    for doublings in range(_DOUBLINGS):
+    for doublings in range(MAX_DOUBLINGS):
         table = np.where(own, np.tile(payoffs, (1, count, 1)), m - span * 2**doublings)
         penalised = Game(table, signals, signal_names=game.signal_names)
         task = AuxiliaryGame(penalised, tuple(m + share * span), columns)
@@ -80,6 +82,3 @@ def auxiliary(
             return task
         deadline.check()
     raise InputError("the states cannot be held to this ceiling; give the one from concavify")
-
-
-_DOUBLINGS = 30

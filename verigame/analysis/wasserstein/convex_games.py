@@ -49,10 +49,10 @@ def explanation(game: Game, joint: Entries, deadline: Deadline = NEVER) -> Law |
 
 
 def convexity(game: Game, *, divisions: int = 4, time_limit: float | None = 10) -> Convexity:
-    """Additive payoffs prove a game convex; a joint law on a grid may refute it.
+    """Whether `game` is convex: ∫ P(x,ξ) dθ ⊂ P(E x, E ξ) for every θ (section 9.4).
 
-    The laws with denominators up to `divisions` are tried, until the time limit. Under full
-    monitoring that decides the question. With signals the answer may be unknown.
+    Additive payoffs prove it. To refute it, the joint laws with denominators up to `divisions` are
+    tried, for `time_limit` seconds. Only with signals may the answer be unknown.
 
     >>> print(convexity(Game([[1, -1], [-1, 1]])))
     not convex: independent play cannot explain the payoff of 1/2 on (0, 0), 1/2 on (1, 1)

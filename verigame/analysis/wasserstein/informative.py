@@ -17,7 +17,7 @@ from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.measures import Measure, pairs, points
 from verigame.model.numbers import Entries, Exact, Rationals
-from verigame.model.targets import Polyhedron
+from verigame.model.targets import Polyhedron, require_dimension
 from verigame.printing import Printable
 
 MAX_ROUTES = 20_000
@@ -58,6 +58,9 @@ class InformativeGame(Printable):
     """The players choose laws x on the points `actions` and ξ on `flags`; the outcome is x ⊗ ξ.
 
     A target is a `Polyhedron` on the weights of a measure at the points of `grid`.
+
+    >>> print(InformativeGame([0, 1], [0, 1]).measure(["1/4", 0, 0, "3/4"]))
+    1/4 δ(0, 0) + 3/4 δ(1, 1)
     """
 
     actions: Rationals
@@ -130,11 +133,7 @@ class InformativeGame(Printable):
 
         The constraint ⟨q,z⟩ ≤ β becomes ∫ max ⟨q, P(x,ξ)⟩ dθ ≤ β.
         """
-        if target.dimension != game.dimension:
-            raise InputError(
-                f"the target has dimension {target.dimension} but payoffs have {game.dimension}; "
-                f"give normals of length {game.dimension}"
-            )
+        require_dimension(game, target)
         flags = Flags(game)
         rows = [(_payoffs(flags, z) @ target.normals.exact.T).max(axis=0) for z in self.grid]
         return Polyhedron(np.transpose(rows), target.offsets)
@@ -147,7 +146,9 @@ class InformativeGame(Printable):
 
 
 def compatible(game: Game, measure: Measure) -> list[Point]:
-    """The vertices of ρ(θ) = ∫ P(x,ξ) dθ, for atoms (x, ξ) as in `InformativeGame.of`.
+    """The vertices of ρ(θ) = ∫ P(x,ξ) dθ, the payoffs of `game` compatible with θ = `measure`.
+
+    Its atoms are pairs (x, ξ), as in `InformativeGame.of`.
 
     >>> dark = Game([[1, -1], [-1, 1]], [["c", "c"], ["c", "c"]])
     >>> pure = InformativeGame.of(dark, [[1, 0], [0, 1]], [[1, 0]])

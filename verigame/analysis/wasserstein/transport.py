@@ -17,6 +17,8 @@ from verigame.printing import Printable
 
 MAX_ATOMS = 300
 """The most atoms that two measures may have between them."""
+NEW_ROUTES = 3
+"""Each round adds so many of the cheapest routes of each atom, which keeps the programs small."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class Transport(Printable):
 def transport(
     source: Entries, target: Entries, costs: Entries, *, time_limit: float | None = None
 ) -> Transport:
-    """The cheapest plan with these two laws as marginals. `OutOfTime` past the limit.
+    """The plan γ with the marginals `source` and `target` that minimises Σ γ_ab `costs`[a,b].
+
+    Raises `OutOfTime` after `time_limit` seconds.
 
     >>> print(transport(["1/4", "3/4"], ["1/2", "1/2"], [[3, 1], [2, 5]]))
     cost 5/2, moving 1/4 from 0 to 1, 1/2 from 1 to 0, 1/4 from 1 to 1
@@ -61,8 +65,8 @@ def _cheapest(mu: Law, nu: Law, costs: Fmpqs, deadline: Deadline = NEVER) -> Tra
     routes[np.searchsorted(left, levels), np.searchsorted(right, levels)] = True
     reduced, ends = costs, np.eye(rows + columns, dtype=int)
     while True:
-        routes[np.arange(rows)[:, None], reduced.argsort(axis=1)[:, :_NEAREST]] = True
-        routes[reduced.argsort(axis=0)[:_NEAREST], np.arange(columns)] = True
+        routes[np.arange(rows)[:, None], reduced.argsort(axis=1)[:, :NEW_ROUTES]] = True
+        routes[reduced.argsort(axis=0)[:NEW_ROUTES], np.arange(columns)] = True
         a, b = routes.nonzero()
         marginals = ends[:, a] + ends[:, rows + b], [*mu, *nu]
         best = Program(costs[a, b], equalities=marginals).minimum(deadline)
@@ -72,9 +76,6 @@ def _cheapest(mu: Law, nu: Law, costs: Fmpqs, deadline: Deadline = NEVER) -> Tra
             plan = np.zeros(costs.shape, object)
             plan[a, b] = best.point
             return Transport(best.value, *map(Rationals, (plan, phi - phi[0], psi + phi[0])))
-
-
-_NEAREST = 3
 
 
 def _within_limit(atoms: int) -> None:
@@ -116,7 +117,9 @@ class Coupling(Transport):
 
 
 def w2_squared(source: Measure, target: Measure, *, time_limit: float | None = None) -> Coupling:
-    """W₂²(μ,ν) = min Σ γ_ab ‖a − b‖², with a plan and potentials. Neither need be unique.
+    """W₂²(μ,ν) = min Σ γ_ab ‖a − b‖², from μ = `source` to ν = `target`, within `time_limit`.
+
+    The result holds a plan and potentials (Proposition 9.2). Neither need be unique.
 
     >>> best = w2_squared(Measure([0, 1]), Measure([2, 4]))
     >>> print(best.cost, "through", best.interpolate("1/3"))
@@ -132,7 +135,11 @@ def w1(
 ) -> tuple[Fraction, Fraction]:
     """Rationals below and above W₁(μ,ν) = min Σ γ_ab ‖a − b‖, within a ratio of 1 + 2⁻⁶⁴.
 
-    They are equal if every distance is rational, as on the line.
+    They are equal if every distance is rational, as on the line. `source`, `target` and
+    `time_limit` are as in `w2_squared`.
+
+    >>> print(*w1(Measure([0, 1]), Measure([2, 4])))
+    5/2 5/2
     """
     deadline = Deadline(time_limit)
     below, above = np.vectorize(_root, [object, object])(fractions(_costs(source, target)))

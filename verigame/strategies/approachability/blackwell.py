@@ -4,8 +4,6 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError
 from verigame.guarantees.approachability import (

@@ -57,9 +57,9 @@ class Restarting(_BoundedMemory):
     At the end of each block the mean is within r/√(m − 1) of the convex target, if a ball of
     radius r holds the payoffs: on every path, or in expectation if `inner` is sampled.
 
-    >>> strategy = Restarting(vg.Blackwell(vg.Point(0)), memory=101)
-    >>> strategy.guarantee.bound(202, vg.Setting.of(vg.Game([[0, 1], [-1, 0]])))
-    0.1
+    >>> strategy = Restarting(vg.Blackwell(vg.Point(0)), memory=17)
+    >>> strategy.guarantee.bound(34, vg.Setting.of(vg.Game([[0, 1], [-1, 0]])))
+    0.25
     """
 
     def __post_init__(self) -> None:

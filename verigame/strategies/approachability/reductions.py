@@ -16,7 +16,12 @@ from verigame.model.games import Game
 from verigame.model.targets import Polyhedron, Target, require_target
 from verigame.numerics import Array, Real, scaled
 from verigame.numerics.matrices import add_weighted_rows
-from verigame.strategies.approachability.blackwell import Blackwell, BlackwellState, ProjectedGame, projected_game
+from verigame.strategies.approachability.blackwell import (
+    Blackwell,
+    BlackwellState,
+    ProjectedGame,
+    projected_game,
+)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,11 @@ from verigame.model.targets import Polyhedron, Target, require_target
 from verigame.numerics import Array, Real, add_scaled, fill, scaled
 from verigame.numerics.matrices import add_weighted_rows
 from verigame.numerics.stage_game import StageGame, stage_game
-from verigame.strategies.approachability.blackwell import ProjectedGame, format_vector, projected_game
+from verigame.strategies.approachability.blackwell import (
+    ProjectedGame,
+    format_vector,
+    projected_game,
+)
 from verigame.strategies.calibration.grids import Forecaster
 
 Response: TypeAlias = Callable[[Array], Entries]

@@ -1,43 +1,38 @@
-"""Sets that are neither approachable nor excludable: Blackwell's segments, and Proposition 8.9."""
+"""Weak approachability: Blackwell's segments, Theorems 2.7 and 8.7, and Proposition 8.9."""
 
 from fractions import Fraction
 from itertools import accumulate, product
 
 import numpy as np
 
-from verigame.analysis.approachability.decision import decide
-from verigame.analysis.values import saddle
+import verigame as vg
 from verigame.checking.generators import games
-from verigame.claims.checks import certificate, for_all, proof, statistical
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.learners.feedback import Outcome
-from verigame.learners.setting import Setting
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    certificate,
+    erratum,
+    for_all,
+    proof,
+    statistical,
+)
 from verigame.model.catalog import BLACKWELL_SEGMENTS, GAMES
-from verigame.model.games import Game
 from verigame.model.numbers import Exact
-from verigame.model.targets import Box, Point, Polyhedron, Target
-from verigame.strategies.approachability.weak_approachability import GAME, SEGMENTS, THRESHOLD, TwoPhases
-from verigame.symbolic.proof import Proof
+from verigame.strategies import TwoPhases
+from verigame.strategies.approachability.weak_approachability import GAME, SEGMENTS, THRESHOLD
+from verigame.symbolic import Proof
+from verigame.thesis.approachability.instances import Player
 
 HALF, QUARTER = Fraction(1, 2), Fraction(1, 4)
 LATER_BLOCKS = "the blocks after the fortieth"
 
 
-def _final_means(horizon: int) -> Exact:
-    """Where `TwoPhases` ends, for each number of right columns in each of its two phases."""
-    half, ends = horizon // 2, []
-    setting = Setting.of(GAME, horizon, exact=True)
-    for early in range(half + 1):
-        state = TwoPhases().state(setting)
-        total = 0 * GAME.vectors[0, 0]
-        for n in range(half):
-            total = total + state.mix() @ GAME.vectors[:, int(n < early)]
-            state.observe(1, Outcome(int(n < early)))
-        left, right = np.tensordot(state.mix(), GAME.vectors, 1)
-        rest = horizon - half
-        ends += [total + late * right + (rest - late) * left for late in range(rest + 1)]
-    return np.asarray(np.array(ends) / horizon)
+def _final_mean(*columns: int) -> Exact:
+    """Where `TwoPhases` ends against these columns, when it knows how many there are."""
+    return np.asarray(Player(TwoPhases(), GAME, len(columns)).means(columns)[-1])
 
 
 @proof
@@ -61,7 +56,10 @@ def two_phases(t: Evidence) -> None:
     """For each horizon T ≤ 16 and every count of right columns in each phase, the final distance
     is 0 if T is even, and at worst exactly 1/(2T) if T is odd."""
     for horizon in t.each(range(1, 17)):
-        worst = SEGMENTS.squared_distance(_final_means(horizon)).max()
+        sizes = horizon // 2, horizon - horizon // 2
+        phases = ([np.arange(size) < rights for rights in range(size + 1)] for size in sizes)
+        ends = np.array([_final_mean(*early, *late) for early, late in product(*phases)])
+        worst = SEGMENTS.squared_distance(ends).max()
         t.equal(worst, Fraction(horizon % 2, 2 * horizon) ** 2)
 
 
@@ -69,11 +67,7 @@ def two_phases(t: Evidence) -> None:
 def whole_sequences(t: Evidence) -> None:
     """At horizon 6 the strategy ends on a segment against each of the 64 sequences of columns."""
     for columns in t.each(product((0, 1), repeat=6)):
-        state, total = TwoPhases().state(Setting.of(GAME, 6, exact=True)), 0 * GAME.vectors[0, 0]
-        for j in columns:
-            total = total + state.mix() @ GAME.vectors[:, j]
-            state.observe(0, Outcome(j))
-        t.true(total / 6 in SEGMENTS, "the mean lies on a segment")
+        t.true(_final_mean(*columns) in SEGMENTS, "the mean lies on a segment")
 
 
 BLACKWELL_WEAK = Claim(
@@ -113,7 +107,7 @@ BLACKWELL_NOT_APPROACHABLE = Claim(
 def each_segment_excluded(t: Evidence) -> None:
     """Each segment alone falls on the other side: a constant mix excludes it."""
     for piece in t.each(BLACKWELL_SEGMENTS):
-        t.true(decide(GAME, piece).excludable is True, "the segment is excludable")
+        t.true(vg.decide(GAME, piece).excludable is True, "the segment is excludable")
 
 
 THEOREM_2_7 = Claim(
@@ -126,10 +120,10 @@ THEOREM_2_7 = Claim(
 )
 THEOREM_8_7 = Claim("theorem-8.7", "8.1", THEOREM_2_7.statement, restates=THEOREM_2_7)
 
-DARK, INTERVAL = GAMES["no-signal-interval"].game, Box([0], [HALF])
+DARK, INTERVAL = GAMES["no-signal-interval"].game, vg.Box([0], [HALF])
 
 
-def _distances(top: Fraction, target: Target = INTERVAL) -> Exact:
+def _distances(top: Fraction, target: vg.Target = INTERVAL) -> Exact:
     """The distances against L and against R, when T has the frequency `top`."""
     means = np.tensordot(np.array([top, 1 - top]), DARK.vectors, 1)
     return np.asarray(abs(means - target.project(means))[:, 0])
@@ -139,15 +133,15 @@ def _distances(top: Fraction, target: Target = INTERVAL) -> Exact:
 def forced_distance(t: Evidence) -> None:
     """The interval is not approachable, by a margin of exactly 1/4, which x(T) = 3/4 attains. With
     full monitoring it is approachable, and so are both half-lines without it."""
-    decision = decide(DARK, INTERVAL)
+    decision = vg.decide(DARK, INTERVAL)
     t.true(decision.approachable is False, "[0, 1/2] is not approachable")
-    # The excess over an end, against a column, is linear in x: the least worst one is a value.
-    excesses = np.hstack([-DARK.payoffs.exact, DARK.payoffs.exact - HALF])
-    value, x, _ = saddle(-excesses)
-    t.equal([-value, x[0], *_distances(x[0])], [QUARTER, 3 * QUARTER, QUARTER, QUARTER])
-    t.true(bool(decide(Game(DARK.payoffs), INTERVAL)), "full monitoring approaches it")
-    for line in t.each({"(−∞, 0]": Box(high=[0]), "[0, ∞)": Box(low=[0])}):
-        t.true(bool(decide(DARK, line)), "the half-line is approachable")
+    # The slack at each end, against each column, is linear in x, so the margin is a game's value.
+    best = vg.value(np.hstack([DARK.payoffs.exact, HALF - DARK.payoffs.exact]))
+    top = best.strategy[0]
+    t.equal([-best.value, top, *_distances(top)], [QUARTER, 3 * QUARTER, QUARTER, QUARTER])
+    t.true(bool(vg.decide(vg.Game(DARK.payoffs), INTERVAL)), "full monitoring approaches it")
+    for line in t.each({"(−∞, 0]": vg.Box(high=[0]), "[0, ∞)": vg.Box(low=[0])}):
+        t.true(bool(vg.decide(DARK, line)), "the half-line is approachable")
 
 
 def _block_ends(blocks: int) -> list[Exact]:
@@ -197,7 +191,7 @@ def defended_in_expectation(t: Evidence) -> None:
     The distance to {0} is affine in the frequency of T against each column, with mean 1/2."""
     t.true(DARK.flag([1, 0]) == DARK.flag([0, 1]), "the columns give the same signals")
     tops = [Fraction(k, 24) for k in range(25)]
-    means = np.array([_distances(top, Point(0)).sum() / 2 for top in tops])
+    means = np.array([_distances(top, vg.Point(0)).sum() / 2 for top in tops])
     t.equal(means, HALF)
     t.at_most(QUARTER, [_distances(top).sum() / 2 for top in tops])
     t.refute(means.min() < HALF, "the expected distance to {0} is 1/2 whatever the player does")
@@ -219,11 +213,12 @@ def half_spaces(t: Example) -> None:
     """In random games with signals, a half-space has a mix that is safe against every column, or a
     mix of Nature that beats every row; the decision agrees."""
     game = t.draw(games((1, 3), (1, 3), (1, 2), signals=(1, 2)))
-    half = Polyhedron([t.array(game.dimension)], [t.rational()])
+    half = vg.Polyhedron([t.array(game.dimension)], [t.rational()])
     slack = half.offsets[0] - game.vectors @ half.normals[0]
-    value, x, y = saddle(slack)
+    best = vg.value(slack)
+    value, x, y = best.value, best.strategy.exact, best.nature.exact
     t.true(bool((x @ slack).min() >= 0 or (slack @ y).max() < 0), "one side has a constant mix")
-    decision = decide(game, half)
+    decision = vg.decide(game, half)
     t.equal([decision.approachable, decision.excludable], [value >= 0, value < 0])
     t.reach("an excludable half-space", value < 0)
 
@@ -254,7 +249,7 @@ def no_frequency_suits_both(t: Evidence) -> None:
     from [0, 1/k], and of 1/2 from {0}: these are values of matrix games."""
     payoffs = DARK.payoffs.exact
     for end in t.each({name: Fraction(name) for name in ("1/2", "1/3", "1/10", "0")}):
-        t.equal(-saddle(np.hstack([payoffs, end - payoffs]))[0], (1 - end) * HALF)
+        t.equal(-vg.value(np.hstack([payoffs, end - payoffs])).value, (1 - end) * HALF)
 
 
 @statistical()

@@ -1,5 +1,6 @@
-"""The two conjectures that close chapter 9. One set of measures bears on both.
+"""The conjectures that close chapter 9: the rate W₂² = O(1/n), and pure strategies.
 
+One set of measures bears on both.
 Let X = Ξ = [0,1], h(t) = 3t² − 2t³ and f_k(x,y) = (h(x) − k)(1 − 2h(y)), a smoothed regret of
 matching pennies for not having played k. Ẽ holds the measures on {0,1} × [0,1] with ∫f₀ ≤ 0 and
 ∫f₁ ≤ 0. It is closed and convex. Since h is flat at 0 and 1, removing a regret R costs W₂² ≥ R/6
@@ -13,19 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from verigame.analysis.wasserstein.informative import InformativeGame
-from verigame.claims.checks import certificate, proof, witness
-from verigame.claims.claim import Claim, Erratum, Grade
-from verigame.claims.evidence import Evidence
-from verigame.learners.feedback import Outcome
-from verigame.learners.setting import Setting
+import verigame as vg
+from verigame.analysis import InformativeGame
+from verigame.claims import Claim, Evidence, Grade, certificate, proof, witness
+from verigame.claims.claim import Erratum
 from verigame.model.measures import Measure
 from verigame.model.numbers import Exact
-from verigame.model.targets import Orthant, Polyhedron
-from verigame.strategies.approachability.blackwell import Blackwell
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import Term
-from verigame.thesis.transport.informative_game import HALF, approachable
+from verigame.symbolic import Proof, Term
+from verigame.thesis.approachability.instances import Player
+from verigame.thesis.transport.informative_game import HALF, approachable_on
 from verigame.thesis.transport.wasserstein import weak_duality
 
 
@@ -95,7 +92,7 @@ def regret_is_forced(p: Proof) -> None:
 
 
 _GRID = InformativeGame([0, 1], [0, 0.25, 0.5, 0.75, 1])
-_SET = Polyhedron([[_f(k, x, y) for x, y in _GRID.grid] for k in (0, 1)], [0, 0])
+_SET = vg.Polyhedron([[_f(k, x, y) for x, y in _GRID.grid] for k in (0, 1)], [0, 0])
 """The measures of Ẽ that lie on the grid."""
 
 
@@ -104,18 +101,18 @@ def against_blackwell(t: Evidence) -> None:
     """On a 2 x 5 grid the set is approachable. Nature follows the potential against the shipped
     strategy, with mixes rounded to 10⁻⁶, and the regret and the exact projection obey the bounds at
     n = 12, 48 and 192."""
-    t.equal(approachable(_GRID, _SET), True)
+    t.equal(approachable_on(_GRID, _SET), True)
     for m in (2, 4, 8):
-        learner = Blackwell(Orthant(2)).start(Setting.of(_GRID.excess(_SET)))
+        player = Player(vg.Blackwell(vg.Orthant(2)), _GRID.excess(_SET), exact=False)
         sums: Exact = np.zeros(_GRID.shape, object)
         lead, walk, n, a = Fraction(0), 0, 3 * m**2, Fraction(3 * m)
         for left in reversed(range(n)):
-            u = Fraction(round(learner.mix()[1] * 10**6), 10**6)
+            u = Fraction(round(player.mix()[1] * 10**6), 10**6)
             values = {s: _forced(lead + (u - HALF) * s, walk + s, left, a) for s in (1, -1)}
             sign = max(values, key=values.__getitem__)
             lead, walk, column = lead + (u - HALF) * sign, walk + sign, 2 - 2 * sign
             sums[:, column] += [1 - u, u]
-            learner.observe(0, Outcome(column))
+            player.observe(column)
         regret = max(_SET.normals.exact @ sums.ravel())
         t.at_most(a / 6, regret)
         t.at_most(regret / 6, n * _GRID.project(_GRID.measure(sums / n), _SET).cost)

@@ -1,29 +1,32 @@
-"""Convex games, and approachability along displacement interpolations (section 9.4)."""
+"""Convex games, and displacement approachability: Theorems 9.28 and 9.29, and Lemma 9.30."""
 
 from fractions import Fraction
 
 import numpy as np
 
-from verigame.analysis.approachability.decision import decide
-from verigame.analysis.wasserstein.convex_games import convexity, explanation
-from verigame.analysis.wasserstein.informative import InformativeGame
-from verigame.analysis.wasserstein.transport import w2_squared
+import verigame as vg
+from verigame.analysis import InformativeGame, convexity, w2_squared
+from verigame.analysis.wasserstein.convex_games import explanation
 from verigame.checking.generators import targets
-from verigame.claims.checks import certificate, for_all, proof
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
-from verigame.learners.feedback import Outcome
-from verigame.learners.setting import Setting
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    certificate,
+    erratum,
+    for_all,
+    proof,
+)
 from verigame.model.catalog import GAMES
 from verigame.model.grids import simplex_grid
 from verigame.model.measures import Measure
-from verigame.model.targets import Polyhedron
-from verigame.strategies.approachability.blackwell import Blackwell
-from verigame.symbolic.proof import Proof
-from verigame.thesis.approachability.blackwell_rate import (
+from verigame.symbolic import Proof
+from verigame.thesis.approachability.blackwell import (
     blackwell_induction,
     blackwell_step_near_target,
 )
+from verigame.thesis.approachability.instances import Player
 from verigame.thesis.transport.informative_game import HALF, apart_and_merged
 from verigame.thesis.transport.wasserstein import GENERAL_MEASURES, some_measure
 
@@ -61,7 +64,7 @@ def convex_game_test(t: Evidence) -> None:
     printed="after Definition 9.26, ρ(θ̂_n) ⊂ ρ(θ̄_n) in a convex game.",
     correction="the inclusion is ρ(θ̄_n) ⊂ ρ(θ̂_n).",
 )
-def E49(t: Evidence) -> None:
+def reversed_inclusion(t: Evidence) -> None:
     (point,), (low, high) = apart_and_merged()
     t.equal(convexity(GAMES["optimistic-evaluation"].game, time_limit=None).convex, True)
     t.refute(
@@ -79,26 +82,23 @@ EXAMPLE_CONVEX_GAME = Claim(
     convex: ρ(θ) ⊂ P(E x, E ξ) for every θ.""",
     [convex_game_test],
     proved_by=[additive],
-    errata=[E49],
+    errata=[reversed_inclusion],
 )
 
 
-def _displace(t: Example, square: InformativeGame, target: Polyhedron) -> None:
-    """Six exact stages: θ̂_n is a Dirac mass, within diam/√n of the measures on the target."""
-    game = square.displacement
-    learner = Blackwell(target).start(Setting.of(game, exact=True))
-    diameter, total = (np.ptp(square.grid, axis=0) ** 2).sum(), 0 * square.grid[0]
-    theta = Measure([total])
-    for n in range(1, 7):
-        column = t.integer(0, 1)
-        total += (z := learner.mix() @ game.vectors[:, column])
-        learner.observe(0, Outcome(column))
-        theta = w2_squared(theta, Measure([z])).interpolate(Fraction(1, n))
-        t.true(theta == Measure([total / n]), "θ̂_n is the Dirac mass at the average")
-        t.at_most(n * w2_squared(theta, Measure([target.project(total / n)])).cost, diameter)
-
-
 _SQUARE = InformativeGame([-1, 1], [-1, 1])
+
+
+def _displace(t: Example, target: vg.Polyhedron) -> None:
+    """Six exact stages: θ̂_n is a Dirac mass, within diam/√n of the measures on the target."""
+    player = Player(vg.Blackwell(target), _SQUARE.displacement)
+    means = player.means(t.integer(0, 1) for _ in range(6))
+    outcomes = np.diff(means * np.arange(1, 7)[:, None], axis=0, prepend=0)
+    diameter, theta = (np.ptp(_SQUARE.grid, axis=0) ** 2).sum(), Measure([[0, 0]])
+    for n, (z, mean) in enumerate(zip(outcomes, means, strict=True), 1):
+        theta = w2_squared(theta, Measure([z])).interpolate(Fraction(1, n))
+        t.true(theta == Measure([mean]), "θ̂_n is the Dirac mass at the average")
+        t.at_most(n * w2_squared(theta, Measure([target.project(mean)])).cost, diameter)
 
 
 @for_all(8)
@@ -106,7 +106,7 @@ def along_a_line(t: Example) -> None:
     """On [−1,1]², for the measures carried by a line x = sy, the shipped strategy keeps
     n W₂² ≤ diam² over six exact stages, and the shipped interpolation gives δ at the average."""
     slope = t.rational()
-    _displace(t, _SQUARE, Polyhedron([[1, -slope], [-1, slope]], [0, 0]))
+    _displace(t, vg.Polyhedron([[1, -slope], [-1, slope]], [0, 0]))
 
 
 THEOREM_9_28 = Claim(
@@ -124,13 +124,13 @@ def polygons(t: Example) -> None:
     """For the measures carried by a random polygon of [−1,1]²: if each y has an x, the strategy
     keeps its bound; if not, Nature has a y whose whole segment lies outside."""
     drawn, sides = t.draw(targets(2)), np.eye(2, dtype=int)
-    target = Polyhedron([*drawn.normals, *sides, *-sides], [*drawn.offsets, 1, 1, 1, 1])
+    target = vg.Polyhedron([*drawn.normals, *sides, *-sides], [*drawn.offsets, 1, 1, 1, 1])
     # Payoffs are additive, so one cell always settles this, even at a margin of 0.
-    if witness := decide(_SQUARE.displacement, target, time_limit=None).witness:
+    if witness := vg.decide(_SQUARE.displacement, target, time_limit=None).witness:
         ends = witness.mixes[0].exact @ _SQUARE.displacement.vectors
         t.less(witness.weights.exact @ target.offsets.exact, ends @ witness.direction.exact)
     else:
-        _displace(t, _SQUARE, target)
+        _displace(t, target)
     t.reach("an approachable polygon", witness is None)
     t.reach("a polygon that is not", witness is not None)
 

@@ -1,4 +1,4 @@
-"""The purely informative game: how it stands for a game with signals (section 9.1)."""
+"""The purely informative game: Theorem 9.4, Lemmas 9.6 and 9.7, and Proposition 9.23."""
 
 from fractions import Fraction
 from itertools import combinations, permutations
@@ -6,21 +6,15 @@ from operator import itemgetter
 
 import numpy as np
 
-from verigame.analysis.approachability.decision import decide
-from verigame.analysis.signals.flags import Flags
-from verigame.analysis.wasserstein.informative import InformativeGame, compatible
-from verigame.analysis.wasserstein.transport import w1, w2_squared
+import verigame as vg
+from verigame.analysis import Flags, InformativeGame, compatible, w1, w2_squared
 from verigame.checking.generators import games, targets
-from verigame.claims.checks import certificate, for_all, proof
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
+from verigame.claims import Claim, Evidence, Example, Grade, certificate, erratum, for_all, proof
 from verigame.exact.matrices import Fmpqs, array, fractions, matrix, rank
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
 from verigame.model.measures import Measure
 from verigame.model.numbers import Exact
-from verigame.model.targets import Orthant, Polyhedron
-from verigame.symbolic.proof import Proof
+from verigame.symbolic import Proof
 from verigame.thesis.signals.signal_approachability import NUDGE, THEOREM_8_8
 
 HALF = Fraction(1, 2)
@@ -28,7 +22,7 @@ _DARK = GAMES["pennies-in-the-dark"].game
 _PURE = np.eye(2, dtype=int)
 
 
-def interval(game: Game, measure: Measure) -> list[Fraction]:
+def interval(game: vg.Game, measure: Measure) -> list[Fraction]:
     """The vertices of ρ(θ) in a scalar game, in increasing order."""
     return sorted(z for (z,) in compatible(game, measure))
 
@@ -40,11 +34,13 @@ def apart_and_merged() -> tuple[list[Fraction], list[Fraction]]:
     return interval(game, theta), interval(game, Measure([theta.mean]))
 
 
-def approachable(grid: InformativeGame, target: Polyhedron) -> bool | None:
-    return decide(grid.excess(target), Orthant(len(target.offsets)), time_limit=None).approachable
+def approachable_on(grid: InformativeGame, target: vg.Polyhedron) -> bool | None:
+    return vg.decide(
+        grid.excess(target), vg.Orthant(len(target.offsets)), time_limit=None
+    ).approachable
 
 
-def _support(game: Game, measure: Measure, directions: Exact) -> Exact:
+def _support(game: vg.Game, measure: Measure, directions: Exact) -> Exact:
     return np.asarray((np.array(compatible(game, measure)) @ directions.T).max(axis=0))
 
 
@@ -63,10 +59,8 @@ def lifts_are_linear(t: Example) -> None:
     heights = _support(game, measure, target.normals.exact)
     t.equal(grid.lift(game, target).normals.exact @ weights, heights)
     t.equal(grid.lift(game, target).offsets, target.offsets)
-    t.reach(
-        "several atoms and a set of payoffs",
-        min(len(measure.atoms), len(compatible(game, measure))) > 1,
-    )
+    sizes = len(measure.atoms), len(compatible(game, measure))
+    t.reach("several atoms and a set of payoffs", min(sizes) > 1)
 
 
 @for_all(12)
@@ -75,16 +69,16 @@ def lifts_agree(t: Example) -> None:
     same verdict. With signals, the lift fails at the flag where the target does, and otherwise
     holds a response to each flag tried."""
     game, drawn = t.draw(games((2, 3), (2, 3), 2, (1, 2))), t.draw(targets(2))
-    target = Polyhedron(drawn.normals, drawn.offsets.exact + NUDGE)
+    target = vg.Polyhedron(drawn.normals, drawn.offsets.exact + NUDGE)
     rows, columns = (np.eye(size, dtype=int) for size in (game.actions, game.outcomes))
-    seen = Game(game.payoffs)
+    seen = vg.Game(game.payoffs)
     grid = InformativeGame.of(seen, rows, columns)
-    observed, decision = (decide(g, target, time_limit=None) for g in (seen, game))
-    t.equal(approachable(grid, grid.lift(seen, target)), observed.approachable)
+    observed, decision = (vg.decide(g, target, time_limit=None) for g in (seen, game))
+    t.equal(approachable_on(grid, grid.lift(seen, target)), observed.approachable)
     y = decision.witness.mixes[0].exact if decision.witness else t.law(game.outcomes)
     x = decision.response(y).exact if decision else t.law(game.actions)
     grid = InformativeGame.of(game, [x, *rows], [y])
-    t.equal(approachable(grid, grid.lift(game, target)), decision.approachable)
+    t.equal(approachable_on(grid, grid.lift(game, target)), decision.approachable)
     t.reach("an approachable target", bool(decision))
     t.reach("a target that is not", not decision)
 
@@ -96,7 +90,7 @@ def lifts_agree(t: Example) -> None:
     correction="only ⊃ holds. Lemma 9.6 stands: the support function of ρ(θ) in a unit direction q "
     "is ∫ max_κ ⟨q,p_κ⟩ dθ, whose integrand is L-Lipschitz.",
 )
-def E45(t: Evidence) -> None:
+def hull_of_integrals(t: Evidence) -> None:
     theta = _in_the_dark([1, 0], [0, 1])
     left, right = interval(_DARK, theta), sorted({*theta.mean[:2] @ _DARK.payoffs.exact})
     t.refute(
@@ -114,7 +108,7 @@ def E45(t: Evidence) -> None:
     also replaces x by its mean.""",
     correction="P(E x, μ) ⊂ ∫ P(x,μ) dx and ∫ P(x,μ) dξ ⊂ P(x, E ξ), which is enough.",
 )
-def E46(t: Evidence) -> None:
+def mean_of_mixed_actions(t: Evidence) -> None:
     low, high = interval(_DARK, _in_the_dark([1, 0], [0, 1]))
     (centre,) = interval(_DARK, _in_the_dark([HALF, HALF]))
     t.refute(
@@ -135,14 +129,14 @@ THEOREM_9_4 = Claim(
     ρ(Ẽ). (iii) Both maps keep convexity.""",
     [lifts_are_linear, lifts_agree],
     unchecked="sets that are not polyhedra, and (ii) beyond the lifts of polyhedra",
-    errata=[E45, E46],
+    errata=[hull_of_integrals, mean_of_mixed_actions],
 )
 PROPOSITION_9_23 = Claim(
     "proposition-9.23",
     "9.3",
     "A closed convex set C is approachable if and only if each ξ has an x with P(x,ξ) ⊂ C.",
     restates=THEOREM_8_8,
-    errata=[E46],
+    errata=[mean_of_mixed_actions],
 )
 
 
@@ -157,12 +151,12 @@ def second_column(p: Proof) -> None:
 @certificate
 def no_converse(t: Evidence) -> None:
     """The shipped code finds ρ(Ẽ) = {0}, and that {0} is approachable and Ẽ is not."""
-    game = Game(0 * _PURE)
+    game = vg.Game(0 * _PURE)
     only = Measure([[1, 0, 1, 0]])
     t.equal(interval(game, only), [0])
-    t.equal(decide(game, Polyhedron([[1], [-1]], [0, 0]), time_limit=None).approachable, True)
+    t.equal(vg.decide(game, vg.Polyhedron([[1], [-1]], [0, 0]), time_limit=None).approachable, True)
     grid = InformativeGame.of(game, _PURE, _PURE)
-    t.equal(approachable(grid, Polyhedron([[-1, 0, 0, 0]], [-1])), False)
+    t.equal(approachable_on(grid, vg.Polyhedron([[-1, 0, 0, 0]], [-1])), False)
 
 
 EXAMPLE_CONVERSE = Claim(
@@ -179,7 +173,7 @@ def lipschitz_payoffs(t: Example) -> None:
     """With full monitoring or none, the support functions of ρ(θ) and ρ(θ') differ by at most
     L W₁(θ,θ') in a unit direction, and W₁ ≤ W₂. L bounds the gradient of ρ on the simplices."""
     rho, dark, q = t.array(2, 2, 2), t.integer(0, 1), t.array(1, 2)
-    game = Game(rho, [["c"] * 2] * 2 if dark else None)
+    game = vg.Game(rho, [["c"] * 2] * 2 if dark else None)
     first, second = (
         InformativeGame.of(game, t.law(2, 2), t.law(1, 2)).measure(t.law(2)) for _ in range(2)
     )
@@ -197,7 +191,7 @@ LEMMA_9_6 = Claim(
     √k L W₁(θ,θ') of ρ(θ'). If L is a Euclidean constant, the factor √k can be dropped.""",
     [lipschitz_payoffs],
     unchecked="signals that reveal part of Nature's action, and measures with a continuous part",
-    errata=[E45],
+    errata=[hull_of_integrals],
 )
 
 
@@ -254,7 +248,7 @@ def empty_on_a_grid(t: Evidence) -> None:
     """At five mixed actions, the two constraints of the shipped lift are exceeded by 1/2 in all."""
     game, mixes = GAMES["no-signal-interval"].game, [[k / 4, 1 - k / 4] for k in range(5)]
     grid = InformativeGame.of(game, mixes, [[1, 0]])
-    excess = grid.excess(grid.lift(game, Polyhedron([[1], [-1]], [HALF, 0])))
+    excess = grid.excess(grid.lift(game, vg.Polyhedron([[1], [-1]], [HALF, 0])))
     t.equal(excess.payoffs.exact.sum(axis=2), HALF)
 
 

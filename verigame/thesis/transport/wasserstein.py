@@ -1,16 +1,15 @@
-"""Duality, barycentric fields and potentials in the Wasserstein space (sections 9.1 and 9.2)."""
+"""Kantorovich duality (9.2), barycentric fields (9.12) and Brenier's theorem (9.15 to 9.18)."""
 
 from fractions import Fraction
 
 import numpy as np
 
-from verigame.analysis.wasserstein.transport import Coupling, w2_squared
-from verigame.claims.checks import certificate, for_all, proof
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
+from verigame.analysis import w2_squared
+from verigame.analysis.wasserstein.transport import Coupling
+from verigame.claims import Claim, Evidence, Example, Grade, certificate, erratum, for_all, proof
 from verigame.model.measures import Measure
 from verigame.model.numbers import Exact
-from verigame.symbolic.proof import Proof
+from verigame.symbolic import Proof
 
 
 def some_measure(t: Example, dimension: int, low: int = -1) -> Measure:
@@ -136,7 +135,7 @@ def dilation_on_grids(t: Evidence) -> None:
     printed="in Proposition 9.15 the optimal map is x − ∇φ(x).",
     correction="with the cost ‖x − y‖² it is x − ∇φ(x)/2. The printed map suits half that cost.",
 )
-def E47_MAP(t: Evidence) -> None:
+def halved_map(t: Evidence) -> None:
     x = _midpoints(4)
     gradient, target = x, Measure(x / 2)  # φ = x²/2, by the proof above.
     t.refute(
@@ -155,7 +154,7 @@ PROPOSITION_9_15 = Claim(
     [dilation, dilation_on_grids],
     out_of_reach="""it is about measures with a density, and false between atoms. The checks give
     the map for the uniform laws on [0,1] and [0,s], and say nothing of uniqueness""",
-    errata=[E47_MAP],
+    errata=[halved_map],
 )
 
 
@@ -183,7 +182,7 @@ def squaring_on_a_grid(t: Evidence) -> None:
     printed="in Corollary 9.16, ∇φ is a gradient normal.",
     correction="∇φ/2 is one, when the projection has a positive density.",
 )
-def E47_NORMAL(t: Evidence) -> None:
+def halved_normal(t: Evidence) -> None:
     x = _midpoints(8)
     image = x - (2 * x - 2 * x**2)
     t.refute(
@@ -202,7 +201,7 @@ COROLLARY_9_16 = Claim(
     normal there.""",
     [squaring, squaring_on_a_grid],
     out_of_reach="it rests on Proposition 9.15. The checks give one instance, on [0,1]",
-    errata=[E47_NORMAL],
+    errata=[halved_normal],
 )
 
 LEMMA_9_17 = Claim(

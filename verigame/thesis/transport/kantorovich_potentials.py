@@ -1,39 +1,31 @@
-"""Approaching a set of measures by Kantorovich potentials (sections 9.2 and 9.3)."""
+"""Approaching a set of measures by potentials: Theorems 9.20 and 9.24, and Lemma 9.22."""
 
 from fractions import Fraction
 
 import numpy as np
 
-from verigame.analysis.approachability.decision import decide
-from verigame.analysis.wasserstein.informative import InformativeGame, Nearest
-from verigame.analysis.wasserstein.transport import w2_squared
-from verigame.claims.checks import certificate, for_all
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
-from verigame.learners.feedback import Outcome
-from verigame.learners.natures import Adversary
-from verigame.learners.setting import Setting
-from verigame.model.games import Game
+import verigame as vg
+from verigame.analysis import InformativeGame, w2_squared
+from verigame.analysis.wasserstein.informative import MeasureProjection
+from verigame.claims import Claim, Evidence, Example, Grade, certificate, erratum, for_all
 from verigame.model.grids import simplex_grid
 from verigame.model.measures import Measure
 from verigame.model.numbers import Exact
-from verigame.model.targets import Orthant, Polyhedron
-from verigame.play.simulation import simulate
-from verigame.strategies.approachability.blackwell import Blackwell
-from verigame.symbolic.proof import Proof
+from verigame.symbolic import Proof
+from verigame.thesis.approachability.instances import Player
 from verigame.thesis.transport.informative_game import HALF
 
 SQUARE = InformativeGame([0, 1], [0, 1])
-NO_REGRET = Polyhedron([[0, 0, 1, -1], [-1, 1, 0, 0]], [0, 0])
+NO_REGRET = vg.Polyhedron([[0, 0, 1, -1], [-1, 1, 0, 0]], [0, 0])
 """R₀ = θ₁₀ − θ₁₁ ≤ 0 and R₁ = θ₀₁ − θ₀₀ ≤ 0: no regret in matching pennies."""
 
 
-def _no_regret(t: Example) -> tuple[InformativeGame, Polyhedron]:
+def _no_regret(t: Example) -> tuple[InformativeGame, vg.Polyhedron]:
     """An approachable target that no constant action meets: no regret in a random game."""
     rows, columns = t.integer(2, 3), t.integer(2, 3)
     grid = InformativeGame(np.arange(rows), np.arange(columns) / 2)
     rho = t.array(rows, columns) + np.eye(rows, columns, dtype=int)
-    return grid, Polyhedron((rho[:, None] - rho).reshape(rows, -1), [0] * rows)
+    return grid, vg.Polyhedron((rho[:, None] - rho).reshape(rows, -1), [0] * rows)
 
 
 @for_all(20)
@@ -58,12 +50,12 @@ def potential_step(t: Example) -> None:
     printed="Definition 9.19 asks (9.9) of some potential or, equivalently, of every one.",
     correction="ask it of some potential. With every potential, Theorem 9.20 is false.",
 )
-def E48(t: Evidence) -> None:
+def every_potential(t: Evidence) -> None:
     def phi(x: Fraction, y: int) -> Fraction:
         return min((x - 1) ** 2 + y**2, x**2 + (y - 1) ** 2) - 1
 
     # φ + 1 ≤ ‖z − (1,0)‖² everywhere, with equality at the projection (0,0): it is optimal.
-    nearest = SQUARE.project(Measure([[1, 0]]), Polyhedron([[0, 0, 1, 1]], [0]))
+    nearest = SQUARE.project(Measure([[1, 0]]), vg.Polyhedron([[0, 0, 1, 1]], [0]))
     t.true(nearest.measure == Measure([[0, 0]]), "δ(1,0) projects on δ(0,0)")
     t.equal(phi(Fraction(0), 0) + 1, nearest.cost)
     x = (p := Proof()).nonnegative("x")
@@ -88,7 +80,7 @@ THEOREM_9_20 = Claim(
     out_of_reach="""one half rests on smoothing to positive densities, without which the step can
     fail (see example-grid-cycle), and the other on Lemma 9.22. The checks give only the step (9.9),
     for polyhedra on a grid""",
-    errata=[E48],
+    errata=[every_potential],
 )
 
 LEMMA_9_22 = Claim(
@@ -100,7 +92,7 @@ LEMMA_9_22 = Claim(
 )
 
 
-def _nearest(sums: Exact) -> Nearest:
+def _nearest(sums: Exact) -> MeasureProjection:
     return SQUARE.project(SQUARE.measure(sums / sums.sum()), NO_REGRET)
 
 
@@ -144,18 +136,20 @@ def either_way(t: Example) -> None:
     strategy on the constraints keeps ‖(Aθ̄_n − b)⁺‖ ≤ M/√n for 40 stages, M the largest
     ‖A e_z − b‖. Once the set is shrunk some ξ has none, and keeps the outcomes away."""
     grid, regrets = _no_regret(t)
-    game, orthant = grid.excess(regrets), Orthant(len(regrets.offsets))
-    run = simulate(game, Blackwell(orthant), Adversary(-t.array(*grid.shape)), stages=40)
+    game, orthant = grid.excess(regrets), vg.Orthant(len(regrets.offsets))
+    run = vg.simulate(game, vg.Blackwell(orthant), vg.Adversary(-t.array(*grid.shape)), stages=40)
     excess = run.joint[0].reshape(len(run.stages), -1) @ regrets.normals.floats.T
     squares = run.stages * (np.maximum(excess, 0) ** 2).sum(axis=1)
     t.at_most(squares, (game.payoffs.floats**2).sum(axis=2).max(), 1e-9)
     t.reach("a positive regret", squares[-1] > 0)
 
-    shrunk = Polyhedron(regrets.normals, regrets.offsets.exact - Fraction(1, t.integer(8, 48)))
+    shrunk = vg.Polyhedron(regrets.normals, regrets.offsets.exact - Fraction(1, t.integer(8, 48)))
     game = grid.excess(shrunk)
-    witness = decide(game, orthant, time_limit=None).witness
+    witness = vg.decide(game, orthant, time_limit=None).witness
     t.true(witness is not None, "some ξ has no x")
-    filled = decide(Game(game.vectors.reshape(-1, 1, game.dimension)), orthant, time_limit=None)
+    filled = vg.decide(
+        vg.Game(game.vectors.reshape(-1, 1, game.dimension)), orthant, time_limit=None
+    )
     if witness and filled:
         outcome = grid.measure(np.outer(t.law(game.actions), witness.mixes[0].exact))
         t.less(0, grid.project(outcome, shrunk).cost)
@@ -166,12 +160,12 @@ def either_way(t: Example) -> None:
 def out_of_the_cycle(t: Evidence) -> None:
     """Against the Nature of example-grid-cycle, that strategy has W₂² ≤ 1/√(2n) at n = 10, 50,
     200."""
-    learner = Blackwell(Orthant(2)).start(Setting.of(SQUARE.excess(NO_REGRET)))
+    player = Player(vg.Blackwell(vg.Orthant(2)), SQUARE.excess(NO_REGRET), exact=False)
     sums = np.zeros((2, 2))
     for n in range(1, 201):
         column = _reply(sums)
-        sums[:, column] += learner.mix()
-        learner.observe(0, Outcome(column))
+        sums[:, column] += player.mix()
+        player.observe(column)
         if n in (10, 50, 200):
             t.at_most(2 * n * _nearest(sums).cost ** 2, 1)
 

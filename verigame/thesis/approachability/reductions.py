@@ -1,37 +1,41 @@
-"""Regret from approachability, and approachability from calibration or from an orthant."""
+"""Regret from approachability (Proposition 5.1); the reductions to calibration and an orthant."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, product
 
 import numpy as np
 
-from verigame.analysis.approachability.decision import decide
-from verigame.claims.checks import certificate, for_all, proof, statistical
-from verigame.claims.claim import Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
+import verigame as vg
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    certificate,
+    erratum,
+    for_all,
+    proof,
+    statistical,
+)
 from verigame.exact.matrices import array, fmpqs, fractions, matrix
 from verigame.exact.polytopes import Polytope
 from verigame.guarantees.approachability import mean_payoff
-from verigame.learners.feedback import Outcome
-from verigame.learners.natures import Adversary, Fixed, Iid
-from verigame.learners.setting import Setting
 from verigame.model.auxiliary import epigraph, excesses
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
 from verigame.model.grids import simplex_grid
-from verigame.model.targets import Point, Polyhedron
-from verigame.play.simulation import simulate
-from verigame.strategies.approachability.reductions import Reduced
-from verigame.strategies.approachability.responses import CalibratedResponse, lipschitz
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import exp
-from verigame.thesis.approachability.approachable_sets import (
+from verigame.strategies import CalibratedResponse, Reduced
+from verigame.strategies.approachability.responses import lipschitz
+from verigame.symbolic import Proof, exp
+from verigame.thesis.approachability.blackwell import BLACKWELL_RATE
+from verigame.thesis.approachability.instances import (
     DIFFERENCE,
-    approachable,
+    Player,
+    approachable_polyhedron,
     plays_exactly,
 )
-from verigame.thesis.approachability.blackwell_rate import BLACKWELL_RATE
 
 
 @certificate
@@ -39,7 +43,7 @@ def epigraphs(t: Evidence) -> None:
     """The set {(y, z) : z ≥ max_i ρ(i,y)} is approachable, with margin exactly 0."""
     names = "figure-1", "matching-pennies", "rock-paper-scissors"
     for game in t.each({name: GAMES[name].game for name in names}):
-        decision = decide(*epigraph(game))
+        decision = vg.decide(*epigraph(game))
         t.true(bool(decision), "the epigraph is approachable")
         t.equal(decision.margin, 0)
 
@@ -48,11 +52,11 @@ def epigraphs(t: Evidence) -> None:
 def regret_from_distance(t: Example) -> None:
     """In random games the strategy meets Blackwell's condition for that set, and the external
     regret is at most the distance times √(1 + max_i ‖ρ(i,·)‖²)."""
-    game = Game(t.array(t.integer(2, 3), t.integer(2, 3)))
+    game = vg.Game(t.array(t.integer(2, 3), t.integer(2, 3)))
     lifted, target = epigraph(game)
     history = plays_exactly(t, Reduced(lifted, target), lifted, 4)
-    payoffs = game.payoffs.exact.T[history.outcomes]
-    regret = history.mean(payoffs - (history.mixes * payoffs).sum(axis=1)[:, None]).max(axis=1)
+    original = replace(history, payoffs=game.payoffs.exact.T[history.outcomes])
+    regret = history.mean(original.instant_regrets).max(axis=1)
     factor = 1 + (game.payoffs.exact**2).sum(axis=1).max()
     t.at_most(np.maximum(regret, 0) ** 2, factor * target.squared_distance(mean_payoff(history)))
 
@@ -81,17 +85,17 @@ def by_forecast(p: Proof) -> None:
 def responses_to_forecasts(t: Example) -> None:
     """On random polyhedra each point of the grid has its response exactly in the set, and
     d(ρ̄) ≤ Σ_l f(l) d(ρ̄(l)) ≤ Λ Σ_l f(l) ‖ȳ(l) − y(l)‖ after a short play."""
-    game, target = approachable(t)
-    state = CalibratedResponse(target, 2).state(Setting.of(game, exact=True))
+    game, target = approachable_polyhedron(t)
+    player = Player(CalibratedResponse(target, 2), game)
     grid, total = simplex_grid(game.outcomes, 2), 0 * game.vectors[0, 0]
-    seen, answers = 0 * grid, np.tensordot(state.responses, game.vectors, 1)
+    seen, answers = 0 * grid, np.tensordot(player.state.responses, game.vectors, 1)
     for y, answer in zip(grid, answers, strict=True):
         t.true(y @ answer in target, "the response lands in the set")
     for _ in range(4):
         j = t.integer(0, game.outcomes - 1)
-        seen[:, j] += state.forecaster.mix() / 4
-        total = total + state.mix() @ game.vectors[:, j] / 4
-        state.observe(0, Outcome(j))
+        seen[:, j] += player.state.forecaster.mix() / 4
+        total = total + player.mix() @ game.vectors[:, j] / 4
+        player.observe(j)
     used = [(y, s, a) for y, s, a in zip(grid, seen, answers, strict=True) if s.any()]
     parts = sum(s.sum() * target.distance(s @ a / s.sum()) for _, s, a in used)
     errors = sum(math.dist(s, s.sum() * y) for y, s, _ in used)
@@ -103,10 +107,10 @@ def responses_to_forecasts(t: Example) -> None:
 def long_calibrated_runs(t: Sample) -> None:
     """On 20 divisions and for 100,000 stages, against a drawn, a switching and an adaptive Nature,
     d(ρ̄_n) ≤ Λ√(δ² + √L ‖R̄_n⁺‖) at each checkpoint. The bound holds on every path."""
-    strategy, setting = CalibratedResponse(Point(0), 20), Setting.of(DIFFERENCE)
+    strategy, setting = CalibratedResponse(vg.Point(0), 20), vg.Setting.of(DIFFERENCE)
     y, switching = t.rng.random() / 8, np.repeat([0, 1, 0], [1000, 9000, 90_000])
-    for nature in Iid([y, 1 - y]), Fixed(switching), Adversary([[0, 1], [1, 0]]):
-        run = simulate(DIFFERENCE, strategy, nature, stages=100_000, seed=t.seed)
+    for nature in vg.Iid([y, 1 - y]), vg.Fixed(switching), vg.Adversary([[0, 1], [1, 0]]):
+        run = vg.simulate(DIFFERENCE, strategy, nature, stages=100_000, seed=t.seed)
         t.at_most(run.distance[0], [strategy.guarantee.bound(n, setting) for n in run.stages])
     # On the drawn actions the mean strays further, by a martingale that Azuma's inequality bounds.
     straying = abs(run.realised.payoff - run.payoff)[0, -1]
@@ -125,7 +129,7 @@ def displays_5_5_and_5_6(t: Evidence) -> None:
     """(5.6) with constant payoffs, L = η = 1 and N = 4; (5.5) with ρ = 24(y − x) and C = {0}."""
     t.refute(4 * exp(-2) >= 1, "the error is surely 0, and 1 > 4 exp(−2)")
     t.refute(2 / (1 - exp(Fraction(-1, 2))) <= 4, "the series has the factor 2/(1 − exp(−1/2)) > 4")
-    game, half = Game(24 * DIFFERENCE.payoffs.exact), Fraction(1, 2)
+    game, half = vg.Game(24 * DIFFERENCE.payoffs.exact), Fraction(1, 2)
     square, epsilon = Fraction(1, 32), 6
     t.equal([game.payoff([1, 0], ["3/4", "1/4"]), 2 * Fraction(1, 4) ** 2], [epsilon, 4 * square])
     eta, left = half * (2 * half**2 - square), half * game.payoff([1, 0], [half, half])
@@ -159,7 +163,7 @@ def conditioning_on_the_count(t: Evidence) -> None:
 )
 def lipschitz_constant(t: Evidence) -> None:
     """The row (1, −1), between the two columns, which are √2 apart."""
-    game = Game([[1, -1]])
+    game = vg.Game([[1, -1]])
     change = game.payoff([1], [1, 0]) - game.payoff([1], [0, 1])
     t.refute(bool(change**2 <= 2 * abs(game.payoffs.exact).max() ** 2), "it changes by 2 > √2")
     t.equal(change**2, 2 * (game.payoffs.exact**2).sum())
@@ -177,7 +181,7 @@ CALIBRATION_TO_APPROACHABILITY = Claim(
 )
 
 
-def _hoffman(target: Polyhedron) -> Fraction:
+def _hoffman(target: vg.Polyhedron) -> Fraction:
     """An H² with d(z)² ≤ H² ‖(Az − b)⁺‖²: the largest trace of an inverse Gram matrix."""
     normals, traces = fmpqs(target.normals.exact), [Fraction(0)]
     for size in range(1, target.dimension + 1):
@@ -192,18 +196,17 @@ def _hoffman(target: Polyhedron) -> Fraction:
 def through_an_orthant(t: Example) -> None:
     """On random polyhedra the strategy meets Blackwell's condition for the orthant of excesses, and
     the distance to the set is at most an exact Hoffman constant times that to the orthant."""
-    game, target = approachable(t)
+    game, target = approachable_polyhedron(t)
     auxiliary, orthant = excesses(game, target)
     history = plays_exactly(t, Reduced(auxiliary, orthant), auxiliary, 4)
-    payoffs = game.vectors.swapaxes(0, 1)[history.outcomes]
-    means = history.mean((history.mixes[..., None] * payoffs).sum(axis=1))
+    means = mean_payoff(replace(history, payoffs=game.vectors.swapaxes(0, 1)[history.outcomes]))
     excess = orthant.squared_distance(mean_payoff(history))
     t.at_most(target.squared_distance(means), _hoffman(target) * excess)
 
 
-def _tangents(points: list[Fraction]) -> Polyhedron:
+def _tangents(points: list[Fraction]) -> vg.Polyhedron:
     """The half-planes that touch {y ≥ x²} above `points`."""
-    return Polyhedron([[2 * a, -1] for a in points], [a**2 for a in points])
+    return vg.Polyhedron([[2 * a, -1] for a in points], [a**2 for a in points])
 
 
 @erratum(

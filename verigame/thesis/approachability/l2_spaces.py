@@ -1,4 +1,4 @@
-"""Approachability in L², with unbounded payoffs and with activations (sections 2.2 and 2.3).
+"""Approachability in L² (2.9 to 2.12), unbounded payoffs, and activations (2.15 and 2.16).
 
 A finite probability space makes L² a weighted R^d. The checks bear on that case.
 """
@@ -7,22 +7,24 @@ from fractions import Fraction
 
 import numpy as np
 
-from verigame.claims.checks import certificate, for_all, proof, statistical
-from verigame.claims.claim import Claim
-from verigame.claims.evidence import Evidence, Example, Sample
+import verigame as vg
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Sample,
+    certificate,
+    for_all,
+    proof,
+    statistical,
+)
 from verigame.guarantees.approachability import mean_payoff
 from verigame.model.auxiliary import weighted
-from verigame.model.targets import Point
-from verigame.strategies.approachability.blackwell import Blackwell
-from verigame.strategies.approachability.weighted_stages import Activated
-from verigame.symbolic.proof import Proof
-from verigame.thesis.approachability.approachable_sets import (
-    approachable,
-    approachable_or_excludable,
-    minimiser_or_witness,
-    plays_exactly,
-)
-from verigame.thesis.approachability.blackwell_rate import BLACKWELL_RATE
+from verigame.strategies import Activated
+from verigame.symbolic import Proof
+from verigame.thesis.approachability.blackwell import BLACKWELL_RATE, minimiser_or_witness
+from verigame.thesis.approachability.convex_sets import approachable_or_excludable
+from verigame.thesis.approachability.instances import approachable_polyhedron, plays_exactly
 
 INFINITE = "infinite probability spaces, and the almost-sure limit"
 
@@ -31,11 +33,11 @@ INFINITE = "infinite probability spaces, and the almost-sure limit"
 def weighted_space(t: Example) -> None:
     """On up to 3 weighted points, the play meets Blackwell's condition in L²(w). The residual f has
     ‖f_n‖² ≤ 4‖B‖²/n and moves by at most 2‖B‖/(n + 1), half of what is printed."""
-    game, target = approachable(t)
+    game, target = approachable_polyhedron(t)
     weights = np.array([Fraction(t.integer(1, 5), 5) ** 2 for _ in range(game.dimension)])
     stretched, goal = weighted(game, target, weights)
     t.equal((stretched.vectors**2).sum(axis=2), game.vectors**2 @ weights)
-    means = mean_payoff(plays_exactly(t, Blackwell(goal), stretched, 4))
+    means = mean_payoff(plays_exactly(t, vg.Blackwell(goal), stretched, 4))
     f, n = means - goal.project(means), np.arange(1, 5)
     dominating = (game.vectors**2).max(axis=(0, 1)) @ weights
     t.at_most(n * (f**2).sum(axis=1), 4 * dominating)
@@ -124,7 +126,7 @@ def growing_terms(t: Sample) -> None:
     n = np.arange(1, 2001)
     means = np.cumsum(t.rng.choice([-1, 1], (400 * t.effort, 2000)) * n**0.25, axis=1) / n
     ends = np.stack([means[:, 399:].min(axis=1), means[:, 399:].max(axis=1)], axis=1)
-    strays = Point(0).distance(ends[..., None]).max(axis=1) >= 0.5
+    strays = vg.Point(0).distance(ends[..., None]).max(axis=1) >= 0.5
     t.mean_at_most(strays, 4 * (n**0.5 / np.maximum(n, 400) ** 2).sum(), (0, 1))
 
 
@@ -154,12 +156,12 @@ def activated_step(p: Proof) -> None:
 def activated_boxes(t: Example) -> None:
     """On random boxes and activations, the shipped strategy meets the weighted condition exactly,
     and on mixed payoffs ‖f_n‖² + 2Σ⟨a f, f⟩ ≤ (π²/6) Σ Δ_k²."""
-    game, box = approachable(t, box=True)
+    game, box = approachable_polyhedron(t, box=True)
     sampled = bool(t.integer(0, 1))
     stages = 16 if sampled else 6
     periods = t.integer(1, 2) + np.arange(game.dimension)
     active = (np.arange(stages)[:, None] + t.integer(0, 1)) % periods == 0
-    plays_exactly(t, Activated(Blackwell(box, sampled), lambda n: active[n - 1]), game, stages)
+    plays_exactly(t, Activated(vg.Blackwell(box, sampled), lambda n: active[n - 1]), game, stages)
     t.reach("coordinates with different counts", len(set(active.sum(axis=0))) > 1)
 
 
