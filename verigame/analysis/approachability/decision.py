@@ -147,14 +147,14 @@ def decide(game: Game, target: Polyhedron, *, time_limit: float | None = TIME_LI
     require_dimension(game, target)
     flags = Flags(game)
     try:
-        return _strongest(flags, target, deadline)
+        return _decide_and_exclude(flags, target, deadline)
     except OutOfTime:  # The search never began, so only the sizes of the entries bound the margin.
         most = game.dimension * target.normals.bound * game.payoffs.bound + target.offsets.bound
         margin = Fraction(-most), Fraction(most)
         return Decision(game, target, None, margin, None, None, flags, None)
 
 
-def _strongest(flags: Flags, target: Polyhedron, deadline: Deadline) -> Decision:
+def _decide_and_exclude(flags: Flags, target: Polyhedron, deadline: Deadline) -> Decision:
     """The decision, with a witness that excludes the target if one is soon found."""
     game = flags.game
     T, I, J = len(target.offsets), game.actions, game.outcomes

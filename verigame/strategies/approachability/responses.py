@@ -163,11 +163,10 @@ class ResponseBased(Strategy[Outcome]):
 
     @property
     def guarantee(self) -> Approachability:
-        return Approachability(self.target, _tracking_bound, sampled=self.sampled)
+        return Approachability(self.target, self._bound, sampled=self.sampled)
 
-
-def _tracking_bound(n: int, setting: Setting) -> float:
-    return 2 * radius(setting.known_game()) / math.sqrt(n)
+    def _bound(self, n: int, setting: Setting) -> float:
+        return 2 * radius(setting.known_game()) / math.sqrt(n)
 
 
 @compiled

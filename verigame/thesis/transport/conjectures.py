@@ -1,10 +1,9 @@
 """The conjectures that close chapter 9: the rate W₂² = O(1/n), and pure strategies.
 
-One set of measures bears on both.
 Let X = Ξ = [0,1], h(t) = 3t² − 2t³ and f_k(x,y) = (h(x) − k)(1 − 2h(y)), a smoothed regret of
 matching pennies for not having played k. Ẽ holds the measures on {0,1} × [0,1] with ∫f₀ ≤ 0 and
 ∫f₁ ≤ 0. It is closed and convex. Since h is flat at 0 and 1, removing a regret R costs W₂² ≥ R/6
-and not R², and Nature can force a regret of order 1/√n.
+and not R², and Nature can force a regret of order 1/√n. This one set bears on both conjectures.
 """
 
 from collections.abc import Callable

@@ -96,11 +96,11 @@ def _nearest(sums: Exact) -> MeasureProjection:
     return SQUARE.project(SQUARE.measure(sums / sums.sum()), NO_REGRET)
 
 
-def _reply(sums: Exact) -> int:
+def _cycling_column(sums: Exact) -> int:
     return int(sums[0, 1] < sums[0, 0])
 
 
-_FIRST = np.outer([HALF, HALF], [Fraction(3, 4), Fraction(1, 4)])
+_FIRST_OUTCOME = np.outer([HALF, HALF], [Fraction(3, 4), Fraction(1, 4)])
 
 
 @certificate
@@ -109,13 +109,13 @@ def cycle(t: Evidence) -> None:
     plays one more cycle and meets (9.9) at each stage."""
     period = np.array([[1, 1], [1, 0]])
     for k in (0, 1, 2, 3, 33, 333, 10**9):
-        sums = _FIRST + k * period
+        sums = _FIRST_OUTCOME + k * period
         t.equal(_nearest(sums).cost, Fraction(4 * k + 1, 8 * (3 * k + 1)))
         for _ in range(3):
             x = (nearest := _nearest(sums)).step().strategy.exact
             t.at_most(nearest.level, x @ nearest.potential.exact)
-            sums[:, _reply(sums)] += x
-        t.equal(sums, _FIRST + (k + 1) * period)
+            sums[:, _cycling_column(sums)] += x
+        t.equal(sums, _FIRST_OUTCOME + (k + 1) * period)
 
 
 EXAMPLE_GRID_CYCLE = Claim(
@@ -163,7 +163,7 @@ def out_of_the_cycle(t: Evidence) -> None:
     player = Player(vg.Blackwell(vg.Orthant(2)), SQUARE.excess(NO_REGRET), exact=False)
     sums = np.zeros((2, 2))
     for n in range(1, 201):
-        column = _reply(sums)
+        column = _cycling_column(sums)
         sums[:, column] += player.mix()
         player.observe(column)
         if n in (10, 50, 200):

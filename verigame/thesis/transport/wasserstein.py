@@ -49,7 +49,7 @@ def no_duality_gap(t: Example) -> None:
 
 @certificate
 def no_gap_on_many_atoms(t: Evidence) -> None:
-    """So they are from 16 points of a parabola to 16 points of a cubic, both taken modulo 17."""
+    """There is no duality gap from 16 points of a parabola to 16 of a cubic, both modulo 17."""
     mu, nu = (Measure([[k, pow(k, power, 17) + 9 * power] for k in range(16)]) for power in (2, 3))
     _optimal(t, w2_squared(mu, nu))
 
@@ -91,7 +91,7 @@ def barycentres(p: Proof) -> None:
 
 @for_all(20)
 def fields_as_shipped(t: Example) -> None:
-    """So do the shipped fields of optimal plans, against every indicator of an atom."""
+    """The shipped fields of optimal plans satisfy both identities, for each atom's indicator."""
     best = _some_coupling(t)
     gaps = best.source.atoms.exact[:, None] - best.target.atoms.exact
     moved, (p, q) = best.plan.exact[..., None] * gaps, best.fields
