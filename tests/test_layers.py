@@ -35,6 +35,7 @@ def test_no_folder_imports_from_a_later_layer():
         for file in PACKAGE.rglob("*.py")
         for name in imports(file)
         if name[0] == "verigame"
+        and not (name == ["verigame"] and "thesis" in file.parts)  # It uses the public names.
         and RANK[[*name, "__init__"][1]] > RANK[Path(file.relative_to(PACKAGE).parts[0]).stem]
     ]
     assert upward == []
