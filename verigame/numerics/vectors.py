@@ -40,8 +40,12 @@ def _primitive(on_arrays: Function) -> Function:
 
 @_primitive
 def _indices(u: Array) -> Iterable[int]:
-    """For loops whose steps are independent. On a symbolic vector one index stands for all."""
-    return range(len(u))
+    """The indices of a loop whose steps are independent. On a symbolic vector one stands for all.
+
+    They are unsigned. The compiler cannot see through this call that a signed index is never
+    negative, and its test for counting from the end would keep the loop off the vector unit.
+    """
+    return range(np.uintp(len(u)))
 
 
 @_primitive
