@@ -21,7 +21,7 @@ CLAIMS = ["lemma-5.3", "lemma-5.5", "proposition-5.2", "theorem-4.3", "theorem-7
 SCRIPT = f"""
 import json, verigame as vg
 run = vg.simulate(vg.Game([[1], [0]]), vg.RegretMatching(), vg.Iid([1]), stages=10**5)
-topics = [f"verigame.thesis.regret.{{name}}" for name in ("matching", "orthogonality")]
+topics = ["verigame.thesis.regret", "verigame.thesis.calibration.from_internal_regret"]
 report = vg.verify(*{CLAIMS}, modules=topics)
 print(json.dumps([run.external_regret[0, -1], [claim.status for claim in report.claims]]))
 """

@@ -13,6 +13,7 @@ from verigame.strategies.regret.accelerated_matching import (
     DiscountedRegretMatching,
     PredictiveRegretMatching,
 )
+from verigame.strategies.regret.adaptive_hedge import AdaHedge, OptimisticHedge
 from verigame.strategies.regret.deviations import SwapMatching, WideRangeMatching
 from verigame.strategies.regret.experts import (
     ABSOLUTE_LOSS,
@@ -22,11 +23,9 @@ from verigame.strategies.regret.experts import (
     aggregate,
 )
 from verigame.strategies.regret.fictitious_play import (
-    AdaHedge,
     FictitiousPlay,
     SmoothFictitiousPlay,
 )
-from verigame.strategies.regret.optimism import OptimisticHedge
 from verigame.strategies.regret.perturbed_leader import PerturbedLeader
 from verigame.strategies.regret.potentials import PolynomialWeights, PotentialMatching
 from verigame.strategies.regret.reductions import BlumMansour, StoltzLugosi

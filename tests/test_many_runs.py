@@ -12,7 +12,7 @@ import verigame as vg
 from verigame.compiler import kernels
 from verigame.learners import memory
 from verigame.play import matches, parallel, progress
-from verigame.strategies.regret.matching import Matching
+from verigame.strategies.regret.matching import RegretMatchingState
 
 GAME = vg.Game([[3, -1, 0], [-2, 1, 4]])
 NATURE = vg.Iid([0.3, 0.2, 0.5])
@@ -106,7 +106,7 @@ def test_states_that_share_an_array_stay_on_one_thread(shared, monkeypatch):
 
     def make(setting):
         threads.add(threading.current_thread())
-        return Matching(np.zeros(2), scratch if shared else scratch.copy(), False, False)
+        return RegretMatchingState(np.zeros(2), scratch if shared else scratch.copy(), False, False)
 
     options = {"stages": 10**5, "runs": 8}
     expected = vg.simulate(GAME, vg.RegretMatching(), NATURE, **options).weights
@@ -166,4 +166,9 @@ def test_a_learner_too_large_for_memory_is_refused(monkeypatch):
         vg.self_play(tall, internal, stages=1)
     monkeypatch.setattr(memory, "MEMORY", 10**5)
     with pytest.raises(vg.LimitError, match="the learners would take"):
-        vg.simulate(GAME, lambda _: Matching(*np.zeros((2, 10**5)), False, False), NATURE, stages=1)
+        vg.simulate(
+            GAME,
+            lambda _: RegretMatchingState(*np.zeros((2, 10**5)), False, False),
+            NATURE,
+            stages=1,
+        )

@@ -11,11 +11,10 @@ import verigame as vg
 from verigame import strategies as s
 from verigame.model.grids import simplex_grid
 from verigame.model.triangulation import Triangulation
-from verigame.numerics.invariant_laws import invariant_law
+from verigame.numerics.invariant_laws import banded_law, invariant_law
 from verigame.strategies.approachability.responding import NoResponse, responder
 from verigame.strategies.approachability.weak import GAME, THRESHOLD
 from verigame.strategies.calibration.weak import balancing, eliminate, fixed_point
-from verigame.strategies.regret.graph_matching import banded_law
 
 EXACT = vg.Setting(1, exact=True)
 

@@ -15,7 +15,7 @@ from verigame.model.strategic import StrategicGame
 from verigame.play.routing import route
 from verigame.play.self_play import self_play
 from verigame.strategies.regret.accelerated_matching import PredictiveRegretMatching
-from verigame.strategies.regret.optimism import OptimisticHedge
+from verigame.strategies.regret.adaptive_hedge import OptimisticHedge
 
 CHICKEN = [[[6, 2], [7, 0]], [[6, 7], [2, 0]]]
 MATRIX = [[3, -1, 0], [-2, 1, 4]]

@@ -17,6 +17,7 @@ Survivors: TypeAlias = tuple[tuple[int, ...], ...]
 """The actions that each player has left."""
 
 MAX_CLAIMS = 1000
+"""The traveler's dilemma holds an exact payoff for each pair of claims."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def eliminate(game: Players, keep: Callable[[Exact], Exact]) -> Elimination:
 
 
 def minimise_regret(game: Players) -> Elimination:
-    """Keep the actions of least maximal regret, again and again (Halpern and Pass).
+    """Keep the actions of `game` whose maximal regret is least, repeatedly (Halpern and Pass).
 
     >>> minimise_regret(travelers_dilemma())    # Action 95 is the claim 97.
     Elimination(survivors=((95,), (95,)), rounds=2)
@@ -66,7 +67,11 @@ def minimise_regret(game: Players) -> Elimination:
 
 
 def remove_dominated(game: Players) -> Elimination:
-    """Remove the actions that some mixed action beats strictly, again and again."""
+    """Remove the actions of `game` that some mixed action beats strictly, repeatedly.
+
+    >>> remove_dominated([[1, 2], [0, 1]])
+    Elimination(survivors=((0,), (0,)), rounds=1)
+    """
 
     def undominated(payoffs: Exact) -> Exact:
         best = (payoffs == payoffs.max(axis=0)).any(axis=1)  # A best reply needs no program.
@@ -76,8 +81,13 @@ def remove_dominated(game: Players) -> Elimination:
 
 
 def travelers_dilemma(lowest: int = 2, highest: int = 100, bonus: Number = 2) -> StrategicGame:
-    """Action i claims `lowest` + i. Both get the lower claim; who made it takes `bonus` more from
-    the other."""
+    """Two players each claim an amount from `lowest` to `highest`; action i claims lowest + i.
+
+    Both receive the lower claim, and the one who made it also takes `bonus` from the other.
+
+    >>> travelers_dilemma(2, 5).actions
+    (4, 4)
+    """
     lowest = whole(lowest, "lowest", 0)
     if (count := whole(highest, "highest", lowest) - lowest + 1) > MAX_CLAIMS:
         raise LimitError(f"there are {count} claims; the limit is {MAX_CLAIMS}")

@@ -69,7 +69,7 @@ class Gaps(Printable):
 
 
 def gaps(game: Players, joint: Entries) -> Gaps:
-    """The exact gaps of `joint[i_1, …, i_N]`, a law on the action profiles.
+    """The exact gaps of `joint[i_1, …, i_N]`, a law on the action profiles of `game`.
 
     >>> print(gaps([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], np.eye(3) / 3))
     Hannan gap 0, correlated gap 1/3
@@ -81,10 +81,8 @@ def gaps(game: Players, joint: Entries) -> Gaps:
         raise InputError(f"{place('joint', index)} is {weights[*index]}; give a probability")
     law = Law(weights.ravel(), "joint").exact.reshape(game.actions)
     (payoffs, unit), (masses, atom) = _integers(game.payoffs.exact), _integers(law)
-    tables, measures = (
-        regret_tables(payoffs, masses),
-        (external_regret, internal_regret, swap_regret),
-    )
+    tables = regret_tables(payoffs, masses)
+    measures = external_regret, internal_regret, swap_regret
     return Gaps(*(tuple(measure(table) * unit * atom for table in tables) for measure in measures))
 
 
@@ -102,7 +100,11 @@ def _profile(game: StrategicGame, mixes: Sequence[Entries]) -> list[Exact]:
 
 
 def nash_gap(game: Players, mixes: Sequence[Entries]) -> Fraction:
-    """The most that a player gains by leaving the profile `mixes`. It is 0 at Nash equilibria."""
+    """The most that a player of `game` gains by leaving `mixes`. It is 0 at Nash equilibria.
+
+    >>> print(nash_gap([[1, 0], [0, 2]], [[0.5, 0.5], [0.5, 0.5]]))
+    1/4
+    """
     game = StrategicGame(game)
     laws, gains = _profile(game, mixes), []
     for l, own in enumerate(game.payoffs):
@@ -139,7 +141,11 @@ def require_zero_sum(game: StrategicGame) -> None:
 
 
 def bracket(game: Players, x: Entries, y: Entries) -> Bracket:
-    """What the mixes x and y prove about the first player's value in a zero-sum game."""
+    """The interval in which the mixes `x` and `y` prove the value of the zero-sum `game` to lie.
+
+    >>> print(bracket([[1, 0], [0, 2]], [0.5, 0.5], [0.5, 0.5]))
+    the value lies in about [0.5, 1]
+    """
     game = StrategicGame(game)
     require_zero_sum(game)
     (rows, columns), payoffs = _profile(game, [x, y]), game.payoffs[0]

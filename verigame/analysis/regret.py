@@ -18,7 +18,7 @@ def regret_table(gains: NDArray[Any]) -> NDArray[Any]:
 
 def regrets(joint: NDArray[Any], payoffs: NDArray[Any]) -> NDArray[Any]:
     """R, from a law joint[..., i, j] on the cells of the I x J `payoffs`."""
-    # Regret ignores a constant added to a column; removing the best saves the digits.
+    # Regret ignores a constant added to a column; removing the largest entry limits rounding.
     return regret_table(joint @ (payoffs - payoffs.max(axis=0)).T)
 
 

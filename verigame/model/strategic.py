@@ -32,13 +32,16 @@ class StrategicGame(Printable):
 
     Give one array for each player, or what `read` finds in an .nfg file. A single matrix, or a
     `Game` without an `opponent`, is the zero-sum game in which the columns get minus the payoffs.
+
+    >>> StrategicGame([[[6, 2], [7, 0]], [[6, 7], [2, 0]]]).constant_sum
+    False
     """
 
     payoffs: Rationals
 
     def __init__(self, payoffs: Players) -> None:
         if isinstance(payoffs, StrategicGame):
-            vars(self).update(vars(payoffs))  # With what it has already worked out.
+            vars(self).update(vars(payoffs))  # This keeps its cached properties.
             return
         if isinstance(payoffs, str | os.PathLike):
             raise InputError(f"the game is {str(payoffs)!r}; open it with verigame.read(name)")

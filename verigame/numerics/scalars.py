@@ -60,7 +60,9 @@ def positive(r: Real) -> Real:
     return r.plus if signs and {-1, 1} <= signs() else _positive(r)  # type: ignore[attr-defined]
 
 
-def _elementary(name: str, on_floats: Callable[[float], float]) -> Callable[[Real], Real]:
+def _elementary(
+    name: str, on_floats: Callable[[float], float], example: str
+) -> Callable[[Real], Real]:
     @when_compiled(on_floats)
     def function(r: Real) -> Real:
         if isinstance(r, float):
@@ -70,11 +72,15 @@ def _elementary(name: str, on_floats: Callable[[float], float]) -> Callable[[Rea
         exact: Real = getattr(r, name)() if hasattr(r, name) else getattr(sympy, name)(r)
         return exact
 
-    function.__doc__ = f"{name}(r): a float for a float, and otherwise an exact expression."
+    function.__doc__ = (
+        f"{name}(r): a float for a float, and otherwise an exact expression.\n\n{example}"
+    )
     return function
 
 
-_EIGHTHS = np.array([math.exp(-k / 8) for k in range(8 * 746 + 1)])
+_UNDERFLOW = 746
+"""In doubles, e^r rounds to 0 for every r below minus this."""
+_EIGHTHS = np.array([math.exp(-k / 8) for k in range(8 * _UNDERFLOW + 1)])
 
 
 def _exp_of_negative(r: float) -> float:
@@ -82,7 +88,7 @@ def _exp_of_negative(r: float) -> float:
 
     It has no call and no branch, so that a loop over it runs on vector instructions.
     """
-    r = -746.0 if r < -746 else float(r)
+    r = -float(_UNDERFLOW) if r < -_UNDERFLOW else float(r)
     k = int(0.5 - 8 * (r if r < 0 else 0.0))
     f = r + k / 8
     g = f * f
@@ -92,5 +98,7 @@ def _exp_of_negative(r: float) -> float:
     return near + near * series
 
 
-exp, log, sqrt = (_elementary(name, getattr(math, name)) for name in ("exp", "log", "sqrt"))
-exp_of_negative = _elementary("exp", _exp_of_negative)
+exp = _elementary("exp", math.exp, ">>> exp(0.0), exp(Fraction(1, 2))\n(1.0, exp(1/2))")
+log = _elementary("log", math.log, ">>> log(1.0), log(Fraction(2))\n(0.0, log(2))")
+sqrt = _elementary("sqrt", math.sqrt, ">>> sqrt(4.0), sqrt(Fraction(1, 4))\n(2.0, 1/2)")
+exp_of_negative = _elementary("exp", _exp_of_negative, "Quicker than `exp`, but only for r ≤ 0.")

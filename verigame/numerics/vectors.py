@@ -120,6 +120,17 @@ def scaled(u: Array, c: Real, out: Array) -> Array:
     return out
 
 
+def shifted(u: Array, c: Real, out: Array) -> Array:
+    """out = u + c, where the number c is added to every entry. With c = 0 it copies u.
+
+    >>> shifted(np.array([1.0, 2.0]), -1, np.zeros(2))
+    array([0., 1.])
+    """
+    for i in _indices(out):
+        out[i] = u[i] + c
+    return out
+
+
 def add_scaled(x: Array, u: Array, c: Real) -> Array:
     """x += c u.
 
@@ -209,6 +220,6 @@ def draw(x: Array, u: float) -> int:
 
 
 def spare_uniform(u: float) -> float:
-    """A second uniform number, from the low bits of u, which `draw` next to never reads."""
-    scaled = u * 2.0**26
-    return scaled - int(scaled)
+    """A second uniform number, from the low bits of u, which almost never affect `draw`."""
+    moved = u * 2.0**26  # Half of the 53 bits of a double.
+    return moved - int(moved)

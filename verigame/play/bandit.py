@@ -32,6 +32,7 @@ MAX_ARMS = 10
 """The game has a column for each of the 2^arms ways that the arms can pay."""
 MAX_DEPTH = 16
 MAX_PATHS = 2**14
+"""A tree copies the learner at each node and computes on Fractions, so it must stay small."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,9 +123,12 @@ class BanditTree(BanditRun):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Bandit(Printable):
-    """Arm L pays 1 with probability theta[L], and else 0, independently of all else.
+    """Arm L pays 1 with probability `theta[L]`, and else 0, independently of all else.
 
     It is a `game` whose columns say what every arm would pay, and a `nature` that draws them.
+
+    >>> Bandit([0.6, 0.4]).tree(vg.strategies.Greedy(), stages=2)
+    BanditTree(paths=12, stages=2, gain=101/200)
     """
 
     theta: Rationals
@@ -153,7 +157,10 @@ class Bandit(Printable):
         seed: int = 0,
         checkpoints: Checkpoints = None,
     ) -> BanditRun:
-        """`simulate`, with the reward as the only feedback. By default at stages 1, 2, 5, 10, …"""
+        """Simulate `runs` plays of `strategy` for `stages` stages, with the reward as feedback.
+
+        `seed` and `checkpoints` are as in `simulate`, which by default keeps stages 1, 2, 5, 10, …
+        """
         stages, pays = whole(stages, "stages"), self.game.payoffs.floats.astype(np.int64)
         kept = kept_stages(stages, checkpoints, 32 * whole(runs, "runs") * pays.size)
         run = simulate(
@@ -198,7 +205,7 @@ class Bandit(Printable):
         self, learner: State[Any], setting: Setting, left: int, chance: Fraction
     ) -> Iterator[tuple[Fraction, list[tuple[int, int, Exact]]]]:
         """The chance of each way to go on, and the (arm, reward, mix) of its stages."""
-        x = Law(learner.mix(), "mix()").exact
+        x, channel = Law(learner.mix(), "mix()").exact, REWARD.channel(setting)
         for (arm, mean), reward in product(enumerate(self.theta), (0, 1)):
             if not (reached := chance * x[arm] * (mean if reward else 1 - mean)):
                 continue
@@ -206,7 +213,8 @@ class Bandit(Printable):
                 yield reached, [(arm, reward, x)]
                 continue
             child = deepcopy(learner, {id(shared): shared for shared in (setting, setting.rng)})
-            child.observe(arm, Fraction(reward))
+            column = reward * (self.game.outcomes - 1)  # The one where every arm pays `reward`.
+            child.observe(arm, channel.send(arm, column, self.game.payoffs.exact[:, column], 0.0))
             for total, rest in self._branches(child, setting, left - 1, reached):
                 yield total, [(arm, reward, x), *rest]
 

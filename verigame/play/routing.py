@@ -15,8 +15,11 @@ from verigame.learners.strategy import state
 from verigame.model.laws import Law
 from verigame.model.networks import Network
 from verigame.model.numbers import Floats, Integers
-from verigame.numerics import dot, draw
+from verigame.numerics import add_scaled, add_shifted, dot, draw
 from verigame.numerics.vectors import spare_uniform
+
+_CROSSINGS_PER_CALL = 10**4
+"""`route` plays in calls of this size, so that Ctrl-C gets through between them."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Traffic:
         return f"Traffic(flow={flow}, gap={float(self.gap):.4g}, regret={self.regret:.4g})"
 
 
-def _commute(
+def _play_stages(
     learner: State[Payoffs],
     channel: Channel[Payoffs],
     crossings: Integers,
@@ -44,7 +47,11 @@ def _commute(
     tables: Floats,
     uniforms: Floats,
 ) -> bool:
-    """A row (path, edge) of `crossings` puts the edge on the path. False if a mix is no law."""
+    """Play a stage for each of `uniforms`. Returns False if a mix is not a law.
+
+    A row (path, edge) of `crossings` puts the edge on the path. `edges` holds each edge's load, and
+    then its cost. The rows of `tables` are the paths' payoffs, summed flows and summed regrets.
+    """
     learner, payoffs, flows, regrets = borrow(learner), tables[0], tables[1], tables[2]
     for u in uniforms:
         x = learner.mix()
@@ -60,10 +67,8 @@ def _commute(
                 edges[e] = edges[e] * load + coefficients[e, d]
         for m in range(len(crossings)):
             payoffs[crossings[m, 0]] -= edges[crossings[m, 1]]
-        earned = dot(x, payoffs)
-        for path in range(len(flows)):
-            flows[path] += x[path]
-            regrets[path] += payoffs[path] - earned
+        add_scaled(flows, x, 1)
+        add_shifted(regrets, payoffs, -dot(x, payoffs))
         learner.observe(action, channel.send(action, -1, payoffs, spare_uniform(u)))
     return True
 
@@ -76,16 +81,10 @@ def route(network: Network, strategy: Maker[Payoffs], *, stages: int, seed: int 
     dearest = max(costs[list(path)].sum() for path in paths)
     setting = Setting(len(paths), stages, (-dearest or -1, 0), rng.spawn(1)[0])
     crossings = np.array([(k, edge) for k, path in enumerate(paths) for edge in path])
-    tables, step = np.zeros((3, len(paths))), max(10**4 // len(crossings), 1)
-    states = (
-        state(strategy, setting),
-        PAYOFFS.channel(setting),
-        crossings,
-        costs,
-        np.zeros(len(costs)),
-        tables,
-    )
-    kernel = Kernel(_commute, *states, eager=stages >= EAGER)
+    tables, step = np.zeros((3, len(paths))), max(_CROSSINGS_PER_CALL // len(crossings), 1)
+    learner, channel = state(strategy, setting), PAYOFFS.channel(setting)
+    arrays = crossings, costs, np.zeros(len(costs)), tables
+    kernel = Kernel(_play_stages, learner, channel, *arrays, eager=stages >= EAGER)
     for done in range(0, stages, step):
         if not kernel.call(rng.random(min(step, stages - done))):
             raise InputError("the learner's mix() is not a law on the paths; check() shows why")

@@ -33,6 +33,8 @@ from .incomplete import duel as duel
 from .incomplete import uninformed_strategy as uninformed_strategy
 from .regret.accelerated_matching import DiscountedRegretMatching as DiscountedRegretMatching
 from .regret.accelerated_matching import PredictiveRegretMatching as PredictiveRegretMatching
+from .regret.adaptive_hedge import AdaHedge as AdaHedge
+from .regret.adaptive_hedge import OptimisticHedge as OptimisticHedge
 from .regret.deviations import SwapMatching as SwapMatching
 from .regret.deviations import WideRangeMatching as WideRangeMatching
 from .regret.experts import ABSOLUTE_LOSS as ABSOLUTE_LOSS
@@ -41,7 +43,6 @@ from .regret.experts import SQUARE_LOSS as SQUARE_LOSS
 from .regret.experts import Aggregating as Aggregating
 from .regret.experts import Loss as Loss
 from .regret.experts import aggregate as aggregate
-from .regret.fictitious_play import AdaHedge as AdaHedge
 from .regret.fictitious_play import FictitiousPlay as FictitiousPlay
 from .regret.fictitious_play import SmoothFictitiousPlay as SmoothFictitiousPlay
 from .regret.graph_matching import Graph as Graph
@@ -50,7 +51,6 @@ from .regret.hedge import Hedge as Hedge
 from .regret.internal_matching import InternalRegretMatching as InternalRegretMatching
 from .regret.matching import RegretMatching as RegretMatching
 from .regret.matching import RegretMatchingPlus as RegretMatchingPlus
-from .regret.optimism import OptimisticHedge as OptimisticHedge
 from .regret.perturbed_leader import PerturbedLeader as PerturbedLeader
 from .regret.potentials import PolynomialWeights as PolynomialWeights
 from .regret.potentials import Potential as Potential

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -15,36 +16,26 @@ from numpy.typing import ArrayLike
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, LimitError, require_positive, whole
-from verigame.guarantees.guarantee import Condition
+from verigame.guarantees.conditions import FollowsRule, delayed, plays, trivial_bound
 from verigame.guarantees.history import PRECISION, History, Inequality
 from verigame.guarantees.regret import BanditRegret
 from verigame.learners.feedback import Reward
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats, Integers, rational
-from verigame.numerics import Array, Real, normalise
+from verigame.numerics import Array, Real, add_scaled, largest, like, normalise
 from verigame.play.bandit import Bandit
 
 Schedule = Callable[[int], int] | Collection[int]
 """An arm's forced dates, or the function that gives its k-th date for k = 1, 2, …"""
 MAX_DATES = 10**6
+"""The forced dates are all listed before stage 1."""
 
 
-@dataclass(frozen=True)
-class _NoBound(BanditRegret):
-    """Regret is at most the range of the payoffs, as for any learner. The condition is the test."""
-
-    name = "regret (trivially bounded)"
-    in_expectation = False
-
-
-def _is_the_rule(condition: Condition, actions: int | None = None) -> BanditRegret:
-    return _NoBound(lambda n, setting: setting.span, conditions=(condition,), actions=actions)
-
-
-def _mixes_as(history: History, rule: str, declared: Array) -> Inequality:
-    gap = history.at(abs(history.mixes - declared).sum(axis=1))
-    return Inequality(f"‖x − {rule}‖₁ ≤ 0", gap, 0, PRECISION + 64 * history.epsilon)
+def _plays(history: History, what: str, declared: Array) -> Inequality:
+    """x is `declared`, which has a row for each stage or one for all."""
+    law = history.at(np.broadcast_to(declared, history.mixes.shape))
+    return plays(history, what, law, PRECISION + 64 * history.epsilon)
 
 
 def _pulled_and_won(history: History) -> tuple[Array, Array]:
@@ -55,55 +46,31 @@ def _pulled_and_won(history: History) -> tuple[Array, Array]:
 
 @compiled
 @dataclass(frozen=True)
-class _Leader:
-    """`forced` lists (date, arm) by date, then (the first date not listed, −1).
-
-    `clock` holds the number of stages played, and the next row of `forced`.
-    """
+class GreedyState:
+    """Each arm's rewards above `low`, its pulls, and their ratio."""
 
     wins: Array
     pulls: Array
     estimates: Array
     x: Array
-    clock: Integers
-    forced: Integers
     low: Real
-    fair: bool
 
     def mix(self) -> Array:
-        leader, tied = 0, False
-        if self.forced[self.clock[1], 0] == self.clock[0]:
-            leader = self.forced[self.clock[1], 1]
-            if leader < 0:
-                raise InputError("the dates were listed up to the horizon; give a later one")
-        else:
-            for i in range(1, len(self.x)):
-                tied |= self.fair and self.estimates[i] == self.estimates[leader]
-                if self.estimates[i] > self.estimates[leader]:
-                    leader, tied = i, False
+        best, leaders = largest(self.estimates), 0
         for i in range(len(self.x)):
-            chosen = self.estimates[i] == self.estimates[leader] if tied else i == leader
-            self.x[i] = self.low - self.low + int(chosen)
-        return normalise(self.x) if tied else self.x
+            leads = int(self.estimates[i] == best)
+            self.x[i], leaders = like(best, leads), leaders + leads
+        return normalise(self.x) if leaders > 1 else self.x
 
     def observe(self, action: int, reward: Real) -> None:
         self.wins[action] += reward - self.low
         self.pulls[action] += 1
         self.estimates[action] = self.wins[action] / self.pulls[action]
-        self.clock[1] += int(self.forced[self.clock[1], 0] == self.clock[0])
-        self.clock[0] += 1
-
-
-def _leader(setting: Setting, forced: dict[int, int], end: int, fair: bool) -> _Leader:
-    table = np.array([*sorted(forced.items()), (end, -1)], np.int64)
-    table.flags.writeable = False
-    wins, pulls, estimates, x = setting.zeros(4, setting.actions)
-    low = setting.number(setting.payoff_range[0])
-    return _Leader(wins, pulls, estimates, x, np.zeros(2, np.int64), table, low, fair)
 
 
 def _follows_leader(history: History, forced: dict[int, int], fair: bool) -> Inequality:
-    pulls, wins = (np.vstack([0 * a[:1], a[:-1]]).cumsum(0) for a in _pulled_and_won(history))
+    """x is the arm `forced` at that date, or else the leader: any one if `fair`, or the first."""
+    pulls, wins = (delayed(values).cumsum(axis=0) for values in _pulled_and_won(history))
     estimates = wins / np.maximum(pulls, 1)
     best, setting = estimates.max(axis=1, keepdims=True), history.setting
     leaders = estimates == best
@@ -117,7 +84,7 @@ def _follows_leader(history: History, forced: dict[int, int], fair: bool) -> Ine
         declared = np.where(best > 0, near * history.mixes, declared)
     dates = [date for date in forced if date < len(history)]
     declared[dates] = history.indicators(np.array([forced[d] for d in dates]), setting.actions)
-    return _mixes_as(history, "the forced arm, or else the best estimate", declared)
+    return _plays(history, "the forced arm, or else the best estimate", declared)
 
 
 @dataclass(frozen=True)
@@ -125,14 +92,47 @@ class Greedy(Strategy[Reward]):
     """Pull the arm with the best mean reward so far. Estimates start at 0, and ties are fair.
 
     The first arm to pay is kept for ever: on two arms that is B with probability θ_B/(θ_A + θ_B).
+
+    >>> vg.Bandit([0.6, 0.4]).tree(Greedy(), stages=2)
+    BanditTree(paths=12, stages=2, gain=101/200)
     """
 
-    def state(self, setting: Setting) -> _Leader:
-        return _leader(setting, {}, -1, fair=True)
+    def state(self, setting: Setting) -> GreedyState:
+        wins, pulls, estimates, x = setting.zeros(4, setting.actions)
+        return GreedyState(wins, pulls, estimates, x, setting.number(setting.payoff_range[0]))
 
     @property
     def guarantee(self) -> BanditRegret:
-        return _is_the_rule(lambda history: _follows_leader(history, {}, fair=True))
+        return FollowsRule(trivial_bound, conditions=(lambda h: _follows_leader(h, {}, fair=True),))
+
+
+@compiled
+@dataclass(frozen=True)
+class ForcedExplorationState:
+    """`dates[upcoming[0]]` is the next forced date, and `arms` gives the arm of each date.
+
+    The last date is past the horizon, and has the arm −1. `played` counts the stages.
+    """
+
+    greedy: GreedyState
+    dates: Integers
+    arms: Integers
+    upcoming: Integers
+    played: Integers
+
+    def mix(self) -> Array:
+        forced = self.dates[self.upcoming[0]] == self.played[0]
+        arm = self.arms[self.upcoming[0]] if forced else self.greedy.estimates.argmax()
+        if arm < 0:
+            raise InputError("the dates were listed up to the horizon; give a later one")
+        for i in range(len(self.greedy.x)):
+            self.greedy.x[i] = like(self.greedy.low, int(i == arm))
+        return self.greedy.x
+
+    def observe(self, action: int, reward: Real) -> None:
+        self.greedy.observe(action, reward)
+        self.upcoming[0] += int(self.dates[self.upcoming[0]] == self.played[0])
+        self.played[0] += 1
 
 
 def _squares(k: int) -> int:
@@ -149,6 +149,9 @@ class ForcedExploration(Strategy[Reward]):
 
     `dates` has one schedule for each arm, by default k² and k² + 1. Ties go to the first arm.
     On a Bernoulli bandit, infinite schedules of density 0 give G_n → max θ almost surely.
+
+    >>> ForcedExploration().forced(10)
+    {1: 0, 4: 0, 9: 0, 2: 1, 5: 1}
     """
 
     dates: Sequence[Schedule] = (_squares, _after_squares)
@@ -175,19 +178,22 @@ class ForcedExploration(Strategy[Reward]):
                     raise LimitError(f"there are over {MAX_DATES:,} forced dates; give fewer")
         return forced
 
-    def state(self, setting: Setting) -> _Leader:
+    def state(self, setting: Setting) -> ForcedExplorationState:
         _require_arms(len(self.dates), setting.actions, "give one schedule for each arm")
         if setting.horizon is None:
             raise InputError("the dates are listed up to the horizon; give Setting(horizon=...)")
         end = setting.horizon + 1
-        return _leader(setting, self.forced(end), end, fair=False)
+        table = np.array([*sorted(self.forced(end).items()), (end, -1)], np.int64).T.copy()
+        table.flags.writeable = False  # So it need not be restored between runs.
+        (dates, arms), (upcoming, played) = table, np.zeros((2, 1), np.int64)
+        return ForcedExplorationState(Greedy().state(setting), dates, arms, upcoming, played)
 
     @property
     def guarantee(self) -> BanditRegret:
-        return _is_the_rule(
-            lambda history: _follows_leader(history, self.forced(len(history)), fair=False),
-            len(self.dates),
-        )
+        return FollowsRule(trivial_bound, conditions=(self._follows_rule,), actions=len(self.dates))
+
+    def _follows_rule(self, history: History) -> Inequality:
+        return _follows_leader(history, self.forced(len(history)), fair=False)
 
 
 def _require_arms(expected: int, given: int, remedy: str) -> None:
@@ -197,7 +203,7 @@ def _require_arms(expected: int, given: int, remedy: str) -> None:
 
 @compiled
 @dataclass(frozen=True)
-class _Reinforced:
+class NarendraState:
     """Moves x towards the arm pulled, by c/(c + n) times the reward."""
 
     x: Array
@@ -214,19 +220,24 @@ class _Reinforced:
             raise InputError("the reward is outside the setting's payoff_range; widen it")
         self.stage[0] += 1
         step = self.c / ((self.c + self.stage[0]) * (self.high - self.low)) * (reward - self.low)
-        for i in range(len(self.x)):
-            self.x[i] -= step * self.x[i]
+        add_scaled(self.x, self.x, -step)
         self.x[action] += step
 
 
-def _reinforced(setting: Setting, x: Sequence[Fraction | int], c: Fraction | int) -> _Reinforced:
+def _start_narendra(
+    setting: Setting, x: Sequence[Fraction | int], c: Fraction | int
+) -> NarendraState:
     low, high = map(setting.number, setting.payoff_range)
-    return _Reinforced(setting.array(x), setting.zeros(1), setting.number(c), low, high)
+    return NarendraState(setting.array(x), setting.zeros(1), setting.number(c), low, high)
 
 
 @dataclass(frozen=True)
 class Oracle(Strategy[Reward]):
-    """Knows the `bandit`, and always pulls its first best arm. Then G_n → max θ."""
+    """Knows the `bandit`, and always pulls its first best arm. Then G_n → max θ.
+
+    >>> Oracle(Bandit([0.4, 0.6])).start(vg.Setting(2)).mix()
+    array([0., 1.])
+    """
 
     bandit: Bandit
 
@@ -239,22 +250,28 @@ class Oracle(Strategy[Reward]):
         theta = self.bandit.theta.exact
         return [int(arm == theta.argmax()) for arm in range(len(theta))]
 
-    def state(self, setting: Setting) -> _Reinforced:
+    def state(self, setting: Setting) -> NarendraState:
         _require_arms(len(self._mix), setting.actions, "give it the bandit that it plays")
-        return _reinforced(setting, self._mix, 0)
+        return _start_narendra(setting, self._mix, c=0)  # With steps of 0, the mix never moves.
 
     @property
     def guarantee(self) -> BanditRegret:
         mix = np.array(self._mix)
-        return _is_the_rule(lambda history: _mixes_as(history, "the best arm", mix), len(mix))
+        rule = partial(_plays, what="the best arm", declared=mix)
+        return FollowsRule(trivial_bound, conditions=(rule,), actions=len(mix))
 
 
 @dataclass(frozen=True)
 class Narendra(Strategy[Reward]):
     """Pull A with probability p_n, from p_1 = `p`. A win moves p_n towards the arm that won.
 
-    p_{n+1} = p_n + γ_n X_n (1{U_n = A} − p_n), with γ_n = c/(c + n). Let θ_A > θ_B. If cθ_B > 1 the
-    scheme may settle on B. Otherwise p_n → 1 almost surely (Lamberton, Pagès and Tarrès, 2004).
+    p_{n+1} = p_n + γ_n X_n (1{U_n = A} − p_n), with γ_n = `c`/(c + n). Let θ_A > θ_B. If cθ_B > 1
+    the scheme may settle on B. Else p_n → 1 almost surely (Lamberton, Pagès and Tarrès, 2004).
+
+    >>> learner = Narendra(c=1, p=0.5).start(vg.Setting(actions=2))
+    >>> learner.observe(0, 1.0)
+    >>> learner.mix().round(2)
+    array([0.75, 0.25])
     """
 
     c: float | Fraction = 1
@@ -265,9 +282,9 @@ class Narendra(Strategy[Reward]):
         if not 0 < rational(self.p, "p") < 1:
             raise InputError(f"p is {self.p}; give a probability strictly between 0 and 1")
 
-    def state(self, setting: Setting) -> _Reinforced:
+    def state(self, setting: Setting) -> NarendraState:
         _require_arms(2, setting.actions, "play it on two")
-        return _reinforced(setting, [rational(self.p), 1 - rational(self.p)], rational(self.c))
+        return _start_narendra(setting, [rational(self.p), 1 - rational(self.p)], rational(self.c))
 
     def ode(self, bandit: Bandit, stages: ArrayLike) -> Floats:
         """x(γ_1 + … + γ_{n−1}) at each stage n, where x' = (θ_A − θ_B) x(1 − x) and x(0) = p."""
@@ -282,12 +299,12 @@ class Narendra(Strategy[Reward]):
 
     @property
     def guarantee(self) -> BanditRegret:
-        return _is_the_rule(self._follows, 2)
+        return FollowsRule(trivial_bound, conditions=(self._follows_rule,), actions=2)
 
-    def _follows(self, history: History) -> Inequality:
+    def _follows_rule(self, history: History) -> Inequality:
         (pulled, won), setting = _pulled_and_won(history), history.setting
         c, p = setting.number(self.c), history.mixes[:, 0]
         gamma = c / (c + np.arange(1, len(history) + 1))
         after = p + gamma * won.sum(axis=1) / setting.span * (pulled[:, 0] - p)
         declared = np.concatenate([[setting.number(self.p)], after[:-1]])
-        return _mixes_as(history, "Narendra's update", np.stack([declared, 1 - declared], axis=1))
+        return _plays(history, "Narendra's update", np.stack([declared, 1 - declared], axis=1))

@@ -30,37 +30,38 @@ MAX_BLOCKS = 10_000
 
 @compiled
 @dataclass(frozen=True)
-class Blocks:
-    """Plays `states[k]` for `lengths[k]` stages. `clock` is the block, and its stages so far."""
+class DoublingState:
+    """Plays `states[k]` for `lengths[k]` stages. `played` counts the stages of the `block`."""
 
     states: list[Any]
     lengths: Integers
-    clock: Integers
+    block: Integers
+    played: Integers
 
     def mix(self) -> Array:
-        if self.clock[1] >= self.lengths[self.clock[0]]:
-            self.clock[0], self.clock[1] = self.clock[0] + 1, 0
-        x: Array = self.states[self.clock[0]].mix()
+        if self.played[0] >= self.lengths[self.block[0]]:
+            self.block[0], self.played[0] = self.block[0] + 1, 0
+        x: Array = self.states[self.block[0]].mix()
         return x
 
     def observe(self, action: int, feedback: Any) -> None:
-        self.states[self.clock[0]].observe(action, feedback)
-        self.clock[1] += 1
+        self.states[self.block[0]].observe(action, feedback)
+        self.played[0] += 1
 
 
 @compiled
 @dataclass(frozen=True)
-class TypedBlocks(Blocks):
+class TypedDoublingState(DoublingState):
     """A stage has the type that its own block gave it."""
 
     types: int
 
     def last_type(self) -> int:
-        label: int = self.states[self.clock[0]].last_type()
+        label: int = self.states[self.block[0]].last_type()
         return label
 
 
-class _Endless:
+class _EndlessDoublingState:
     """Without a horizon each block starts when its turn comes, in plain Python."""
 
     def __init__(self, doubling: "Doubling[Any]", setting: Setting) -> None:
@@ -91,10 +92,13 @@ class Doubling(Strategy[Seen]):
     """On block k = 0, 1, … play a fresh `inner`, or `blocks(k)`, with the horizon `length(k)`.
 
     A length of None means that the block never ends. Nor does the block that holds the setting's
-    horizon. If block k has lasted n_k stages and promises b_k, the whole promises Σ n_k b_k(n_k)/n.
+    horizon. If block k has lasted n_k stages and has the bound b_k, the whole has Σ n_k b_k(n_k)/n.
     That bounds the regret of the whole play; for any other measure, it bounds the same weighted
     mean of the blocks' measures. Private types keep the numbers that their blocks give them.
     `learns_from` names the feedback of a plain learner; a strategy declares its own.
+
+    >>> list(Doubling(vg.Hedge()).spans(10))
+    [range(0, 1), range(1, 3), range(3, 7), range(7, 10)]
     """
 
     inner: Maker[Seen] | None = None
@@ -109,7 +113,7 @@ class Doubling(Strategy[Seen]):
                 "give Doubling(strategy) or Doubling(blocks=lambda k: strategy), "
                 "and optionally length=lambda k: stages"
             )
-        # What the engine asks a strategy, the first block answers.
+        # The stage loop reads these two attributes of a strategy. They are the first block's.
         for name, default in (("sampled", False), ("target", None)):
             vars(self)[name] = getattr(self.block(0), name, default)
 
@@ -150,20 +154,23 @@ class Doubling(Strategy[Seen]):
 
     def state(self, setting: Setting) -> State[Seen]:
         if setting.horizon is None:
-            return _Endless(self, setting)
+            return _EndlessDoublingState(self, setting)
         spans = list(self.spans(setting.horizon))
         states: list[Any] = [self._start(setting, k)[0] for k in range(len(spans))]
         lengths = np.array([*map(len, spans[:-1]), NEVER], np.int64)
-        if all(hasattr(block, "last_type") for block in states):
-            types = max(block.types for block in states)
-            return TypedBlocks(states, lengths, np.zeros(2, np.int64), types)
-        return Blocks(states, lengths, np.zeros(2, np.int64))
+        block, played = np.zeros((2, 1), np.int64)
+        if all(hasattr(own, "last_type") for own in states):
+            types = max(own.types for own in states)
+            return TypedDoublingState(states, lengths, block, played, types)
+        return DoublingState(states, lengths, block, played)
 
     @property
     def guarantee(self) -> Guarantee[Seen]:
-        first: Any = self._promise(0)
+        first: Any = self._guarantee_of(0)
         derived: dict[str, Any] = {
-            kind: tuple(partial(self._each, kind, i) for i in range(len(getattr(first, kind))))
+            kind: tuple(
+                partial(self._in_each_block, kind, i) for i in range(len(getattr(first, kind)))
+            )
             for kind in ("sharper", "conditions")
         }
         if isinstance(first, ExternalRegret | InternalRegret | SwapRegret | BanditRegret):
@@ -171,24 +178,24 @@ class Doubling(Strategy[Seen]):
         derived.update(sampled=first.sampled, game=first.game, actions=first.actions)
         return _Blockwise(self.bound, doubling=self, **derived)
 
-    def _promise(self, k: int) -> Guarantee[Seen]:
-        promise = getattr(self.block(k), "guarantee", None)
-        if not isinstance(promise, Guarantee):
+    def _guarantee_of(self, k: int) -> Guarantee[Seen]:
+        guarantee = getattr(self.block(k), "guarantee", None)
+        if not isinstance(guarantee, Guarantee):
             raise InputError(f"block {k} declares no guarantee; give `check` one of your own")
-        return promise
+        return guarantee
 
     def bound(self, n: int, setting: Setting) -> float:
         """Σ_k n_k b_k(n_k)/n."""
         total = 0.0
         for k, span in enumerate(self.spans(n)):
             own = _with_horizon(setting, self._length(k))
-            total += len(span) * self._promise(k).bound(len(span), own)
+            total += len(span) * self._guarantee_of(k).bound(len(span), own)
         return total / n
 
     def _pieces(self, history: History) -> Iterator[tuple[Guarantee[Seen], History, Integers]]:
-        """Each block's promise and play, and the stages of `history` in it, counted from its start.
+        """Each block's guarantee and history, and the stages judged in it, counted from its start.
 
-        The block is judged at those stages and then at its last one.
+        The block's history is also judged at its last stage, which later blocks build on.
         """
         for k, span in enumerate(self.spans(len(history))):
             names = ("mixes", "actions", "payoffs", "outcomes", "signals", "types")
@@ -198,15 +205,15 @@ class Doubling(Strategy[Seen]):
             stages = history.stages - span.start
             stages = stages[(stages > 0) & (stages <= len(span))]
             vars(piece)["stages"] = np.union1d(stages, [len(span)])
-            yield self._promise(k), piece, stages
+            yield self._guarantee_of(k), piece, stages
 
-    def _each(self, kind: str, index: int, history: History) -> Inequality:
+    def _in_each_block(self, kind: str, index: int, history: History) -> Inequality:
+        """Entry `index` of each block's `kind` of inequality, joined over the whole history."""
         parts = []
-        for promise, piece, stages in self._pieces(history):
-            own = getattr(promise, kind)
-            found = (
-                own[index](piece) if index < len(own) else Inequality("", piece.stages, NEVER, 0)
-            )
+        for guarantee, piece, stages in self._pieces(history):
+            own = getattr(guarantee, kind)
+            vacuous = Inequality("", piece.stages, NEVER, 0)  # For a block that has fewer.
+            found = own[index](piece) if index < len(own) else vacuous
             sides = np.broadcast_arrays(found.left, found.right, found.rounding)
             parts.append((found.name, *(side[: len(stages)] for side in sides)))
         names, *columns = zip(*parts, strict=True)
@@ -214,7 +221,7 @@ class Doubling(Strategy[Seen]):
 
 
 def _with_horizon(setting: Setting, horizon: int | None) -> Setting:
-    """`replace` without the validation, since a bound is read at every stage."""
+    """`replace(setting, horizon=horizon)` without validation: a bound is read at every stage."""
     own = object.__new__(Setting)
     vars(own).update(vars(setting), horizon=horizon)
     return own
@@ -227,29 +234,29 @@ class _Blockwise(Guarantee[Seen]):
     doubling: Doubling[Seen]
 
     def __post_init__(self) -> None:
-        vars(self).update(name=f"{self.doubling._promise(0).name}, block by block")
+        vars(self).update(name=f"{self.doubling._guarantee_of(0).name}, block by block")
 
     @property
     def feedback(self) -> Feedback[Seen]:
-        return self.doubling._promise(0).feedback
+        return self.doubling._guarantee_of(0).feedback
 
     @property
     def in_expectation(self) -> bool:
-        return self.doubling._promise(0).in_expectation
+        return self.doubling._guarantee_of(0).in_expectation
 
     def measure(self, history: History) -> Array:
-        return self._mean("measure", history)
+        return self._weighted_mean("measure", history)
 
     def floor(self, history: History) -> Array:
-        return self._mean("floor", history)
+        return self._weighted_mean("floor", history)
 
     def rounding(self, history: History) -> Array:
-        return self._mean("rounding", history)
+        return self._weighted_mean("rounding", history)
 
-    def _mean(self, method: str, history: History) -> Array:
+    def _weighted_mean(self, method: str, history: History) -> Array:
         past, totals = 0, []
-        for promise, piece, stages in self.doubling._pieces(history):
-            sums = past + getattr(promise, method)(piece) * piece.stages
+        for guarantee, piece, stages in self.doubling._pieces(history):
+            sums = past + getattr(guarantee, method)(piece) * piece.stages
             totals.append(sums[: len(stages)])
             past = sums[-1]
         means: Array = np.concatenate(totals) / history.stages

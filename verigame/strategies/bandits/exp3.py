@@ -13,28 +13,28 @@ from verigame.guarantees.regret import BanditRegret
 from verigame.learners.feedback import Reward
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
-from verigame.numerics import Array, Real, log, sqrt, with_uniform
-from verigame.strategies.regret.hedge import ExponentialWeights, exponential_weights
+from verigame.numerics import Array, Real, log, softmax, sqrt, with_uniform
 
 
 @compiled
 @dataclass(frozen=True)
-class ImportanceWeighting:
-    """Feeds `weights` the estimate (reward − baseline)/x_i on the action played, 0 elsewhere."""
+class Exp3State:
+    """`gains` sums the estimates (reward − baseline)/x_i, each made for the action i played."""
 
-    weights: ExponentialWeights
-    estimate: Array
+    gains: Array
     x: Array
+    stage: Array
+    rate: Real
     baseline: Real
-    exploration: Real
+    gamma: Real
 
     def mix(self) -> Array:
-        return with_uniform(self.weights.mix(), self.exploration, self.x)
+        rate = self.rate if self.gamma else self.rate / sqrt(self.stage[0])
+        return with_uniform(softmax(self.gains, rate, self.x), self.gamma, self.x)
 
     def observe(self, action: int, reward: Real) -> None:
-        self.estimate[action] = (reward - self.baseline) / self.x[action]
-        self.weights.observe(action, self.estimate)
-        self.estimate[action] = 0
+        self.gains[action] += (reward - self.baseline) / self.x[action]
+        self.stage[0] += 1
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,11 @@ class Exp3(Strategy[Reward]):
     expected regret is at most 2Δ√(I ln I/n) (Bubeck and Cesa-Bianchi, 2012, Theorem 3.1).
     With `gamma` it estimates gains, with rate γ/I, and explores uniformly with probability γ;
     the bound is Δ((e − 1)γ + I ln I/(γn)) (Auer, Cesa-Bianchi, Freund and Schapire, 2002).
+
+    >>> learner = Exp3().start(vg.Setting(actions=2))
+    >>> learner.observe(0, 0.0)
+    >>> learner.mix().round(2)
+    array([0.3, 0.7])
     """
 
     gamma: float | None = None
@@ -54,17 +59,16 @@ class Exp3(Strategy[Reward]):
         if self.gamma is not None and self.gamma > 1:
             raise InputError(f"gamma is {self.gamma}; give a probability, at most 1")
 
-    def state(self, setting: Setting) -> ImportanceWeighting:
+    def state(self, setting: Setting) -> Exp3State:
         low, high = map(setting.number, setting.payoff_range)
         size, gamma = setting.number(setting.actions), setting.number(self.gamma or 0)
         rate = gamma / size if gamma else sqrt(log(size) / size)
-        weights = exponential_weights(setting, rate / setting.span, decreasing=not gamma)
-        estimate, x = setting.zeros(2, setting.actions)
-        return ImportanceWeighting(weights, estimate, x, low if gamma else high, gamma)
+        (gains, x), stage = setting.zeros(2, setting.actions), setting.zeros(1) + 1
+        return Exp3State(gains, x, stage, rate / setting.span, low if gamma else high, gamma)
 
     @property
     def guarantee(self) -> BanditRegret:
-        return BanditRegret(self._bound, conditions=(self._follows,))
+        return BanditRegret(self._bound, conditions=(self._follows_rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         complexity = setting.actions * math.log(setting.actions) / n
@@ -72,7 +76,7 @@ class Exp3(Strategy[Reward]):
             return 2 * setting.span * math.sqrt(complexity)
         return setting.span * ((math.e - 1) * self.gamma + complexity / self.gamma)
 
-    def _follows(self, history: History) -> Inequality:
+    def _follows_rule(self, history: History) -> Inequality:
         t, setting = history.stages, history.setting
         size, (low, high) = setting.actions, setting.payoff_range
         drawn = history.scored(sampled=True)

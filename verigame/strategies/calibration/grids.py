@@ -9,6 +9,7 @@ import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, require_positive, whole
+from verigame.guarantees.deviations import GraphCalibration
 from verigame.guarantees.guarantee import Guarantee
 from verigame.guarantees.history import History
 from verigame.guarantees.regret import Calibration
@@ -23,7 +24,7 @@ from verigame.model.numbers import Entries, Floats
 from verigame.model.triangulation import MAX_SITES
 from verigame.numerics import Array
 from verigame.strategies.calibration.forecasting import Forecasting, OnGrid
-from verigame.strategies.regret.graph_matching import Graph, GraphCalibration, GraphRegretMatching
+from verigame.strategies.regret.graph_matching import Graph, GraphRegretMatching
 from verigame.strategies.regret.internal_matching import InternalRegretMatching
 
 

@@ -1,7 +1,7 @@
 """Regret matching with a prediction or a discount, as used to solve large games."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real as Number
 
 import numpy as np
@@ -13,6 +13,7 @@ from verigame.guarantees.conditions import (
     blackwell_bound,
     delayed,
     opening,
+    past_regrets,
     proportional,
     pythagoras,
 )
@@ -21,27 +22,39 @@ from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import Payoffs
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
-from verigame.numerics import Array, Real, dot, normalise, positive
-from verigame.strategies.regret.matching import Matching, RegretMatching, RegretMatchingPlus
+from verigame.numerics import (
+    Array,
+    Real,
+    add_scaled,
+    dot,
+    normalise,
+    positive_part,
+    shifted,
+)
+from verigame.strategies.regret.matching import (
+    RegretMatching,
+    RegretMatchingPlus,
+    RegretMatchingState,
+)
+
+MAX_EXPONENT = 10
+"""The exponents of the discounts stay within this, so that no power of a stage overflows."""
 
 
 @compiled
 @dataclass(frozen=True)
-class Predicting:
+class PredictiveRegretMatchingState:
     """Plays as `inner` would if the `last` stage's regret came once more."""
 
-    inner: Matching
+    inner: RegretMatchingState
     last: Array
 
     def mix(self) -> Array:
-        for k in range(len(self.last)):
-            self.inner.x[k] = positive(self.inner.regrets[k] + self.last[k])
-        return normalise(self.inner.x)
+        predicted = add_scaled(shifted(self.last, 0, self.inner.x), self.inner.regrets, 1)
+        return normalise(positive_part(predicted, self.inner.x))
 
     def observe(self, action: int, payoffs: Array) -> None:
-        earned = dot(self.inner.x, payoffs)
-        for k in range(len(self.last)):
-            self.last[k] = payoffs[k] - earned
+        shifted(payoffs, -dot(self.inner.x, payoffs), self.last)
         self.inner.observe(action, payoffs)
 
 
@@ -51,43 +64,46 @@ class PredictiveRegretMatching(Strategy[Payoffs]):
 
     Q is the cumulative regret, kept non-negative if `plus`. Since ‖·⁺‖² is convex and smooth, on
     every path ‖r̄_n⁺‖² ≤ Σ‖r_m − r_{m−1}‖²/n² ≤ 4(I − 1)Δ²/n, with r_0 = 0.
+
+    >>> round(PredictiveRegretMatching().guarantee.bound(100, vg.Setting(actions=5)), 3)
+    0.4
     """
 
     plus: bool = True
 
-    def state(self, setting: Setting) -> Predicting:
+    def state(self, setting: Setting) -> PredictiveRegretMatchingState:
         inner = RegretMatchingPlus() if self.plus else RegretMatching()
-        return Predicting(inner.state(setting), setting.zeros(setting.actions))
+        return PredictiveRegretMatchingState(inner.state(setting), setting.zeros(setting.actions))
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(_twice, sharper=(_surprises,), conditions=(self._predicts,))
+        return ExternalRegret(
+            _predictive_bound, sharper=(_prediction_errors,), conditions=(self._follows_rule,)
+        )
 
-    def _predicts(self, history: History) -> Inequality:
-        last = delayed(history.instant_regrets)
-        sums = np.cumsum(last, axis=0)
-        queue = sums - np.minimum.accumulate(sums) if self.plus else sums
-        weights = np.maximum(history.at(queue + last) / (2 * history.stages[:, None]), 0)
+    def _follows_rule(self, history: History) -> Inequality:
+        predicted = past_regrets(history, self.plus) + delayed(history.instant_regrets)
+        weights = np.maximum(history.at(predicted) / (2 * history.stages[:, None]), 0)
         return proportional(history, "Blackwell's condition ⟨(Q + last r)⁺, next r⟩ ≤ 0", weights)
 
 
-def _twice(n: int, setting: Setting) -> float:
+def _predictive_bound(n: int, setting: Setting) -> float:
     return 2 * blackwell_bound(n, setting)
 
 
-def _surprises(history: History) -> Inequality:
+def _prediction_errors(history: History) -> Inequality:
     regrets = history.instant_regrets
     errors = ((regrets - delayed(regrets)) ** 2).sum(axis=1)
     found = pythagoras(history, history.mean(regrets), errors)
-    return Inequality("‖r̄⁺‖² ≤ Σ‖r − last r‖²/n²", found.left, found.right, found.rounding)
+    return replace(found, name="‖r̄⁺‖² ≤ Σ‖r − last r‖²/n²")
 
 
 @compiled
 @dataclass(frozen=True)
-class Discounting:
+class DiscountedRegretMatchingState:
     """Shrinks the regrets of `inner` after each stage."""
 
-    inner: Matching
+    inner: RegretMatchingState
     stage: Array
     alpha: Real
     beta: Real
@@ -108,28 +124,36 @@ class Discounting:
 class DiscountedRegretMatching(Strategy[Payoffs]):
     """Regret matching with discounts (Brown and Sandholm, 2019).
 
-    After stage t, positive regrets shrink by t^α/(t^α + 1) and negative ones by t^β/(t^β + 1).
-    The positive part stays below Δ√((I − 1)t), and loses the share 1/(t^α + 1). So on every path
-    the undiscounted external regret is at most Δ√(I − 1)(√n + Σ_{t<n} √t/(t^α + 1))/n.
+    After stage t, positive regrets shrink by t^α/(t^α + 1) and negative ones by t^β/(t^β + 1),
+    where α is `alpha` and β is `beta`. The positive part stays below Δ√((I − 1)t), and loses the
+    share 1/(t^α + 1). So on every path the undiscounted external regret is at most
+    Δ√(I − 1)(√n + Σ_{t<n} √t/(t^α + 1))/n.
     The paper's third exponent, γ = 2, is `self_play(..., weighting=2)`.
+
+    >>> round(DiscountedRegretMatching().guarantee.bound(100, vg.Setting(actions=5)), 3)
+    0.302
     """
 
     alpha: float = 1.5
     beta: float = 0
 
     def __post_init__(self) -> None:
-        for name, least in ("alpha", 0.5), ("beta", -10):
+        for name, least in ("alpha", 0.5), ("beta", -MAX_EXPONENT):
             value = getattr(self, name)
-            if not (isinstance(value, Number) and least < float(value) <= 10):
-                raise InputError(f"{name} is {value!r}; give a number above {least}, at most 10")
+            if not (isinstance(value, Number) and least < float(value) <= MAX_EXPONENT):
+                raise InputError(
+                    f"{name} is {value!r}; give a number above {least}, at most {MAX_EXPONENT}"
+                )
 
-    def state(self, setting: Setting) -> Discounting:
+    def state(self, setting: Setting) -> DiscountedRegretMatchingState:
         alpha, beta = setting.number(self.alpha), setting.number(self.beta)
-        return Discounting(RegretMatching().state(setting), setting.zeros(1), alpha, beta)
+        return DiscountedRegretMatchingState(
+            RegretMatching().state(setting), setting.zeros(1), alpha, beta
+        )
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(self._bound, conditions=(self._discounts,))
+        return ExternalRegret(self._bound, conditions=(self._follows_rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         # The sum's first term is 1/2, and the others lie below the integral of t^(1/2 − α).
@@ -137,7 +161,7 @@ class DiscountedRegretMatching(Strategy[Payoffs]):
         lost = 0.5 + (math.expm1(power * math.log(n)) / power if power else math.log(n))
         return blackwell_bound(n, setting) * (1 + lost / math.sqrt(n))
 
-    def _discounts(self, history: History) -> Inequality:
+    def _follows_rule(self, history: History) -> Inequality:
         number, regrets = history.setting.number, history.instant_regrets
         kept = history.setting.zeros(*regrets.shape)
         for t in range(1, min(len(history), OPENING)):

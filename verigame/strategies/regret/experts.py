@@ -10,52 +10,31 @@ import numpy as np
 from verigame.compiler.kernels import EAGER, Kernel
 from verigame.compiler.references import borrow
 from verigame.errors import InputError, LimitError, require_positive
-from verigame.guarantees.guarantee import Guarantee
-from verigame.guarantees.history import History
+from verigame.guarantees.mixability import MixableRegret, mix_payoff
 from verigame.learners.feedback import Payoffs
 from verigame.learners.protocols import State
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Entries, Floats, Rationals, place
-from verigame.numerics import Array
-from verigame.strategies.regret.hedge import ExponentialWeights, Hedge, exponential_weights
-from verigame.strategies.regret.reductions import adviser, inner_bound
+from verigame.numerics import shifted
+from verigame.strategies.regret.hedge import Hedge, HedgeState, start_hedge
+from verigame.strategies.regret.reductions import inner_bound, start_inner
 
 MAX_EXPONENT = 600
 """Past this, one stage could bring back an expert whose weight has rounded to 0."""
-
-
-def mix_payoff(mixes: Array, payoffs: Array, rate: float) -> Array:
-    """(1/η) ln Σ_i x_i exp(η U_i) for each row, which is at least ⟨x, U⟩."""
-    with np.errstate(divide="ignore"):
-        logits = np.log(mixes.astype(float)) + rate * payoffs.astype(float)
-    return np.asarray(np.logaddexp.reduce(logits, axis=1) / rate)
-
-
-@dataclass(frozen=True)
-class MixableRegret(Guarantee[Payoffs]):
-    """max_k (1/n) Σ (U_k − (1/η) ln⟨x, exp(ηU)⟩) ≤ bound, with η = `rate`.
-
-    When U is minus an η-mixable loss, some forecast earns the second term.
-    """
-
-    rate: float = field(kw_only=True)
-    name = "mixable regret"
-
-    def measure(self, history: History) -> Array:
-        gains = (history.payoffs - history.payoffs[:, :1]).astype(float)
-        regrets = gains - mix_payoff(history.weights, gains, self.rate)[:, None]
-        return np.asarray(history.mean(regrets).max(axis=1))
-
-    def rounding(self, history: History) -> Array:
-        return super().rounding(history) + 8 * history.setting.actions * 2.0**-52 / self.rate
+_ENTRIES_PER_CALL = 2**20
+"""`aggregate` plays in calls of this size, so that Ctrl-C gets through between them."""
 
 
 @dataclass(frozen=True)
 class Aggregating(Strategy[Payoffs]):
-    """Vovk's weights x ∝ exp(η Σ U), in the payoffs' own units. For η = 1 they are Bayes's.
+    """Vovk's aggregating algorithm: play x ∝ exp(η Σ U), where η is `rate`.
 
-    The mix payoffs telescope, so on every path the mixable regret is at most ln I/(ηn).
+    The payoffs are not rescaled, so for log-likelihoods and η = 1 these are Bayes's weights. The
+    mix payoffs telescope, so on every path the mixable regret is at most ln I/(ηn).
+
+    >>> round(Aggregating(rate=2).guarantee.bound(100, vg.Setting(actions=2)), 3)
+    0.003
     """
 
     rate: float = 1
@@ -63,13 +42,13 @@ class Aggregating(Strategy[Payoffs]):
     def __post_init__(self) -> None:
         require_positive(rate=self.rate or 0)
 
-    def state(self, setting: Setting) -> ExponentialWeights:
+    def state(self, setting: Setting) -> HedgeState:
         if not setting.exact and self.rate * setting.span > MAX_EXPONENT:
             raise LimitError(
                 f"rate x the range of the payoffs is {self.rate * setting.span:g} and the limit is "
                 f"{MAX_EXPONENT}; lower the rate, or rescale the payoffs"
             )
-        return exponential_weights(setting, setting.number(self.rate), decreasing=False)
+        return start_hedge(setting, setting.number(self.rate), decreasing=False)
 
     @property
     def guarantee(self) -> MixableRegret:
@@ -85,10 +64,14 @@ def _average(weights: Floats, advice: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Loss:
-    """`function(forecasts, outcomes)`, on arrays with entries in [0, 1], convex in the forecast.
+    """A loss called `name`: `function(forecasts, outcomes)`, on arrays with entries in [0, 1].
 
-    With `mixability` η, `merge(weights, advice)` must give each stage a forecast whose loss is at
-    most −(1/η) ln Σ w_i exp(−η loss_i), whatever the outcome. The default is the weighted mean.
+    It must be convex in the forecast. With `mixability` η, `merge(weights, advice)` must give each
+    stage a forecast whose loss is at most −(1/η) ln Σ w_i exp(−η loss_i), whatever the outcome.
+    The default is the weighted mean.
+
+    >>> aggregate([[0, 1]], [1], Loss("quartic", lambda p, s: (p - s) ** 4)).loss
+    0.0625
     """
 
     name: str
@@ -123,28 +106,27 @@ class Aggregate:
     bound: float
 
 
-def _weigh(learner: State[Any], payoffs: Floats, weights: Floats) -> None:
+def _record_mixes(learner: State[Any], payoffs: Floats, weights: Floats) -> None:
     learner = borrow(learner)
     for n in range(len(payoffs)):
-        x = learner.mix()
-        for k in range(len(x)):
-            weights[n, k] = x[k]
+        shifted(learner.mix(), 0, weights[n])
         learner.observe(0, payoffs[n])
 
 
 def aggregate(
     advice: Entries, outcomes: Entries, loss: Loss, strategy: Strategy[Payoffs] | None = None
 ) -> Aggregate:
-    """Merge `advice[n][i]`, the forecast of expert i at stage n, using only earlier outcomes.
+    """Merge `advice[n][i]`, the forecast of expert i at stage n, using only earlier `outcomes`.
 
-    A mixable loss gets `Aggregating`, and a regret of at most ln I/(ηn). Otherwise the forecast is
+    A mixable `loss` gets `Aggregating`, and a regret of at most ln I/(ηn). Else the forecast is
     the mean of the advice under the weights of `strategy`, by default Hedge, and by convexity
     keeps its bound (Theorem 4.3). The range of the losses is 1, or their spread if that is more.
+
+    >>> aggregate([[0.2, 0.9]] * 3, [1, 1, 0], SQUARE_LOSS).forecasts.round(2)
+    array([0.53, 0.71, 0.83])
     """
-    table, truth = (
-        Rationals(advice, "advice", [2]).floats,
-        Rationals(outcomes, "outcomes", [1]).floats,
-    )
+    table = Rationals(advice, "advice", [2]).floats
+    truth = Rationals(outcomes, "outcomes", [1]).floats
     if len(table) != len(truth):
         raise InputError(
             f"advice has {len(table)} rows; give one for each of {len(truth)} outcomes"
@@ -167,9 +149,10 @@ def aggregate(
         bound = vovk.guarantee.bound
     else:
         strategy, merge = strategy or Hedge(), _average
-        learner, bound = adviser(strategy, setting, experts), inner_bound(strategy)
-    weights, step = np.empty(table.shape), max(2**20 // experts, 1)
-    kernel = Kernel(_weigh, learner, eager=losses.size >= EAGER)
+        learner = start_inner(strategy, setting, experts)
+        bound = inner_bound(strategy, lambda actions: actions)
+    weights, step = np.empty(table.shape), max(_ENTRIES_PER_CALL // experts, 1)
+    kernel = Kernel(_record_mixes, learner, eager=losses.size >= EAGER)
     for n in range(0, stages, step):
         kernel.call(-losses[n : n + step], weights[n : n + step])
     forecasts = merge(weights, table)

@@ -1,65 +1,31 @@
 """Internal regret along the edges of a graph (Lemma 5.10), at a cost that follows the edges."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, whole
 from verigame.guarantees.conditions import balance, pythagoras
-from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.deviations import GraphRegret
 from verigame.guarantees.history import History, Inequality
-from verigame.guarantees.regret import Seen
-from verigame.learners.feedback import Outcome, Payoffs
+from verigame.learners.feedback import Payoffs
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
+from verigame.model.graphs import Graph as Graph  # `verigame.strategies` exports it from here.
 from verigame.model.numbers import Integers
-from verigame.numerics import Array, normalise
-
-HUGE = 2**60
-"""An unnormalised law is rescaled before an entry passes this."""
-
-
-@dataclass(frozen=True, init=False, repr=False)
-class Graph:
-    """Directed edges (l, k) among the sites 0, …, `size` − 1. List both ways for a two-way edge."""
-
-    size: int
-    edges: tuple[tuple[int, int], ...]
-
-    def __init__(self, size: int, edges: Iterable[Iterable[int]]) -> None:
-        size, pairs = whole(size, "size"), set()
-        for edge in edges:
-            ends = tuple(edge) if isinstance(edge, Iterable) else ()
-            if len(ends) != 2 or max(whole(end, "an edge's end", 0) for end in ends) >= size:
-                raise InputError(f"an edge is {edge!r}; give two sites from 0 to {size - 1}")
-            if ends[0] != ends[1]:
-                pairs.add((int(ends[0]), int(ends[1])))
-        vars(self).update(size=size, edges=tuple(sorted(pairs)))
-
-    @cached_property
-    def ends(self) -> Integers:
-        """Two rows: the source and the target of each edge."""
-        return np.array(self.edges, np.int64).reshape(-1, 2).T.copy()
-
-    @cached_property
-    def degree(self) -> int:
-        """V, the most edges that leave one site."""
-        return int(np.bincount(self.ends[0], minlength=1).max())
-
-    def __repr__(self) -> str:
-        return f"Graph({self.size} sites, {len(self.edges)} edges)"
+from verigame.numerics import Array, like
+from verigame.numerics.invariant_laws import banded_law
 
 
 @compiled
 @dataclass(frozen=True)
-class GraphMatching:
-    """One cumulative regret an edge. The edges that leave l are `starts[l]` to `starts[l + 1]`.
+class GraphRegretMatchingState:
+    """One cumulative regret for each edge. Those that leave l are `starts[l]` to `starts[l + 1]`.
 
-    The law of any closed class of the positive edges is invariant. So a stage walks from the last
-    support to such a class, and touches no other site.
+    Take the edges of positive regret as a Markov chain. The invariant law of any of its closed
+    classes will do, so a stage searches from the last class to a new one and touches no other site.
+    The class is `support[:size[0]]`. `rank`, `walk`, `band` and `law` are work space.
     """
 
     starts: Integers
@@ -76,22 +42,23 @@ class GraphMatching:
 
     def mix(self) -> Array:
         for i in range(self.size[0]):
-            self.x[self.support[i]] -= self.x[self.support[i]]
-        size = self.size[0] = self.close()
+            self.x[self.support[i]] = like(self.x[0], 0)
+        size = self.size[0] = self.find_closed_class()
         if size == 1:
             self.x[self.support[0]] += 1
         else:
-            law = banded_law(self.band, self.fill(size), self.law[:size])
+            law = banded_law(self.band, self.copy_rates(size), self.law[:size])
             for i in range(size):
                 self.x[self.support[i]] = law[i]
         for i in range(size):
             self.rank[self.support[i]] = -1
         return self.x
 
-    def close(self) -> int:
-        """Put in `support`, in order, the first component that Tarjan's search completes.
+    def find_closed_class(self) -> int:
+        """Put in `support`, sorted, the first component that Tarjan's search completes.
 
-        Nothing leaves that component. `rank` then gives the places in `support`.
+        No edge of positive regret leaves that component. Returns its size. `rank` then gives each
+        site's place in `support`, and −1 for the other sites.
         """
         sites, cursor, low, parent = self.walk[0], self.walk[1], self.walk[2], self.walk[3]
         count, at, site = 0, 0, self.support[0]
@@ -124,12 +91,12 @@ class GraphMatching:
             site += 1
         return count - at
 
-    def fill(self, size: int) -> int:
+    def copy_rates(self, size: int) -> int:
         """Copy the positive regrets within `support` to `band`, and return their width."""
         middle, width = self.band.shape[1] // 2, 0
         for i in range(size):
             for d in range(max(-i, -middle), min(size - i, middle + 1)):
-                self.band[i, middle + d] = self.x[0]  # Zero, in this arithmetic.
+                self.band[i, middle + d] = like(self.x[0], 0)
             for edge in range(self.starts[self.support[i]], self.starts[self.support[i] + 1]):
                 if self.regrets[edge] > 0:
                     d = self.rank[self.targets[edge]] - i
@@ -145,62 +112,6 @@ class GraphMatching:
                 self.regrets[edge] += weight * (payoffs[self.targets[edge]] - payoffs[site])
 
 
-def banded_law(band: Array, width: int, x: Array) -> Array:
-    """`invariant_law` for the rates A[i, i + d] = band[i, middle + d], |d| ≤ `width`.
-
-    Elimination fills in nothing outside the band, so it takes len(x)·width² steps.
-    """
-    middle, last = band.shape[1] // 2, len(x) - 1
-    for k in range(len(x) - 1):
-        reach = min(width, len(x) - 1 - k)
-        outflow = band[k, middle + 1]
-        for d in range(2, reach + 1):
-            outflow += band[k, middle + d]
-        if outflow == 0:
-            last = k
-            break
-        band[k, middle] = outflow
-        for d in range(1, reach + 1 if k + 2 < len(x) else 0):
-            share = band[k, middle + d] / outflow
-            for c in range(1, reach + 1):
-                band[k + c, middle + d - c] += band[k + c, middle - c] * share
-    for k in range(len(x)):
-        x[k] = band[0, middle] - band[0, middle] + int(k == last)
-    for k in range(last - 1, -1, -1):
-        for c in range(1, min(width, last - k) + 1):
-            x[k] += x[k + c] * band[k + c, middle - c]
-        if x[k] > HUGE * band[k, middle]:
-            for i in range(last, k, -1):
-                x[i] *= band[k, middle] / x[k]
-            x[k] /= x[k]
-        else:
-            x[k] /= band[k, middle]
-    return normalise(x)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _AlongEdges(Guarantee[Seen]):
-    graph: Graph
-
-    def measure(self, history: History) -> Array:
-        regret: Array = history.regrets()[:, *self.graph.ends].max(axis=1, initial=0)
-        return regret
-
-
-@dataclass(frozen=True)
-class GraphRegret(_AlongEdges[Payoffs]):
-    """max over the edges (l, k) of ((1/n) Σ x_l (U_k − U_l))⁺ ≤ bound."""
-
-    name = "internal regret along the edges"
-
-
-@dataclass(frozen=True)
-class GraphCalibration(_AlongEdges[Outcome]):
-    """`Calibration`, where k is only a neighbour of l (Definition 5.9)."""
-
-    name = "calibration regret along the edges"
-
-
 @dataclass(frozen=True)
 class GraphRegretMatching(Strategy[Payoffs]):
     """Play an invariant law of the positive regrets R̄′ along the edges of `graph` (Lemma 5.10).
@@ -208,6 +119,9 @@ class GraphRegretMatching(Strategy[Payoffs]):
     On every path ‖R̄′⁺‖² ≤ Σ‖R′_m‖²/n² ≤ VΔ²/n, where V is the degree and Δ bounds the change of
     payoff along an edge. With `sampled`, the bound holds in mean square. Play begins at `first`.
     A stage is quickest when edges join sites of near numbers.
+
+    >>> round(GraphRegretMatching(Graph(2, [(0, 1)])).guarantee.bound(100, vg.Setting(actions=2)), 3)
+    0.1
     """
 
     graph: Graph
@@ -220,12 +134,12 @@ class GraphRegretMatching(Strategy[Payoffs]):
         if whole(self.first, "first", 0) >= self.graph.size:
             raise InputError(f"first is {self.first}; give a site below {self.graph.size}")
 
-    def state(self, setting: Setting) -> GraphMatching:
+    def state(self, setting: Setting) -> GraphRegretMatchingState:
         size, (sources, targets) = self.graph.size, self.graph.ends
         if setting.actions != size:
             raise InputError(f"the graph has {size} sites; give it {size} actions")
         width = int(abs(sources - targets).max(initial=0))
-        return GraphMatching(
+        return GraphRegretMatchingState(
             starts=np.searchsorted(sources, np.arange(size + 1)),
             targets=targets.copy(),
             regrets=setting.zeros(len(targets)),

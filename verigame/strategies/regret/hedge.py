@@ -7,7 +7,7 @@ import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.errors import require_positive
-from verigame.guarantees.conditions import follows_softmax
+from verigame.guarantees.conditions import follows_softmax, past_gains
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import Payoffs
@@ -18,8 +18,8 @@ from verigame.numerics import Array, Real, add_shifted, log, softmax, sqrt
 
 @compiled
 @dataclass(frozen=True)
-class ExponentialWeights:
-    """Cumulative payoffs, less those of action 0. The rate is `rate`, over √t if `decreasing`."""
+class HedgeState:
+    """`gains` sums the payoffs, less action 0's. The rate is `rate`, over √t if `decreasing`."""
 
     gains: Array
     x: Array
@@ -36,18 +36,23 @@ class ExponentialWeights:
         self.stage[0] += 1
 
 
-def exponential_weights(setting: Setting, rate: Real, decreasing: bool) -> ExponentialWeights:
+def start_hedge(setting: Setting, rate: Real, decreasing: bool) -> HedgeState:
     gains, x = setting.zeros(2, setting.actions)
-    return ExponentialWeights(gains, x, setting.zeros(1) + 1, rate, decreasing)
+    return HedgeState(gains, x, setting.zeros(1) + 1, rate, decreasing)
 
 
 @dataclass(frozen=True)
 class Hedge(Strategy[Payoffs]):
     """At stage t play x ∝ exp(η_t Σ_{m<t} U_m / Δ), where Δ is the range of the payoffs.
 
-    η_t is the constant `rate`, or by default √(c ln I / t). On every path the external regret is
+    η_t is the constant `rate`, or by default √(`c` ln I / t). On every path the external regret is
     at most Δ(ln I/(n η_n) + Σ η_t/(8n)), which is below Δ√(ln I/n) for c = 4 (Theorem 4.3).
     Hedge never uses its own action, so `sampled` changes only how it is scored.
+
+    >>> learner = Hedge(rate=np.log(3)).start(vg.Setting(actions=2))
+    >>> learner.observe(0, [0.0, 1.0])
+    >>> learner.mix().round(2)
+    array([0.25, 0.75])
     """
 
     rate: float | None = None
@@ -57,16 +62,16 @@ class Hedge(Strategy[Payoffs]):
     def __post_init__(self) -> None:
         require_positive(rate=self.rate, c=self.c)
 
-    def state(self, setting: Setting) -> ExponentialWeights:
+    def state(self, setting: Setting) -> HedgeState:
         if self.rate is None:
             rate = sqrt(setting.number(self.c) * log(setting.number(setting.actions)))
         else:
             rate = setting.number(self.rate)
-        return exponential_weights(setting, rate / setting.span, self.rate is None)
+        return start_hedge(setting, rate / setting.span, self.rate is None)
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(self._bound, sampled=self.sampled, conditions=(self._follows,))
+        return ExternalRegret(self._bound, sampled=self.sampled, conditions=(self._follows_rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         entropy = math.log(setting.actions)
@@ -76,8 +81,7 @@ class Hedge(Strategy[Payoffs]):
         rates = math.sqrt(self.c * entropy) * (2 * math.sqrt(n) - 1)
         return setting.span * (math.sqrt(entropy / (self.c * n)) + rates / (8 * n))
 
-    def _follows(self, history: History) -> Inequality:
-        t, setting = history.stages, history.setting
-        rates = np.sqrt(self.c * math.log(setting.actions) / t) if self.rate is None else self.rate
-        gains = history.mean(history.payoffs - history.payoffs[:, :1], before=True)
-        return follows_softmax(history, gains, t * rates / setting.span, history.rounding)
+    def _follows_rule(self, history: History) -> Inequality:
+        t, size, span = history.stages, history.setting.actions, history.setting.span
+        rates = np.sqrt(self.c * math.log(size) / t) if self.rate is None else self.rate
+        return follows_softmax(history, past_gains(history), t * rates / span, history.rounding)

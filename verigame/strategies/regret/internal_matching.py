@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
-from verigame.guarantees.conditions import balance, blackwell_bound, pythagoras
+from verigame.guarantees.conditions import balance, blackwell_bound, pythagoras, relative_payoffs
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.regret import InternalRegret
 from verigame.learners.feedback import Payoffs
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
-from verigame.numerics import Array, normalise, positive
+from verigame.numerics import Array, fill, normalise, positive
 from verigame.numerics.invariant_laws import invariant_law
 
 
 @compiled
 @dataclass(frozen=True)
-class InternalMatching:
-    """The table of cumulative internal regrets."""
+class InternalRegretMatchingState:
+    """The cumulative internal `regrets`. Their positive parts are the `rates` of a Markov chain."""
 
     regrets: Array
     rates: Array
@@ -31,10 +31,7 @@ class InternalMatching:
             for k in range(len(self.x)):
                 self.rates[i, k] = positive(self.regrets[i, k])
                 moving |= self.rates[i, k] != 0
-        if moving:
-            return invariant_law(self.rates, self.x)
-        self.x[:] = self.rates[0, 0]
-        return normalise(self.x)
+        return invariant_law(self.rates, self.x) if moving else normalise(fill(self.x, 0))
 
     def observe(self, action: int, payoffs: Array) -> None:
         for i in range(len(self.x)):
@@ -51,14 +48,19 @@ class InternalRegretMatching(Strategy[Payoffs]):
     On every path ‖R̄_n⁺‖² ≤ Σ‖R_m‖²/n² ≤ (I − 1)Δ²/n, where R_m[i,k] = x_i (U_k − U_i) and Δ is
     the range of the payoffs. With `sampled`, x_i is 1 on the drawn action and 0 elsewhere, and the
     bound holds in mean square.
+
+    >>> learner = InternalRegretMatching().start(vg.Setting(actions=3))
+    >>> learner.observe(0, [0.0, 1.0, 0.8])
+    >>> learner.mix().round(2)
+    array([0., 1., 0.])
     """
 
     sampled: bool = False
 
-    def state(self, setting: Setting) -> InternalMatching:
+    def state(self, setting: Setting) -> InternalRegretMatchingState:
         size = setting.actions
         regrets, rates = setting.zeros(2, size, size)
-        return InternalMatching(regrets, rates, setting.zeros(size), bool(self.sampled))
+        return InternalRegretMatchingState(regrets, rates, setting.zeros(size), bool(self.sampled))
 
     @property
     def guarantee(self) -> InternalRegret:
@@ -71,7 +73,7 @@ class InternalRegretMatching(Strategy[Payoffs]):
 def _squared_regret(history: History) -> Inequality:
     # Σ_k (U_k − U_i)² = Σ_k c_k² + I c_i², where c is U less its mean.
     size = history.setting.actions
-    centred = history.payoffs - history.payoffs[:, :1]
+    centred = relative_payoffs(history)
     squares = (centred - centred.sum(axis=1, keepdims=True) / size) ** 2
     rows = squares.sum(axis=1, keepdims=True) + size * squares
     return pythagoras(history, history.regrets(), (history.weights**2 * rows).sum(axis=1))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
-from verigame.guarantees.conditions import blackwell_bound, proportional, pythagoras
+from verigame.guarantees.conditions import blackwell_bound, past_regrets, proportional, pythagoras
+from verigame.guarantees.guarantee import Condition
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import Payoffs
@@ -16,8 +17,8 @@ from verigame.numerics import Array, add_shifted, dot, normalise, positive_part
 
 @compiled
 @dataclass(frozen=True)
-class Matching:
-    """Cumulative regrets, kept non-negative if `plus`."""
+class RegretMatchingState:
+    """The cumulative `regrets`, kept non-negative if `plus`, and the last mix `x`."""
 
     regrets: Array
     x: Array
@@ -40,44 +41,51 @@ class RegretMatching(Strategy[Payoffs]):
 
     On every path ‖r̄_n⁺‖² ≤ Σ‖r_m‖²/n² ≤ (I − 1)Δ²/n, where r_m = U_m − ⟨x_m, U_m⟩ and Δ is the
     range of the payoffs. With `sampled`, r_m = U_m − U_m(i_m) and the bound holds in mean square.
+
+    >>> learner = RegretMatching().start(vg.Setting(actions=3))
+    >>> learner.observe(0, [0.0, 1.0, 0.8])
+    >>> learner.mix().round(2)
+    array([0.  , 0.67, 0.33])
     """
 
     sampled: bool = False
 
-    def state(self, setting: Setting) -> Matching:
-        return _start(setting, self.sampled, plus=False)
+    def state(self, setting: Setting) -> RegretMatchingState:
+        regrets, x = setting.zeros(2, setting.actions)
+        return RegretMatchingState(regrets, x, bool(self.sampled), plus=False)
 
     @property
     def guarantee(self) -> ExternalRegret:
-        sharper = () if self.sampled else (_squared_regret,)
-        return ExternalRegret(
-            blackwell_bound, sampled=self.sampled, sharper=sharper, conditions=(_matches,)
-        )
+        return _guarantee(self.sampled, _matches)
 
 
 @dataclass(frozen=True)
 class RegretMatchingPlus(Strategy[Payoffs]):
     """Play x ∝ Q, where Q_n = (Q_{n−1} + r_n)⁺ (Tammelin, 2014).
 
-    Q_n dominates the cumulative regret, and obeys the bounds of `RegretMatching`.
+    Q_n dominates the cumulative regret, and obeys the bounds of `RegretMatching`. With `sampled`,
+    the regret r_n is measured against the action drawn, as it is there.
+
+    >>> round(RegretMatchingPlus().guarantee.bound(100, vg.Setting(actions=5)), 3)
+    0.2
     """
 
     sampled: bool = False
 
-    def state(self, setting: Setting) -> Matching:
-        return _start(setting, self.sampled, plus=True)
+    def state(self, setting: Setting) -> RegretMatchingState:
+        regrets, x = setting.zeros(2, setting.actions)
+        return RegretMatchingState(regrets, x, bool(self.sampled), plus=True)
 
     @property
     def guarantee(self) -> ExternalRegret:
-        sharper = () if self.sampled else (_squared_regret,)
-        return ExternalRegret(
-            blackwell_bound, sampled=self.sampled, sharper=sharper, conditions=(_matches_clipped,)
-        )
+        return _guarantee(self.sampled, _matches_clipped)
 
 
-def _start(setting: Setting, sampled: bool, plus: bool) -> Matching:
-    size = setting.actions
-    return Matching(setting.zeros(size), setting.zeros(size), bool(sampled), plus)
+def _guarantee(sampled: bool, condition: Condition) -> ExternalRegret:
+    sharper = () if sampled else (_squared_regret,)
+    return ExternalRegret(
+        blackwell_bound, sampled=sampled, sharper=sharper, conditions=(condition,)
+    )
 
 
 def _squared_regret(history: History) -> Inequality:
@@ -91,9 +99,6 @@ def _matches(history: History) -> Inequality:
 
 
 def _matches_clipped(history: History) -> Inequality:
-    # Q is the cumulative regret less its running minimum, as for a queue.
-    sums = np.cumsum(history.instant_regrets, axis=0)
-    sums = np.concatenate([sums[:1] - sums[:1], sums[:-1]])
-    queue = history.at(sums - np.minimum.accumulate(sums))
+    queue = history.at(past_regrets(history, clipped=True))
     weights = queue / history.stages.astype(queue.dtype)[:, None]
     return proportional(history, "Blackwell's condition ⟨Q/n, next r⟩ ≤ 0", weights)

@@ -7,36 +7,35 @@ from functools import cache
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.guarantees.conditions import past_gains, plays
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import Payoffs
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
-from verigame.numerics import Array, normalise
-from verigame.strategies.regret.fictitious_play import past_gains
-from verigame.strategies.regret.hedge import ExponentialWeights, exponential_weights
+from verigame.numerics import Array, fill, largest, normalise
+from verigame.strategies.regret.hedge import HedgeState, start_hedge
 
 
 @compiled
 @dataclass(frozen=True)
-class Perturbing:
-    """With a the weights of `inner` over the largest, x_i = a_i ∫₀¹ Π_{k≠i} (1 − a_k u) du.
+class PerturbedLeaderState:
+    """Plays x_i = a_i ∫₀¹ Π_{k≠i} (1 − a_k u) du, where a is Hedge's mix over its largest entry.
 
     The integrand is a polynomial, so Gauss's rule with these `nodes` and `weights` is exact.
     """
 
-    inner: ExponentialWeights
+    inner: HedgeState
     nodes: Array
     weights: Array
     x: Array
 
     def mix(self) -> Array:
         law = self.inner.mix()
-        largest = law[0]
-        for k in range(len(law)):
-            largest, self.x[k] = max(largest, law[k]), 0
+        top = largest(law)
+        fill(self.x, 0)
         for q in range(len(self.nodes)):
-            u, product = self.nodes[q] / largest, self.weights[q]
+            u, product = self.nodes[q] / top, self.weights[q]
             for k in range(len(law)):
                 product *= 1 - law[k] * u
             for k in range(len(law)):
@@ -54,17 +53,22 @@ class PerturbedLeader(Strategy[Payoffs]):
     `mix` is the exact law of that choice, so the bound holds on every path. With h = Σ_{k=2}^I 1/k
     the noise costs h/η_n and a stage at most η_t/4; the rate η_t = √(2h/t) keeps the external
     regret below Δ√(2h/n) ≤ Δ√(2 ln I/n). Gumbel noise would give `Hedge`.
+
+    >>> learner = PerturbedLeader().start(vg.Setting(actions=2))
+    >>> learner.observe(0, [0.0, 1.0])
+    >>> learner.mix().round(2)
+    array([0.25, 0.75])
     """
 
-    def state(self, setting: Setting) -> Perturbing:
+    def state(self, setting: Setting) -> PerturbedLeaderState:
         rate = setting.number(_rate(setting.actions)) / setting.span
         nodes, weights = map(setting.array, _gauss((setting.actions + 1) // 2))
-        inner = exponential_weights(setting, rate, decreasing=True)
-        return Perturbing(inner, nodes, weights, setting.zeros(setting.actions))
+        inner = start_hedge(setting, rate, decreasing=True)
+        return PerturbedLeaderState(inner, nodes, weights, setting.zeros(setting.actions))
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(_bound, conditions=(_chooses,))
+        return ExternalRegret(_bound, conditions=(_follows_rule,))
 
 
 @cache
@@ -74,6 +78,7 @@ def _rate(actions: int) -> float:
 
 @cache
 def _gauss(count: int) -> tuple[Array, Array]:
+    """The nodes and the weights of the Gauss-Legendre rule on [0, 1]."""
     nodes, weights = np.polynomial.legendre.leggauss(count)
     return (nodes + 1) / 2, weights / 2
 
@@ -82,7 +87,7 @@ def _bound(n: int, setting: Setting) -> float:
     return setting.span * _rate(setting.actions) / math.sqrt(n)
 
 
-def _chooses(history: History) -> Inequality:
+def _follows_rule(history: History) -> Inequality:
     size, gains = history.setting.actions, past_gains(history)
     rates = _rate(size) * np.sqrt(history.stages) / history.setting.span
     odds = np.exp(rates[:, None] * (gains - gains.max(axis=1, keepdims=True)))
@@ -90,6 +95,5 @@ def _chooses(history: History) -> Inequality:
     for u, weight in zip(*_gauss(size), strict=True):
         below = 1 - odds * u  # The law of each perturbed score, at the level −ln u.
         law += weight * odds * below.prod(axis=1, keepdims=True) / below
-    gap = abs(history.at(history.mixes) - law).sum(axis=1)
     rounding = 8 * rates * history.rounding + 64 * size**2 * history.epsilon
-    return Inequality("‖x − the law of the perturbed leader‖₁ ≤ 0", gap, 0, rounding)
+    return plays(history, "the law of the perturbed leader", law, rounding)

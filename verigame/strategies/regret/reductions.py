@@ -1,5 +1,6 @@
 """From any learner without external regret to one without internal or swap regret (section 4.3)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -16,7 +17,7 @@ from verigame.learners.protocols import Maker, State
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy, state
 from verigame.model.numbers import Integers
-from verigame.numerics import Array, dot, draw
+from verigame.numerics import Array, dot, draw, like, scaled, shifted
 from verigame.numerics.invariant_laws import invariant_law
 from verigame.strategies.regret.hedge import Hedge
 from verigame.strategies.regret.matching import RegretMatching, RegretMatchingPlus
@@ -27,106 +28,104 @@ MAX_ACTIONS = 1000
 
 @compiled
 @dataclass(frozen=True)
-class _Drawing:
-    """Draws an action of its own for a learner that may look at it."""
+class _DrawsItsOwnAction:
+    """Wraps a learner that may read the action played, and draws one for it from its own mix."""
 
     inner: State[Payoffs]
     x: Array
     rng: np.random.Generator
 
     def mix(self) -> Array:
-        law = self.inner.mix()
-        for k in range(len(self.x)):
-            self.x[k] = law[k]
-        return self.x
+        return shifted(self.inner.mix(), 0, self.x)
 
     def observe(self, action: int, payoffs: Array) -> None:
         self.inner.observe(max(draw(self.x, self.rng.random()), 0), payoffs)
 
 
-def adviser(inner: Maker[Payoffs], setting: Setting, actions: int) -> State[Payoffs]:
+def start_inner(inner: Maker[Payoffs], setting: Setting, actions: int) -> State[Payoffs]:
     """A state of `inner` on `actions` actions, whose `observe` may be given any action."""
     if feedback_of(inner, PAYOFFS) != PAYOFFS:
         raise InputError(f"inner is {inner!r}; give a learner that sees every payoff")
     if setting.actions > MAX_ACTIONS:
         raise LimitError(f"there are {setting.actions} actions; the limit is {MAX_ACTIONS}")
     learner = state(inner, replace(setting, actions=actions, game=None))
-    # Shipped learners without `sampled` that promise external regret never read their action.
-    if type(inner).__module__.startswith("verigame.") and _pathwise(inner):
+    # Shipped learners without `sampled` that bound external regret never read their action.
+    if type(inner).__module__.startswith("verigame.") and _bounds_every_path(inner):
         return learner
-    return _Drawing(learner, setting.zeros(actions), setting.rng)
+    return _DrawsItsOwnAction(learner, setting.zeros(actions), setting.rng)
 
 
-def _pathwise(inner: object) -> bool:
+def _bounds_every_path(inner: object) -> bool:
     guarantee = getattr(inner, "guarantee", None)
     return isinstance(guarantee, ExternalRegret) and not guarantee.in_expectation
 
 
-def inner_bound(inner: Maker[Payoffs], actions: int | None = None) -> Bound:
-    """The external regret bound of `inner`, on the setting's actions or on `actions`."""
-    if not (isinstance(inner, Strategy) and _pathwise(inner)):
+def inner_bound(inner: Maker[Payoffs], count: Callable[[int], int]) -> Bound:
+    """The external regret bound of `inner` when it has `count(I)` actions in place of I."""
+    if not (isinstance(inner, Strategy) and _bounds_every_path(inner)):
         raise InputError(
             f"inner is {inner!r}; for a guarantee, give a Strategy whose own is an ExternalRegret "
             "on every path, without `sampled`"
         )
     bound = inner.guarantee.bound
-    return lambda n, setting: bound(n, resized(setting, actions or setting.actions))
-
-
-def resized(setting: Setting, actions: int) -> Setting:
-    return _setting(actions, setting.horizon, *setting.payoff_range)
+    return lambda n, s: bound(n, _setting(count(s.actions), s.horizon, *s.payoff_range))
 
 
 @lru_cache(maxsize=64)
 def _setting(actions: int, horizon: int | None, low: float, high: float) -> Setting:
+    """Cached, because a bound is read at every stage and a new `Setting` validates its fields."""
     return Setting(actions, horizon, (low, high))
 
 
 @compiled
 @dataclass(frozen=True)
-class Deviating:
+class SwapMatchingState:
     """`inner` weighs the deviations; the play is a law that their weighted mixture leaves fixed.
 
     A row (d, i, k) of `moves` says that deviation d replaces i by k. The rows in force are those
-    from `spans[phase, played, best, 0]` up to `spans[phase, played, best, 1]`; `past` holds the
-    three indices.
+    between the two entries of `spans[phase, played, best]`, whose indices are those of a `Past`.
+    `fed` holds what each deviation would have earned.
     """
 
     inner: State[Payoffs]
     moves: Integers
     spans: Integers
-    past: Integers
+    phase: Integers
+    played: Integers
+    best: Integers
     rates: Array
     fed: Array
     x: Array
 
     def mix(self) -> Array:
-        weights, rows = self.inner.mix(), self.spans[self.past[0], self.past[1], self.past[2]]
-        self.rates[:] = weights[0] - weights[0]
+        weights, rows = self.inner.mix(), self.spans[self.phase[0], self.played[0], self.best[0]]
+        self.rates[:] = like(weights[0], 0)
         for m in range(rows[0], rows[1]):
             self.rates[self.moves[m, 1], self.moves[m, 2]] += weights[self.moves[m, 0]]
         return invariant_law(self.rates, self.x)
 
     def observe(self, action: int, payoffs: Array) -> None:
-        rows = self.spans[self.past[0], self.past[1], self.past[2]]
+        rows = self.spans[self.phase[0], self.played[0], self.best[0]]
         self.fed[:] = dot(self.x, payoffs)
         for m in range(rows[0], rows[1]):
             i, k = self.moves[m, 1], self.moves[m, 2]
             self.fed[self.moves[m, 0]] += self.x[i] * (payoffs[k] - payoffs[i])
         self.inner.observe(0, self.fed)
         phases, played, best, _ = self.spans.shape
-        self.past[0], self.past[1], self.past[2] = (self.past[0] + 1) % phases, action % played, 0
+        self.phase[0], self.played[0] = (self.phase[0] + 1) % phases, action % played
+        self.best[0] = 0
         for k in range(1, best):
-            if payoffs[k] > payoffs[self.past[2]]:
-                self.past[2] = k
+            if payoffs[k] > payoffs[self.best[0]]:
+                self.best[0] = k
 
 
-def deviating(
+def start_swap_matching(
     inner: State[Payoffs], setting: Setting, count: int, moves: Integers, spans: Integers
-) -> Deviating:
-    size, past = setting.actions, np.zeros(3, np.int64)
-    tables = setting.zeros(size, size), setting.zeros(count), setting.zeros(size)
-    return Deviating(inner, np.ascontiguousarray(moves), np.ascontiguousarray(spans), past, *tables)
+) -> SwapMatchingState:
+    size, (phase, played, best) = setting.actions, np.zeros((3, 1), np.int64)
+    moves, spans = np.ascontiguousarray(moves), np.ascontiguousarray(spans)
+    rates, fed, x = setting.zeros(size, size), setting.zeros(count), setting.zeros(size)
+    return SwapMatchingState(inner, moves, spans, phase, played, best, rates, fed, x)
 
 
 def declared_weights(inner: object, history: History, regrets: Array) -> Array:
@@ -140,8 +139,7 @@ def declared_weights(inner: object, history: History, regrets: Array) -> Array:
     rates = t * (inner.rate or np.sqrt(inner.c * np.log(regrets.shape[-1]) / t))
     span = history.setting.span
     weights = np.exp(rates / span * (regrets - regrets.max(axis=-1, keepdims=True)))
-    scaled: Array = weights / weights.sum(axis=-1, keepdims=True) * span / (1 + 2 * rates)
-    return scaled
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True) * span / (1 + 2 * rates))
 
 
 def if_declared(inner: object, condition: Condition) -> tuple[Condition, ...]:
@@ -155,26 +153,26 @@ class StoltzLugosi(Strategy[Payoffs]):
 
     The external regret of `inner` is then the internal regret, so its bound holds with I² − I + 1
     actions: Δ√(ln(I² − I + 1)/n) for Hedge. The last expert changes nothing.
+
+    >>> round(StoltzLugosi().guarantee.bound(100, vg.Setting(actions=3)), 3)
+    0.136
     """
 
     inner: Maker[Payoffs] = Hedge()  # noqa: RUF009
 
-    def state(self, setting: Setting) -> Deviating:
+    def state(self, setting: Setting) -> SwapMatchingState:
         count = _experts(setting.actions)
-        inner = adviser(self.inner, setting, count)
+        inner = start_inner(self.inner, setting, count)
         pairs = np.argwhere(~np.eye(setting.actions, dtype=bool))
         moves = np.column_stack([np.arange(len(pairs)), pairs])
-        return deviating(inner, setting, count, moves, np.array([[[[0, len(pairs)]]]]))
+        return start_swap_matching(inner, setting, count, moves, np.array([[[[0, len(pairs)]]]]))
 
     @property
     def guarantee(self) -> InternalRegret:
-        bound = inner_bound(self.inner)
-        return InternalRegret(
-            lambda n, setting: bound(n, resized(setting, _experts(setting.actions))),
-            conditions=if_declared(self.inner, self._fixed),
-        )
+        conditions = if_declared(self.inner, self._is_fixed_point)
+        return InternalRegret(inner_bound(self.inner, _experts), conditions=conditions)
 
-    def _fixed(self, history: History) -> Inequality:
+    def _is_fixed_point(self, history: History) -> Inequality:
         table, moving = history.regrets(before=True), ~np.eye(history.setting.actions, dtype=bool)
         regrets = np.column_stack([table[:, moving], table[:, 0, 0]])
         table[:, moving] = declared_weights(self.inner, history, regrets)[:, :-1]
@@ -187,7 +185,7 @@ def _experts(actions: int) -> int:
 
 @compiled
 @dataclass(frozen=True)
-class Delegating:
+class BlumMansourState:
     """One learner for each action, which is charged that action's share of the payoffs."""
 
     learners: list[State[Payoffs]]
@@ -197,9 +195,7 @@ class Delegating:
 
     def mix(self) -> Array:
         for i in range(len(self.x)):
-            law = self.learners[i].mix()
-            for k in range(len(self.x)):
-                self.rates[i, k] = law[k]
+            shifted(self.learners[i].mix(), 0, self.rates[i])
         return invariant_law(self.rates, self.x)
 
     def observe(self, action: int, payoffs: Array) -> None:
@@ -207,9 +203,8 @@ class Delegating:
         for k in range(1, len(self.x)):
             lowest = min(lowest, payoffs[k])
         for i in range(len(self.x)):
-            for k in range(len(self.x)):
-                self.fed[k] = self.x[i] * (payoffs[k] - lowest)
-            self.learners[i].observe(0, self.fed)
+            share = scaled(shifted(payoffs, -lowest, self.fed), self.x[i], self.fed)
+            self.learners[i].observe(0, share)
 
 
 @dataclass(frozen=True)
@@ -218,26 +213,29 @@ class BlumMansour(Strategy[Payoffs]):
 
     The swap regret is the sum of their external regrets, so at most I times the bound of `inner`.
     Regret matching gains from the shares p_i summing to 1, and keeps it below Δ√(I(I − 1)/n).
+
+    >>> round(BlumMansour().guarantee.bound(100, vg.Setting(actions=3)), 3)
+    0.245
     """
 
     inner: Maker[Payoffs] = RegretMatching()  # noqa: RUF009
 
-    def state(self, setting: Setting) -> Delegating:
-        size, shifted = setting.actions, replace(setting, payoff_range=(0, setting.span))
-        learners = [adviser(self.inner, shifted, size) for _ in range(size)]
+    def state(self, setting: Setting) -> BlumMansourState:
+        size, from_zero = setting.actions, replace(setting, payoff_range=(0, setting.span))
+        learners = [start_inner(self.inner, from_zero, size) for _ in range(size)]
         fed, x = setting.zeros(2, size)
-        return Delegating(learners, setting.zeros(size, size), fed, x)
+        return BlumMansourState(learners, setting.zeros(size, size), fed, x)
 
     @property
     def guarantee(self) -> SwapRegret:
         if self.inner in (RegretMatching(), RegretMatchingPlus()):
             return SwapRegret(lambda n, s: s.actions**0.5 * blackwell_bound(n, s))
-        bound = inner_bound(self.inner)
+        bound = inner_bound(self.inner, lambda actions: actions)
         return SwapRegret(
             lambda n, s: s.actions * bound(n, _setting(s.actions, s.horizon, 0, s.span)),
-            conditions=if_declared(self.inner, self._stationary),
+            conditions=if_declared(self.inner, self._is_fixed_point),
         )
 
-    def _stationary(self, history: History) -> Inequality:
+    def _is_fixed_point(self, history: History) -> Inequality:
         rates = declared_weights(self.inner, history, history.regrets(before=True))
         return balance(history, "p = pQ", rates)

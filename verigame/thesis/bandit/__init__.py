@@ -1,1 +1,6 @@
-"""The lab on the two-armed bandit."""
+"""The lab on the two-armed bandit.
+
+exploration: the oracle, greedy play and forced exploration (questions 1, 4, 5 and 8 to 11).
+martingales: the martingales and their law of large numbers (questions 2, 3, 6, 7 and 12 to 16).
+narendra: Narendra's scheme (questions 17 to 22).
+"""

@@ -8,20 +8,26 @@ from statistics import NormalDist
 
 import numpy as np
 
-from verigame.claims.checks import certificate, for_all, proof, statistical
-from verigame.claims.claim import LIMIT, Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.learners.feedback import Reward
-from verigame.learners.setting import Setting
-from verigame.learners.strategy import Strategy
+import verigame as vg
+from verigame.claims import (
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    certificate,
+    erratum,
+    for_all,
+    proof,
+    statistical,
+)
+from verigame.claims.claim import LIMIT
 from verigame.model.numbers import Integers
-from verigame.play.bandit import Bandit
-from verigame.strategies.bandit_rules import ForcedExploration, Greedy, Oracle
-from verigame.symbolic.proof import Proof
-from verigame.thesis.bandit.martingales import UNEVEN, probability, trees
+from verigame.strategies import ForcedExploration, Greedy, Oracle
+from verigame.symbolic import Proof
+from verigame.thesis.bandit.martingales import UNEVEN, probability, question, trees
 
-APART = Bandit(["9/10", "1/10"])
-WARM = ForcedExploration(
+APART = vg.Bandit(["9/10", "1/10"])
+EARLY_THEN_CUBES = ForcedExploration(
     [
         lambda k: 2 * k if k <= 20 else (k - 17) ** 3,
         lambda k: 2 * k + 1 if k <= 20 else (k - 17) ** 3 + 1,
@@ -30,7 +36,7 @@ WARM = ForcedExploration(
 """20 early dates for each arm, then the cubes from 64 and their successors."""
 
 
-def agrees_with_its_tree(t: Sample, rule: Strategy[Reward], stages: int) -> None:
+def agrees_with_its_tree(t: Sample, rule: vg.Strategy[vg.Reward], stages: int) -> None:
     """Simulated, G_n, N^A_n/n and p_n have the means of the exact tree."""
     tree = UNEVEN.tree(rule, stages=stages)
     run = UNEVEN.play(rule, stages=stages, runs=math.ceil(50_000 / stages) * t.effort, seed=t.seed)
@@ -43,7 +49,7 @@ def agrees_with_its_tree(t: Sample, rule: Strategy[Reward], stages: int) -> None
 def oracle_is_best(t: Evidence) -> None:
     """On exact trees E G_n is max θ for the oracle, and less for the other rules."""
     for tree in t.each(trees().values()):
-        bandit = Bandit(tree.theta)
+        bandit = vg.Bandit(tree.theta)
         oracle = bandit.tree(Oracle(bandit), stages=3)
         t.equal(oracle.mean(oracle.gain), max(tree.theta))
         t.less(tree.mean(tree.gain)[-1], max(tree.theta))
@@ -52,7 +58,7 @@ def oracle_is_best(t: Evidence) -> None:
 @statistical()
 def oracle_converges(t: Sample) -> None:
     """P(|G_n − max θ| ≥ √(2/n)) ≤ 2e⁻⁴ at n = 100 and 5,000, with B the better arm."""
-    bandit = Bandit([0.4, 0.6])
+    bandit = vg.Bandit([0.4, 0.6])
     run = bandit.play(
         Oracle(bandit), stages=5000, runs=400 * t.effort, seed=t.seed, checkpoints=[100]
     )
@@ -79,7 +85,7 @@ def greedy_on_trees(t: Evidence) -> None:
     """On trees of 5 stages, (1 − qⁿ) θ_B/(θ_A + θ_B) is the chance that B has paid, and no play
     leaves an arm that has."""
     for theta in t.each([UNEVEN.theta, APART.theta]):
-        tree, (a, b) = Bandit(theta).tree(Greedy(), stages=5), theta
+        tree, (a, b) = vg.Bandit(theta).tree(Greedy(), stages=5), theta
         paid = tree.wins > 0
         expected = [(1 - (1 - (a + b) / 2) ** n) * b / (a + b) for n in range(1, 6)]
         t.equal(tree.mean(paid[..., 1]), expected)
@@ -90,7 +96,7 @@ def greedy_on_trees(t: Evidence) -> None:
 def greedy_simulated(t: Sample) -> None:
     """With θ = (3/5, 2/5), B is kept at stage 60 with probability 2/5, up to 2⁻⁵⁹, and E G_n is
     (θ_A² + θ_B²)/(θ_A + θ_B) = 13/25 less (1 − 2⁻ⁿ)/(25n)."""
-    run = Bandit([0.6, 0.4]).play(Greedy(), stages=60, runs=15_000 * t.effort, seed=t.seed)
+    run = vg.Bandit([0.6, 0.4]).play(Greedy(), stages=60, runs=15_000 * t.effort, seed=t.seed)
     t.mean_equal(1 - run.p[:, -1], 0.4, (0, 1))
     t.mean_equal(run.gain[:, -1], 13 / 25 - 1 / (25 * 60), (0, 1))
 
@@ -111,10 +117,10 @@ def follows_the_estimates(t: Evidence) -> None:
         t.equal(tree.arms[:, n], {1: 0, 4: 0, 2: 1, 5: 1}.get(n, a < b))
 
 
-def _play(rule: ForcedExploration, pays: Integers) -> tuple[Integers, int, int]:
+def _play_on(rule: ForcedExploration, pays: Integers) -> tuple[Integers, int, int]:
     """The arms pulled when stage n pays pays[n − 1]; B's forced dates; and n_0, which is 1 more
     than the last n with θ̂^A_n < θ̂^B_n."""
-    learner = rule.start(Setting(2, len(pays), exact=True))
+    learner = rule.start(vg.Setting(2, len(pays), exact=True))
     arms, settled, (wins, pulls) = [], 0, np.zeros((2, 2), int)
     for n, column in enumerate(pays.tolist(), 1):
         arms.append(arm := int(learner.mix().argmax()))
@@ -132,7 +138,7 @@ def pulls_of_the_worse_arm(t: Example) -> None:
     size = t.integer(2, 14)
     owners, pays = t.array(size, low=-2, high=2), (t.array(size, 2) > 0).astype(np.int64)
     dates = [np.flatnonzero(owners > 1).tolist(), np.flatnonzero(owners < 0).tolist()]
-    arms, forced, settled = _play(ForcedExploration(dates), pays)
+    arms, forced, settled = _play_on(ForcedExploration(dates), pays)
     for arm in (0, 1):
         t.equal(arms[dates[arm]], arm)
     t.at_most(arms.sum(), forced + settled)
@@ -170,8 +176,8 @@ def central_limit(t: Sample) -> None:
     """With θ = (0.9, 0.1), 20 early dates an arm and then cubes, G_n at n = 2,500 is centred for
     B's forced pulls and scaled. At −1, 0 and 1 its law is within 0.034 of the normal: the
     Berry-Esseen bound 0.56 · 0.82/(0.3√n), and the chance of an unforced pull of B."""
-    n, forced = 2500, sum(WARM.forced(2500).values())
-    run = APART.play(WARM, stages=n, runs=3000 * t.effort, seed=t.seed, checkpoints=[])
+    n, forced = 2500, sum(EARLY_THEN_CUBES.forced(2500).values())
+    run = APART.play(EARLY_THEN_CUBES, stages=n, runs=3000 * t.effort, seed=t.seed, checkpoints=[])
     z = (n * (run.gain[:, -1] - 0.9) + 0.8 * forced) / (0.3 * math.sqrt(n))
     error = 0.56 * 0.82 / (0.3 * math.sqrt(n)) + _misordered(20)
     for point in (-1, 0, 1):
@@ -187,7 +193,7 @@ def central_limit(t: Sample) -> None:
 )
 def E17(t: Evidence) -> None:
     pays = np.array([[0, 1]] * 3)
-    arms, forced, settled = _play(ForcedExploration([[], [1]]), pays)
+    arms, forced, settled = _play_on(ForcedExploration([[], [1]]), pays)
     remainder = int(abs((pays[:, 0] - pays[:, 1]) @ arms))
     t.refute(
         remainder <= forced,
@@ -198,53 +204,46 @@ def E17(t: Evidence) -> None:
 
 
 CLAIMS = [
-    Claim(
-        "bandit-q1",
-        "lab",
+    question(
+        1,
         "Knowing θ, always pull the better arm: G_n → max(θ_A, θ_B) almost surely.",
         [oracle_is_best, oracle_converges],
         unchecked=LIMIT,
     ),
-    Claim(
-        "bandit-q4",
-        "lab",
+    question(
+        4,
         "Simulated, greedy play settles on either arm, and its mean gain stays below θ_A.",
         [greedy_matches_its_tree, greedy_simulated],
     ),
-    Claim(
-        "bandit-q5",
-        "lab",
+    question(
+        5,
         """For θ_A and θ_B in (0, 1), greedy play, with estimates that start at 0 and fair ties,
         keeps B for ever with probability θ_B/(θ_A + θ_B).""",
         [greedy_on_trees, greedy_simulated],
         proved_by=[greedy_series],
     ),
-    Claim(
-        "bandit-q8",
-        "lab",
+    question(
+        8,
         """If θ_A > θ_B, forcing each arm on an infinite set of dates of density 0, and following
         the estimates on the others, gives G_n → θ_A. N^B_n is at most B's forced dates plus n_0,
         the time from which θ̂^A ≥ θ̂^B.""",
         [follows_the_estimates, pulls_of_the_worse_arm, forced_exploration_converges],
         unchecked=LIMIT,
     ),
-    Claim(
-        "bandit-q9",
-        "lab",
+    question(
+        9,
         "Simulated, forced exploration leaves the worse arm, and its gain nears θ_A.",
         [forced_exploration_matches_its_tree, forced_exploration_converges],
     ),
-    Claim(
-        "bandit-q10",
-        "lab",
+    question(
+        10,
         "With o(√n) forced dates and θ_A > θ_B, √n(G_n − θ_A) tends in law to N(0, θ_A(1 − θ_A)).",
         [pulls_of_the_worse_arm, central_limit],
         unchecked="the limit, which is slow when the arms are close",
         errata=[E17],
     ),
-    Claim(
-        "bandit-q11",
-        "lab",
+    question(
+        11,
         "Simulated on arms far apart, and centred for the forced pulls, G_n is close to normal.",
         [central_limit],
     ),

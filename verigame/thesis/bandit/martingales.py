@@ -6,22 +6,38 @@ F_n holds the next arm: a strategy that draws lots does so before the stage.
 import math
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from verigame.claims.checks import certificate, for_all, proof, statistical, tie
-from verigame.claims.claim import LIMIT, Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.learners.feedback import Reward
-from verigame.learners.strategy import Strategy
+import verigame as vg
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    certificate,
+    erratum,
+    for_all,
+    proof,
+    statistical,
+    tie,
+)
+from verigame.claims.checks import Check
+from verigame.claims.claim import LIMIT
 from verigame.model.numbers import Exact
-from verigame.play.bandit import Bandit, BanditRun, BanditTree
-from verigame.strategies.bandit_rules import ForcedExploration, Greedy, Narendra
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import Term
+from verigame.play.bandit import BanditRun, BanditTree
+from verigame.strategies import ForcedExploration, Greedy, Narendra
+from verigame.symbolic import Proof, Term
 
-UNEVEN = Bandit(["1/2", "1/4"])
-RULES: list[Strategy[Reward]] = [Greedy(), ForcedExploration(), Narendra()]
+UNEVEN = vg.Bandit(["1/2", "1/4"])
+RULES: list[vg.Strategy[vg.Reward]] = [Greedy(), ForcedExploration(), Narendra()]
+
+
+def question(number: int, statement: str, checks: list[Check], **options: Any) -> Claim:
+    """The claim that answers this question of the lab."""
+    return Claim(f"bandit-q{number}", "lab", statement, checks, **options)
 
 
 def probability(p: Proof, name: str) -> Term:
@@ -32,8 +48,9 @@ def probability(p: Proof, name: str) -> Term:
 
 @cache
 def trees() -> dict[str, BanditTree]:
+    """An exact tree for each of the three rules."""
     return {
-        "greedy": Bandit(["1/3", "3/4", "1/5"]).tree(Greedy(), stages=3),
+        "greedy": vg.Bandit(["1/3", "3/4", "1/5"]).tree(Greedy(), stages=3),
         "forced": UNEVEN.tree(ForcedExploration(), stages=7),
         "Narendra": UNEVEN.tree(Narendra(2, Fraction(1, 3)), stages=3),
     }
@@ -198,7 +215,7 @@ def damped_bracket_is_bounded(t: Example) -> None:
     correction="Both signs are ≤. The bound 2/V_τ stands.",
 )
 def E18(t: Evidence) -> None:
-    bracket = Bandit(["1/2"]).tree(Greedy(), stages=6).bracket[:1]
+    bracket = vg.Bandit(["1/2"]).tree(Greedy(), stages=6).bracket[:1]
     (*_, first, second), (*_, low, high) = increments(_damped(bracket, bracket)[1])[0], bracket[0]
     t.refute(
         first == 1 / low, f"with V_t = t/4 and τ = 5, the first term is {first}, not {1 / low}."
@@ -225,78 +242,67 @@ def kronecker_bound(t: Example) -> None:
     bracket = 1 + np.cumsum(t.array(1, size, low=0, high=4), axis=1) + Fraction(1, 12)
     martingale = np.cumsum(t.array(1, size), axis=1)
     damped = _damped(martingale, bracket)[0][0]
-    left, swing = (
-        abs(martingale[0, -1] - martingale[0, 0]) / bracket[0, -1],
-        abs(damped - damped[0]),
-    )
+    left = abs(martingale[0, -1] - martingale[0, 0]) / bracket[0, -1]
+    swing = abs(damped - damped[0])
     t.at_most(left, 2 * swing.max())
     t.reach("a left side above |M'_n − M'_m|", left > swing[-1])
 
 
 CLAIMS = [
-    Claim(
-        "bandit-q2",
-        "lab",
+    question(
+        2,
         """Under any strategy M_n = Σ X_k − θ_A N^A_n − θ_B N^B_n is a martingale, and
         ⟨M⟩_n = Σ_L θ_L(1 − θ_L) N^L_n.""",
         [shipped_measures, total_on_trees],
         proved_by=[weighted_martingale],
     ),
-    Claim(
-        "bandit-q3",
-        "lab",
+    question(
+        3,
         """n min(θ_A(1 − θ_B), θ_B(1 − θ_A)) ≤ ⟨M⟩_n ≤ n/4. So M_n = o(n), and every limit point of
         G_n lies between θ_B and θ_A.""",
         [bracket_grows_linearly, martingale_is_small],
         unchecked=LIMIT,
     ),
-    Claim(
-        "bandit-q6",
-        "lab",
+    question(
+        6,
         "M^L_n = N^L_n (θ̂^L_n − θ_L) is a martingale, and ⟨M^L⟩_n = θ_L(1 − θ_L) N^L_n.",
         [shipped_measures, each_arm_on_trees],
         proved_by=[weighted_martingale],
     ),
-    Claim(
-        "bandit-q7",
-        "lab",
+    question(
+        7,
         "If N^L_n → ∞ almost surely, then θ̂^L_n → θ_L almost surely.",
         [each_arm_on_trees, estimates_converge],
         unchecked=LIMIT,
     ),
-    Claim(
-        "bandit-q12",
-        "lab",
+    question(
+        12,
         """With V = ⟨M⟩ and each θ in (0, 1), τ = inf{n : V_n > 1} is finite, and {τ ≤ t} is in
         F_{t−1}.""",
         [bracket_grows_linearly, weighted_martingale, passage_is_predictable],
         unchecked="that {τ ≤ t} is in F_{t−1}, beyond this tree",
     ),
-    Claim(
-        "bandit-q13",
-        "lab",
+    question(
+        13,
         "With Y_t = M_t − M_{t−1}, M'_n = Σ Y_t 1{τ ≤ t}/V_t is a square-integrable martingale.",
         [damped_on_a_tree],
         proved_by=[damped_step],
     ),
-    Claim(
-        "bandit-q14",
-        "lab",
+    question(
+        14,
         "The bracket of M' is V'_n = Σ 1{τ ≤ t}(V_t − V_{t−1})/V_t².",
         [damped_on_a_tree],
         proved_by=[damped_step],
     ),
-    Claim(
-        "bandit-q15",
-        "lab",
+    question(
+        15,
         "V'_n ≤ 2/V_τ < 2, so M' converges almost surely.",
         [damped_bracket_telescopes, damped_bracket_is_bounded],
         unchecked="that a martingale with a bounded bracket converges",
         errata=[E18],
     ),
-    Claim(
-        "bandit-q16",
-        "lab",
+    question(
+        16,
         "If V_n → ∞, Kronecker's lemma gives M_n/V_n → 0 almost surely.",
         [abel_summation, kronecker_bound, martingale_is_small],
         unchecked=LIMIT,

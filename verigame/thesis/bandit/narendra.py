@@ -5,19 +5,25 @@ from fractions import Fraction
 
 import numpy as np
 
-from verigame.claims.checks import certificate, for_all, proof, statistical, tie
-from verigame.claims.claim import Claim
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.learners.setting import Setting
-from verigame.play.bandit import Bandit
-from verigame.strategies.bandit_rules import Narendra
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import Term, exp
+import verigame as vg
+from verigame.claims import (
+    Evidence,
+    Example,
+    Sample,
+    certificate,
+    for_all,
+    proof,
+    statistical,
+    tie,
+)
+from verigame.strategies import Narendra
+from verigame.symbolic import Proof, Term, exp
 from verigame.thesis.bandit.exploration import APART, agrees_with_its_tree
-from verigame.thesis.bandit.martingales import UNEVEN, probability
+from verigame.thesis.bandit.martingales import UNEVEN, probability, question
 
 
-def _f(arm: int, reward: int, x: Term) -> Term:
+def _direction(arm: int, reward: int, x: Term) -> Term:
+    """The f of p_{n+1} = p_n + γ_n f, at p_n = x."""
     return (1 - x) * int(arm == 0 and reward == 1) - x * int(arm == 1 and reward == 1)
 
 
@@ -25,7 +31,7 @@ def _cases(x: Term, a: Term, b: Term) -> list[tuple[Term, Term]]:
     """The probability of each arm and reward given p_n = x, with the value of f."""
     arms = enumerate([(x, a), (1 - x, b)])
     return [
-        (pull * (mean if won else 1 - mean), _f(arm, won, x))
+        (pull * (mean if won else 1 - mean), _direction(arm, won, x))
         for arm, (pull, mean) in arms
         for won in (0, 1)
     ]
@@ -38,7 +44,7 @@ def update_rewritten(p: Proof) -> None:
     x, gamma = probability(p, "p"), probability(p, "γ")
     moves = {(0, 1): x + gamma * (1 - x), (1, 1): (1 - gamma) * x, (0, 0): x, (1, 0): x}
     for (arm, reward), after in moves.items():
-        p.equal(x + gamma * _f(arm, reward, x), after)
+        p.equal(x + gamma * _direction(arm, reward, x), after)
         p.at_most(0, after, strict=True)
         p.at_most(after, 1, strict=True)
 
@@ -48,11 +54,11 @@ def shipped_update(p: Proof) -> None:
     """The shipped state takes that step, on symbolic p, c and n."""
     x, c, n = p.real("p"), p.positive("c"), p.positive("n")
     for arm, reward in np.ndindex(2, 2):
-        state = Narendra().state(Setting(2, exact=True))
+        state = Narendra().state(vg.Setting(2, exact=True))
         state = replace(state, c=c)  # type: ignore[arg-type]
         state.x[0], state.x[1], state.stage[0] = x, 1 - x, n - 1
         state.observe(arm, reward)
-        after = x + c / (c + n) * _f(arm, reward, x)
+        after = x + c / (c + n) * _direction(arm, reward, x)
         p.all_equal(state.mix(), [after, 1 - after])
 
 
@@ -100,7 +106,7 @@ def shipped_flow(t: Example) -> None:
     c, start = Fraction(t.integer(1, 40), 4), Fraction(t.integer(1, 9), 10)
     time = sum(c / (c + k) for k in range(1, n))
     expected = 1 / (1 + (1 - start) / start * exp((theta[1] - theta[0]) * time))
-    t.equal(Narendra(c, start).ode(Bandit(theta), n), float(expected), tolerance=1e-12)
+    t.equal(Narendra(c, start).ode(vg.Bandit(theta), n), float(expected), tolerance=1e-12)
     t.reach("a flow that has moved", n > 1 and theta[0] != theta[1])
 
 
@@ -113,7 +119,9 @@ def narendra_matches_its_tree(t: Sample) -> None:
 @statistical()
 def fair_on_equal_arms(t: Sample) -> None:
     """On equal arms p_n is a martingale: from p_1 = 0.3 its mean at stage 500 is 0.3."""
-    run = Bandit([0.5, 0.5]).play(Narendra(3, 0.3), stages=500, runs=4000 * t.effort, seed=t.seed)
+    run = vg.Bandit([0.5, 0.5]).play(
+        Narendra(3, 0.3), stages=500, runs=4000 * t.effort, seed=t.seed
+    )
     t.mean_equal(run.p[:, -1], 0.3, (0, 1))
 
 
@@ -150,7 +158,8 @@ def may_never_pull_the_best(p: Proof) -> None:
     p.at_most(0, phi(n, x))
     chances = p.nonnegative("chance after a loss"), p.nonnegative("chance after a win")
     lost, won = (
-        p.assume_at_most(chances[k], phi(n + 1, x + c / (c + n) * _f(1, k, x))) for k in (0, 1)
+        p.assume_at_most(chances[k], phi(n + 1, x + c / (c + n) * _direction(1, k, x)))
+        for k in (0, 1)
     )
     later, spared = (1 - b) * chances[0] + b * chances[1], p.at_most(b, 1)
     p.at_most(
@@ -164,53 +173,47 @@ def may_never_pull_the_best(p: Proof) -> None:
 def failure_simulated(t: Sample) -> None:
     """With c = 10, θ = (0.7, 0.5) and p_1 = 1/10, A is not pulled in 500 stages with probability
     3/4 or more."""
-    run = Bandit([0.7, 0.5]).play(
+    run = vg.Bandit([0.7, 0.5]).play(
         Narendra(10, 0.1), stages=500, runs=5000 * t.effort, seed=t.seed, checkpoints=[]
     )
     t.mean_at_least(run.pulls[:, -1, 0] == 0, 3 / 4, (0, 1))
 
 
 CLAIMS = [
-    Claim(
-        "bandit-q17",
-        "lab",
+    question(
+        17,
         """Narendra's scheme is p_{n+1} = p_n + γ_n f, with f = (1 − p_n) 1{A wins} − p_n 1{B wins},
         and p_n stays in (0, 1) if p_1 and the steps γ_n lie there.""",
         [shipped_update],
         proved_by=[update_rewritten],
     ),
-    Claim(
-        "bandit-q18",
-        "lab",
+    question(
+        18,
         "E[f | p_n] = (θ_A − θ_B) p_n(1 − p_n).",
         [shipped_update, drift_on_a_tree],
         proved_by=[drift],
     ),
-    Claim(
-        "bandit-q19",
-        "lab",
+    question(
+        19,
         """p_{n+1} − p_n = γ_n(h(p_n) + ε_{n+1}), with h(x) = (θ_A − θ_B) x(1 − x) and ε centred. If
         θ_A > θ_B, then for x' = h(x) the equilibrium 0 repels and 1 attracts.""",
         [shipped_update, drift_on_a_tree, shipped_flow],
         proved_by=[drift, logistic_flow],
     ),
-    Claim(
-        "bandit-q20",
-        "lab",
+    question(
+        20,
         "Simulated, p_n has the drift γ_n h(p_n), and none on equal arms.",
         [narendra_matches_its_tree, fair_on_equal_arms],
     ),
-    Claim(
-        "bandit-q21",
-        "lab",
+    question(
+        21,
         """Let γ_n = c/(c + n) and θ_A > θ_B. E p_n rises, and for c ≤ 1, p_n ≥ p_1/n on every path.
         Whenever cθ_B ≤ 1, p_n → 1 almost surely (Lamberton, Pagès and Tarrès, 2004).""",
         [never_gives_up, drift, learns_with_small_steps],
         unchecked="the almost-sure limit; no simulation locates the threshold cθ_B = 1",
     ),
-    Claim(
-        "bandit-q22",
-        "lab",
+    question(
+        22,
         """If γ_n = c/(c + n) and cθ_B > 1, the scheme can fail: A is never pulled with probability
         at least 1 − p_1 c/(cθ_B − 1).""",
         [shipped_update, failure_simulated],

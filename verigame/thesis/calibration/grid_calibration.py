@@ -20,7 +20,8 @@ from verigame.strategies.calibration.grids import Forecaster, SparseForecaster
 from verigame.strategies.calibration.refining import RefiningForecaster
 from verigame.strategies.regret.graph_matching import Graph
 from verigame.symbolic.proof import Proof
-from verigame.thesis.regret.matching import THEOREM_5_7, joint, orthant_step, squared_excess
+from verigame.thesis.calibration.from_internal_regret import THEOREM_5_7, joint
+from verigame.thesis.regret.matching import orthant_step, squared_excess
 
 HALF = Fraction(1, 2)
 

@@ -1,1 +1,11 @@
-"""Regret and its uses (chapter 4 and section 5.1)."""
+"""Regret and its uses (chapter 4 and section 5.1).
+
+matching: the rates of regret matching (Propositions 5.2, 5.4, 7.3; Theorems 4.2, 4.6, 6.9).
+orthogonality: the identities behind them (Lemmas 5.3, 5.5, 6.10, 6.11).
+hedge: exponential weights (Theorem 4.3) and mixable losses.
+potentials: potential-based strategies and polynomial weights.
+smooth_replies: smooth fictitious play and the perturbed leader.
+swap_regret: the reductions to external regret, and continuous swaps (Theorems 4.9, 5.6).
+equilibria: the Hannan set, correlated equilibria and the minimax theorem (Theorem 4.4).
+congestion, regret_testing, regret_minimisation: the three applications of section 4.3.
+"""

@@ -1,22 +1,14 @@
-"""The identities that make regret matching and calibration meet Blackwell's condition."""
-
-from fractions import Fraction
+"""Why regret matching meets Blackwell's condition: Lemmas 5.3, 5.5, 6.10 and 6.11."""
 
 import numpy as np
 
-from verigame.claims.checks import for_all, proof, tie
-from verigame.claims.claim import Claim
-from verigame.claims.evidence import Example
-from verigame.learners.feedback import Outcome
-from verigame.learners.setting import Setting
-from verigame.model.laguerre import powers
-from verigame.model.targets import Orthant
+import verigame as vg
+from verigame.claims import Claim, Example, for_all, proof, tie
 from verigame.numerics import positive
 from verigame.numerics.invariant_laws import invariant_law
-from verigame.strategies.calibration.grids import Forecaster
-from verigame.strategies.regret.internal_matching import InternalMatching
-from verigame.strategies.regret.matching import Matching
-from verigame.symbolic.proof import Proof
+from verigame.strategies.regret.internal_matching import InternalRegretMatchingState
+from verigame.strategies.regret.matching import RegretMatchingState
+from verigame.symbolic import Proof
 
 
 @proof
@@ -35,7 +27,7 @@ def external_as_shipped(p: Proof) -> None:
         gains, U = p.array("r", size, domain="positive"), p.array("U", size)
         before = gains * ([1] * (size - 1) + [-1])
         plus = np.maximum(before, 0)
-        learner = Matching(before.copy(), 0 * U, sampled=False, plus=False)
+        learner = RegretMatchingState(before.copy(), 0 * U, sampled=False, plus=False)
         p.all_equal(x := learner.mix(), plus / plus.sum())
         learner.observe(0, U)
         p.all_equal(learner.regrets - before, U - x @ U)
@@ -69,7 +61,7 @@ def internal_as_shipped(p: Proof) -> None:
     for size in (2, 3):
         A = p.array("A", size, size, domain="positive") * (1 - np.eye(size, dtype=int))
         U = p.array("U", size)
-        learner = InternalMatching(A.copy(), 0 * A, 0 * U, sampled=False)
+        learner = InternalRegretMatchingState(A.copy(), 0 * A, 0 * U, sampled=False)
         x = learner.mix()
         p.all_equal([x.sum(), *(x @ A)], [1, *(x * A.sum(axis=1))])
         learner.observe(0, U)
@@ -101,51 +93,6 @@ LEMMA_5_5 = Claim(
 
 
 @proof
-def averaging(p: Proof) -> None:
-    """The identity, for any number of points in any dimension."""
-    N, D = p.sets("N D")
-    s, a, b = p.real("s", N, D), p.real("a", D), p.real("b", D)
-    mean = s.mean(axis=0)
-    p.equal(
-        N.mean(lambda n: (s[n] - a).norm2() - (s[n] - b).norm2()),
-        (mean - a).norm2() - (mean - b).norm2(),
-    )
-
-
-@tie
-def averaging_as_shipped(p: Proof) -> None:
-    """The shipped powers, which score forecasts, obey it for 3 points of the plane."""
-    points, sites, weights = p.array("s", 3, 2), p.array("μ", 2, 2), p.array("ω", 2)
-    gaps = [np.diff(powers(sites, weights, s)) for s in (*points, points.sum(axis=0) / 3)]
-    p.all_equal(sum(gaps[:3]) / 3, gaps[3])
-
-
-@for_all(10)
-def averaging_in_play(t: Example) -> None:
-    """Exactly: over the stages of one forecast, the mean regret that the shipped forecaster learns
-    from is the right side, at the mean state."""
-    forecaster = Forecaster.on_grid(size := t.integer(2, 3), 2, sampled=True)
-    learner = forecaster.state(Setting.of(forecaster.game, exact=True))
-    site = t.integer(0, len(forecaster.diagram) - 1)
-    states = [t.integer(0, size - 1) for _ in range(5)]
-    for state in states:
-        learner.observe(site, Outcome(state))
-    squares = forecaster.diagram.powers([Fraction(states.count(s), 5) for s in range(size)])
-    t.equal(vars(learner.inner)["regrets"][site] / 5, squares[site] - squares)
-    t.reach("several states", len(set(states)) > 1)
-
-
-LEMMA_5_8 = Claim(
-    "lemma-5.8",
-    "5.2",
-    """For points s_1, …, s_n with mean s̄, and any points a and b, the mean of
-    ‖s_m − a‖² − ‖s_m − b‖² is ‖s̄ − a‖² − ‖s̄ − b‖².""",
-    [averaging_as_shipped, averaging_in_play],
-    proved_by=[averaging],
-)
-
-
-@proof
 def parts(p: Proof) -> None:
     """A⁻ lies in the orthant, any other point Z of it is farther from A, in square, by at least
     ‖Z − A⁻‖², and A⁻A⁺ = 0 in each coordinate."""
@@ -162,7 +109,7 @@ def parts(p: Proof) -> None:
 def parts_as_shipped(t: Example) -> None:
     """The shipped projection on the orthant is A⁻, and the shipped positive part is the rest."""
     A = t.array(t.integer(1, 3) ** 2)
-    nearest = Orthant(len(A)).project(A)
+    nearest = vg.Orthant(len(A)).project(A)
     t.equal(nearest, np.minimum(A, 0))
     t.equal(A - nearest, list(map(positive, A)))
     t.equal(nearest @ (A - nearest), 0)
@@ -177,4 +124,3 @@ LEMMA_6_10 = Claim(
     proved_by=[parts],
 )
 LEMMA_6_11 = Claim("lemma-6.11", "6.1", LEMMA_5_5.statement, restates=LEMMA_5_5)
-LEMMA_6_12 = Claim("lemma-6.12", "6.1", LEMMA_5_8.statement, restates=LEMMA_5_8)

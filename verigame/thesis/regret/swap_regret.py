@@ -1,67 +1,35 @@
-"""External, internal and swap regret, and the reductions from one to the next."""
+"""Swap regret: Stoltz-Lugosi, Blum-Mansour, wide-range regret, and Theorems 4.9 and 5.6."""
 
 import math
 from fractions import Fraction
 from itertools import product
+from typing import Any
 
 import numpy as np
 
+import verigame as vg
 from verigame.analysis.regret import external_regret, internal_regret, regrets, swap_regret
-from verigame.claims.checks import for_all, proof, statistical
-from verigame.claims.claim import LIMIT, Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.claims.learning import exact_play, keeps, meets_conditions, uneven
-from verigame.learners.natures import Adversary
-from verigame.learners.setting import Setting
-from verigame.model.games import Game
+from verigame.claims import (
+    Claim,
+    Evidence,
+    Example,
+    Grade,
+    Sample,
+    erratum,
+    exact_play,
+    for_all,
+    keeps,
+    meets_conditions,
+    proof,
+    statistical,
+    uneven,
+)
 from verigame.model.numbers import Rationals
 from verigame.numerics.invariant_laws import invariant_law
-from verigame.play.simulation import simulate
-from verigame.strategies.regret.deviations import Pair, Past, SwapMatching, WideRangeMatching
-from verigame.strategies.regret.hedge import Hedge
-from verigame.strategies.regret.matching import RegretMatching
-from verigame.strategies.regret.reductions import BlumMansour, StoltzLugosi
-from verigame.symbolic.proof import Proof
-from verigame.thesis.regret import matching
-
-THEOREM_4_2 = Claim(
-    "theorem-4.2",
-    "4.1",
-    """Some strategy is externally consistent, with E‖r̄_n⁺‖ = O(1/√n): regret matching keeps it
-    below Δ√((I − 1)/n).""",
-    unchecked=LIMIT,
-    restates=matching.PROPOSITION_5_2,
-)
-
-
-@erratum(
-    4,
-    Grade.SLIP,
-    printed="Internal consistency reads limsup f_n(i)(ρ̄_n(i) − max_k ρ(k, j̄_n(i))) ≤ 0.",
-    correction="Reverse the difference: max_k ρ(k, j̄_n(i)) − ρ̄_n(i). As printed it always holds.",
-)
-def E4(t: Evidence) -> None:
-    payoffs = Game([[0], [1]]).payoffs.exact
-    printed, regret = (
-        payoffs[0, 0] - payoffs.max(),
-        internal_regret(regrets(payoffs[::-1], payoffs)),
-    )
-    t.refute(
-        (printed <= 0) == (regret <= 0),
-        f"always playing the row that pays 0, not 1, gives {printed} ≤ 0 with regret {regret}",
-    )
-    t.equal(-printed, regret)
-
-
-THEOREM_4_6 = Claim(
-    "theorem-4.6",
-    "4.2",
-    """Some strategy is internally consistent, with E‖R̄_n⁺‖ = O(1/√n): an invariant law of R̄⁺ keeps
-    it below Δ√((I − 1)/n).""",
-    unchecked=LIMIT,
-    restates=matching.PROPOSITION_5_4,
-    errata=[E4],
-)
+from verigame.strategies import BlumMansour, StoltzLugosi, SwapMatching, WideRangeMatching
+from verigame.strategies.regret.deviations import Pair, Past
+from verigame.symbolic import Proof
+from verigame.thesis.regret.matching import orthant_step
 
 
 @proof
@@ -84,7 +52,7 @@ def ordering(p: Proof) -> None:
 @for_all()
 def measures(t: Example) -> None:
     """On 3 rows, the shipped measures are the best gains over constant, single and all swaps."""
-    game = Game(t.array(3, t.integer(2, 3)))
+    game = vg.Game(t.array(3, t.integer(2, 3)))
     payoffs, size = game.payoffs.exact, game.actions
     z = t.law(payoffs.size).reshape(payoffs.shape)
     gain = {s: (z * (payoffs[[*s]] - payoffs)).sum() for s in product(range(size), repeat=size)}
@@ -120,19 +88,24 @@ def experts_fixed_point(p: Proof) -> None:
     p.equal(gains - (theta * gains).sum(), I.each(lambda i: x[i] * (U - U[i])), using=fixed @ U)
 
 
-@for_all(15)
-def experts_on_fractions(t: Example) -> None:
-    """Over regret matching, exactly: the play is the fixed point, and the inner learner's regrets
-    are the internal regrets."""
-    game, strategy = t.game(3, least=2), StoltzLugosi(RegretMatching())
-    history = exact_play(t, strategy, game, stages=4)
-    meets_conditions(t, strategy, history)
+def _replayed(strategy: vg.Strategy[vg.Payoffs], history: vg.History) -> Any:
+    """The state of `strategy` after the payoffs of `history`."""
     state = strategy.state(history.setting)
     for payoffs in history.payoffs:
         state.mix()
         state.observe(0, payoffs)
-    table = 4 * history.regrets()[-1]
-    t.equal(vars(state.inner)["regrets"], [*table[~np.eye(game.actions, dtype=bool)], 0])
+    return state
+
+
+@for_all(15)
+def experts_on_fractions(t: Example) -> None:
+    """Over regret matching, exactly: the play is the fixed point, and the inner learner's regrets
+    are the internal regrets."""
+    game, strategy = t.game(3, least=2), StoltzLugosi(vg.RegretMatching())
+    history = exact_play(t, strategy, game, stages=4)
+    meets_conditions(t, strategy, history)
+    table, inner = 4 * history.regrets()[-1], _replayed(strategy, history).inner
+    t.equal(inner.regrets, [*table[~np.eye(game.actions, dtype=bool)], 0])
     t.reach("a mix of unequal weights", uneven(history))
 
 
@@ -140,7 +113,7 @@ def experts_on_fractions(t: Example) -> None:
 def experts_against_adversaries(t: Sample) -> None:
     """Over Hedge, the internal regret stays below Δ√(ln(I² − I + 1)/n)."""
     keeps(t, StoltzLugosi(), stages=200, actions=3)
-    t.at_most(StoltzLugosi().guarantee.bound(100, Setting(3)), math.sqrt(math.log(7) / 100))
+    t.at_most(StoltzLugosi().guarantee.bound(100, vg.Setting(3)), math.sqrt(math.log(7) / 100))
 
 
 STOLTZ_LUGOSI = Claim(
@@ -150,35 +123,6 @@ STOLTZ_LUGOSI = Claim(
     regret of Θ is then the internal regret of p.""",
     [experts_on_fractions, experts_against_adversaries],
     proved_by=[experts_fixed_point],
-)
-
-
-@statistical()
-def martingale_means(t: Sample) -> None:
-    """Against an adversary, the drawn less the mixed payoff is such a sequence, of range 1. Its
-    mean obeys P(|X̄_n| ≥ ε) ≤ 2 exp(−2nε²), which is summable, at n = 100 and 400."""
-    game, epsilon = Game([[1, 0], [0, 1], ["1/2", "1/3"]]), 0.1
-    run = simulate(
-        game,
-        RegretMatching(),
-        Adversary(),
-        stages=400,
-        runs=150 * t.effort,
-        seed=t.seed,
-        checkpoints=[100],
-    )
-    means = run.realised.payoff - run.mixed.payoff
-    for n, mean in zip(run.stages, means.T, strict=True):
-        t.mean_at_most(abs(mean) >= epsilon, 2 * math.exp(-2 * n * epsilon**2), (0, 1))
-    t.reach("a mean that is not 0", abs(means).max() > 0.01)
-
-
-LEMMA_4_7 = Claim(
-    "lemma-4.7",
-    "4.3",
-    "The means of bounded martingale differences tend to 0 almost surely.",
-    [martingale_means],
-    unchecked="the limit, which follows from the tail bound by Borel-Cantelli",
 )
 
 
@@ -198,12 +142,9 @@ def shares_on_fractions(t: Example) -> None:
     and n·regret² ≤ I(I − 1)Δ²."""
     game = t.game(3, least=2)
     history = exact_play(t, BlumMansour(), game, stages=4)
-    state = BlumMansour().state(history.setting)
-    for payoffs in history.payoffs:
-        state.mix()
-        state.observe(0, payoffs)
+    learners = _replayed(BlumMansour(), history).learners
     regret, size = swap_regret(history.regrets()), game.actions
-    t.equal(4 * regret[-1], sum(vars(own)["regrets"].max() for own in state.learners))
+    t.equal(4 * regret[-1], sum(own.regrets.max() for own in learners))
     t.at_most(history.stages * regret**2, size * (size - 1) * np.ptp(game.payoffs.exact) ** 2)
     t.reach("a mix of unequal weights", uneven(history))
 
@@ -211,7 +152,7 @@ def shares_on_fractions(t: Example) -> None:
 @statistical()
 def shares_against_adversaries(t: Sample) -> None:
     """The swap regret keeps its bound over regret matching and over Hedge."""
-    for inner in RegretMatching(), Hedge():
+    for inner in vg.RegretMatching(), vg.Hedge():
         keeps(t, BlumMansour(inner), stages=150, actions=3)
 
 
@@ -266,7 +207,7 @@ _PAIRS: list[Pair] = [
 def pairs_on_fractions(t: Example) -> None:
     """For five pairs on three actions, exactly: each sum of A·(U_φ − U_i), over n, is at most
     Δ√(4/n), and the play is the fixed point."""
-    game, strategy = Game(t.array(3, t.integer(1, 3))), WideRangeMatching(_PAIRS, 3, period=2)
+    game, strategy = vg.Game(t.array(3, t.integer(1, 3))), WideRangeMatching(_PAIRS, 3, period=2)
     history = exact_play(t, strategy, game, stages=4)
     meets_conditions(t, strategy, history)
     past, sums, measure = Past(0, 0, 0), np.zeros(5, object), strategy.guarantee.measure(history)
@@ -291,7 +232,7 @@ WIDE_RANGE_REGRET = Claim(
     """Some strategy has no regret against K pairs of an activation and a replacement function: each
     sum, divided by n, is at most Δ√((K − 1)/n). External, internal, swap and conditional regret
     are such families.""",
-    [weighted_deviations, matching.orthant_step, pairs_on_fractions, pairs_against_adversaries],
+    [weighted_deviations, orthant_step, pairs_on_fractions, pairs_against_adversaries],
     unchecked="infinite families, and pairs that are active on a vanishing share of the stages",
 )
 
@@ -302,7 +243,7 @@ def continuous_swaps(t: Example) -> None:
     against the rounded swaps keeps the regret against the true ones below √(3/n) + 1/16."""
     grid, stages = np.arange(9) / 8, 150
     swaps = np.array([grid**2, np.sqrt(grid), 1 - grid, 0 * grid + float(t.rational(0))])
-    learner = SwapMatching(np.rint(8 * swaps).astype(np.int64)).start(Setting(9))
+    learner = SwapMatching(np.rint(8 * swaps).astype(np.int64)).start(vg.Setting(9))
     states, gains = t.array(3, low=0).astype(float), np.zeros(4)
     for n in range(1, stages + 1):
         x = learner.mix()
@@ -320,7 +261,7 @@ def continuous_swaps(t: Example) -> None:
     correction="Any global maximiser has none.",
 )
 def E20(t: Evidence) -> None:
-    U = Game([[0], [1]]).payoffs.exact
+    U = vg.Game([[0], [1]]).payoffs.exact
     least, most = (swap_regret(regrets((end == U) * 1, U)) for end in (U.min(), U.max()))
     t.refute(least <= 0, f"for U = (0, 1) the minimiser has regret {least}")
     t.equal(most, 0)

@@ -1,36 +1,29 @@
-"""Where the joint play of learners goes: the Hannan set, the value, correlated equilibria."""
+"""Learning equilibria: the Hannan set, correlated equilibria, potential games and Theorem 4.4.
+
+Theorem 4.4 is the minimax theorem. The example of Figure 1 is here too.
+"""
 
 from fractions import Fraction
 from functools import reduce
 
 import numpy as np
 
-from verigame.analysis.equilibria import bracket, gaps, nash_gap
+import verigame as vg
+from verigame.analysis import bracket, gaps, nash_gap
 from verigame.analysis.regret import external_regret, internal_regret
-from verigame.analysis.values import value
-from verigame.claims.checks import certificate, for_all, proof
-from verigame.claims.claim import LIMIT, Claim, Grade, erratum
-from verigame.claims.evidence import Evidence, Example
-from verigame.learners.feedback import Payoffs
-from verigame.learners.setting import Setting
-from verigame.learners.strategy import Strategy
+from verigame.claims import Claim, Evidence, Example, Grade, certificate, erratum, for_all, proof
+from verigame.claims.claim import LIMIT
 from verigame.model.catalog import GAMES
-from verigame.model.games import Game
 from verigame.model.grids import simplex_grid
-from verigame.model.laws import Law
 from verigame.model.numbers import Exact, Rationals
-from verigame.play.self_play import self_play
-from verigame.strategies.regret.internal_matching import InternalRegretMatching
-from verigame.strategies.regret.matching import RegretMatching
-from verigame.symbolic.proof import Proof
-from verigame.symbolic.terms import sqrt
+from verigame.symbolic import Proof, sqrt
 
 
 @certificate
 def figure_1(t: Evidence) -> None:
     """The exact value and saddle point, and the regret of always playing H against G."""
     game = GAMES["figure-1"].game
-    solved = value(game)
+    solved = vg.value(game)
     t.equal([solved.value, *solved.strategy, *solved.nature], [-1, 1, 0, 0, 1])
     t.equal([game.payoff(x, [1, 0]) for x in ([1, 0], [0, 1])], [0, 1])
     t.equal(gaps(game, [[1, 0], [0, 0]]).external[0], 1)
@@ -57,9 +50,11 @@ def violations_are_regrets(p: Proof) -> None:
     p.equal(gain.sum(axis=0), N.mean(lambda n: x[n].sum() * U[n] - x[n] @ U[n]))
 
 
-def _played_exactly(payoffs: Exact, strategy: Strategy[Payoffs], stages: int) -> tuple[Exact, ...]:
+def _played_exactly(
+    payoffs: Exact, strategy: vg.Strategy[vg.Payoffs], stages: int
+) -> tuple[Exact, ...]:
     """The mean joint play, then each player's table of mean internal regrets."""
-    learners = [strategy.start(Setting(size, exact=True)) for size in payoffs.shape[1:]]
+    learners = [strategy.start(vg.Setting(size, exact=True)) for size in payoffs.shape[1:]]
     sums = [0 * payoffs[0]] + [np.zeros((size, size), object) for size in payoffs.shape[1:]]
     for _ in range(stages):
         mixes = [learner.mix() for learner in learners]
@@ -71,7 +66,7 @@ def _played_exactly(payoffs: Exact, strategy: Strategy[Payoffs], stages: int) ->
     return tuple(total / stages for total in sums)
 
 
-def _gaps_are_regrets(t: Example, strategy: Strategy[Payoffs], bounded: str) -> None:
+def _gaps_are_regrets(t: Example, strategy: vg.Strategy[vg.Payoffs], bounded: str) -> None:
     sizes = [t.integer(2, 3) for _ in range(t.integer(2, 3))]
     t.reach("three players with unequal numbers of actions", len(sizes) > len(set(sizes)) == 2)
     payoffs = t.array(len(sizes), *sizes)
@@ -84,7 +79,7 @@ def _gaps_are_regrets(t: Example, strategy: Strategy[Payoffs], bounded: str) -> 
 
     # Rounding can break a tie among regrets, so an uneven tilt removes the ties.
     tilted = payoffs + Rationals(np.random.default_rng(0).random(payoffs.shape).round(4) / 8).exact
-    joint, play = _played_exactly(tilted, strategy, 2)[0], self_play(tilted, strategy, stages=2)
+    joint, play = _played_exactly(tilted, strategy, 2)[0], vg.self_play(tilted, strategy, stages=2)
     t.equal(play.joint[0, -1], joint, 1e-9)
     t.equal(getattr(play, f"{bounded}_gap")[0, -1], getattr(gaps(tilted, joint), bounded), 1e-9)
 
@@ -93,14 +88,14 @@ def _gaps_are_regrets(t: Example, strategy: Strategy[Payoffs], bounded: str) -> 
 def hannan_gaps(t: Example) -> None:
     """With 2 or 3 players on regret matching, exactly: each violation is that player's external
     regret, and obeys its bound. `self_play` finds the same law."""
-    _gaps_are_regrets(t, RegretMatching(), "hannan")
+    _gaps_are_regrets(t, vg.RegretMatching(), "hannan")
 
 
 @for_all(12)
 def correlated_gaps(t: Example) -> None:
     """With 2 or 3 players on internal regret matching, exactly: each violation is that player's
     internal regret, and obeys its bound. `self_play` finds the same law."""
-    _gaps_are_regrets(t, InternalRegretMatching(), "correlated")
+    _gaps_are_regrets(t, vg.InternalRegretMatching(), "correlated")
 
 
 SHAPLEY = Rationals([[[0, 1, 0], [0, 0, 1], [1, 0, 0]], [[0, 0, 1], [1, 0, 0], [0, 1, 0.1]]]).exact
@@ -111,8 +106,8 @@ def long_self_play(t: Evidence) -> None:
     """After 50,000 stages in a variant of Shapley's game, the exact gaps are within √(2/n): the
     Hannan gap under regret matching, and the correlated gap under internal regret matching."""
     external, internal = (
-        gaps(SHAPLEY, self_play(SHAPLEY, strategy, stages=50_000, progress=False).joint[0, -1])
-        for strategy in (RegretMatching(), InternalRegretMatching())
+        gaps(SHAPLEY, vg.self_play(SHAPLEY, strategy, stages=50_000, progress=False).joint[0, -1])
+        for strategy in (vg.RegretMatching(), vg.InternalRegretMatching())
     )
     t.at_most([external.hannan, internal.correlated], sqrt(Fraction(2, 50_000)))
     t.reach("regret matching outside that bound", external.correlated**2 > Fraction(2, 50_000))
@@ -158,7 +153,7 @@ def duality_gaps(t: Example) -> None:
     z = t.law(game.actions * game.outcomes).reshape(game.actions, -1)
     interval = bracket(game, z.sum(axis=1), z.sum(axis=0))
     t.equal(interval.gap, sum(gaps(game, z).external))
-    t.true(value(game).value in interval, "the interval holds the value")
+    t.true(vg.value(game).value in interval, "the interval holds the value")
     t.reach("a rectangular game with a gap", game.actions != game.outcomes and interval.gap > 0)
 
 
@@ -169,7 +164,7 @@ def duality_gaps(t: Example) -> None:
     correction="Its laws have optimal marginals and pay the value, but need not be products.",
 )
 def E1(t: Evidence) -> None:
-    game, z = GAMES["rock-paper-scissors"].game, np.diag(Law.uniform(3).exact)
+    game, z = GAMES["rock-paper-scissors"].game, np.diag(vg.Law.uniform(3).exact)
     found, x, y = gaps(game, z), z.sum(axis=1), z.sum(axis=0)
     t.true(found.in_hannan_set, "the law is in the Hannan set")
     t.refute(
@@ -177,7 +172,7 @@ def E1(t: Evidence) -> None:
         "in rock-paper-scissors, 1/3 on each draw is in the Hannan set; it is no product, and its "
         f"internal regret is {found.correlated}",
     )
-    t.equal([bracket(game, x, y).gap, (z * game.payoffs.exact).sum()], [0, value(game).value])
+    t.equal([bracket(game, x, y).gap, (z * game.payoffs.exact).sum()], [0, vg.value(game).value])
 
 
 HANNAN_ZERO_SUM = Claim(
@@ -198,7 +193,7 @@ def potential_games(t: Evidence) -> None:
     potential, they do not."""
 
     def is_near(payoffs: Exact) -> bool:
-        play = self_play(payoffs, RegretMatching(), stages=50_000, progress=False)
+        play = vg.self_play(payoffs, vg.RegretMatching(), stages=50_000, progress=False)
         mixes = [mix[0, -1] for mix in play.marginals]
         square = (max(payoffs.shape[1:]) - 1) * np.ptp(payoffs) ** 2 / 50_000
         return bool(nash_gap(payoffs, mixes) ** 2 <= square)
@@ -210,7 +205,7 @@ def potential_games(t: Evidence) -> None:
         "a rectangular game": [[3, 0, 1, 2], [0, 2, 4, -5]],
     }
     for table in t.each(common.values()):
-        potential = Game(table).payoffs.exact
+        potential = vg.Game(table).payoffs.exact
         rows, columns = np.indices(potential.shape)
         t.true(is_near(np.array([potential + columns, potential - rows])), "the mixes are near")
     t.true(not is_near(SHAPLEY), "without a potential they are not")
@@ -237,8 +232,8 @@ def concave_convex_grids(t: Evidence) -> None:
             return np.asarray(2 * x * y - (x - a) ** 2 + (y - b) ** 2 - x - y)
 
         payoffs = rho(grid[:, None], grid)
-        play = self_play(payoffs, RegretMatching(), stages=stages, progress=False)
-        x, y = (Law(mix[0, -1]).exact @ grid for mix in play.marginals)
+        play = vg.self_play(payoffs, vg.RegretMatching(), stages=stages, progress=False)
+        x, y = (vg.Law(mix[0, -1]).exact @ grid for mix in play.marginals)
         reply_x, reply_y = np.clip([a + y - Fraction(1, 2), b - x + Fraction(1, 2)], 0, 1)
         upper, lower = rho(reply_x, y).item(), rho(x, reply_y).item()
         t.at_most(lower, upper)
