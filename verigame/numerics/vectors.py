@@ -164,6 +164,17 @@ def positive_part(u: Array, out: Array) -> Array:
     return out
 
 
+def positive_sum(u: Array, v: Array, c: Real, out: Array) -> Array:
+    """out = (u + v + c)⁺, in one pass. The number c is added to every entry.
+
+    >>> positive_sum(np.ones(2), np.array([0.0, 3.0]), -2, np.zeros(2))
+    array([0., 2.])
+    """
+    for i in _indices(out):
+        out[i] = positive(u[i] + (v[i] + c))
+    return out
+
+
 def normalise(x: Array) -> Array:
     """Scale the non-negative weights x to a law. Weights that are all 0 become the uniform law.
 

@@ -190,9 +190,9 @@ class ForcedExploration(Strategy[Reward]):
 
     @property
     def guarantee(self) -> BanditRegret:
-        return FollowsRule(trivial_bound, conditions=(self._follows_rule,), actions=len(self.dates))
+        return FollowsRule(trivial_bound, conditions=(self._rule,), actions=len(self.dates))
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         return _follows_leader(history, self.forced(len(history)), fair=False)
 
 
@@ -299,9 +299,9 @@ class Narendra(Strategy[Reward]):
 
     @property
     def guarantee(self) -> BanditRegret:
-        return FollowsRule(trivial_bound, conditions=(self._follows_rule,), actions=2)
+        return FollowsRule(trivial_bound, conditions=(self._rule,), actions=2)
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         (pulled, won), setting = _pulled_and_won(history), history.setting
         c, p = setting.number(self.c), history.mixes[:, 0]
         gamma = c / (c + np.arange(1, len(history) + 1))

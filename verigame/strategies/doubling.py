@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.references import borrow
 from verigame.errors import InputError, LimitError, whole
 from verigame.guarantees.guarantee import Guarantee
 from verigame.guarantees.history import History, Inequality
@@ -41,11 +42,11 @@ class DoublingState:
     def mix(self) -> Array:
         if self.played[0] >= self.lengths[self.block[0]]:
             self.block[0], self.played[0] = self.block[0] + 1, 0
-        x: Array = self.states[self.block[0]].mix()
+        x: Array = borrow(self.states[self.block[0]]).mix()
         return x
 
     def observe(self, action: int, feedback: Any) -> None:
-        self.states[self.block[0]].observe(action, feedback)
+        borrow(self.states[self.block[0]]).observe(action, feedback)
         self.played[0] += 1
 
 

@@ -19,7 +19,10 @@ from verigame.numerics import Array, Real, log, softmax, sqrt, with_uniform
 @compiled
 @dataclass(frozen=True)
 class Exp3State:
-    """`gains` sums the estimates (reward − baseline)/x_i, each made for the action i played."""
+    """`gains` sums the estimates (reward − baseline)/x_i, each made for the action i played.
+
+    With the highest payoff as the baseline they are minus the losses; with the lowest, the gains.
+    """
 
     gains: Array
     x: Array
@@ -68,7 +71,7 @@ class Exp3(Strategy[Reward]):
 
     @property
     def guarantee(self) -> BanditRegret:
-        return BanditRegret(self._bound, conditions=(self._follows_rule,))
+        return BanditRegret(self._bound, conditions=(self._rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         complexity = setting.actions * math.log(setting.actions) / n
@@ -76,7 +79,7 @@ class Exp3(Strategy[Reward]):
             return 2 * setting.span * math.sqrt(complexity)
         return setting.span * ((math.e - 1) * self.gamma + complexity / self.gamma)
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         t, setting = history.stages, history.setting
         size, (low, high) = setting.actions, setting.payoff_range
         drawn = history.scored(sampled=True)

@@ -22,20 +22,8 @@ from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import Payoffs
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
-from verigame.numerics import (
-    Array,
-    Real,
-    add_scaled,
-    dot,
-    normalise,
-    positive_part,
-    shifted,
-)
-from verigame.strategies.regret.matching import (
-    RegretMatching,
-    RegretMatchingPlus,
-    RegretMatchingState,
-)
+from verigame.numerics import Array, Real, dot, normalise, positive_sum, shifted
+from verigame.strategies.regret.matching import RegretMatching, RegretMatchingState
 
 MAX_EXPONENT = 10
 """The exponents of the discounts stay within this, so that no power of a stage overflows."""
@@ -50,8 +38,7 @@ class PredictiveRegretMatchingState:
     last: Array
 
     def mix(self) -> Array:
-        predicted = add_scaled(shifted(self.last, 0, self.inner.x), self.inner.regrets, 1)
-        return normalise(positive_part(predicted, self.inner.x))
+        return normalise(positive_sum(self.inner.regrets, self.last, 0, self.inner.x))
 
     def observe(self, action: int, payoffs: Array) -> None:
         shifted(payoffs, -dot(self.inner.x, payoffs), self.last)
@@ -72,26 +59,24 @@ class PredictiveRegretMatching(Strategy[Payoffs]):
     plus: bool = True
 
     def state(self, setting: Setting) -> PredictiveRegretMatchingState:
-        inner = RegretMatchingPlus() if self.plus else RegretMatching()
-        return PredictiveRegretMatchingState(inner.state(setting), setting.zeros(setting.actions))
+        inner = replace(RegretMatching().state(setting), plus=bool(self.plus))
+        return PredictiveRegretMatchingState(inner, setting.zeros(setting.actions))
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(
-            _predictive_bound, sharper=(_prediction_errors,), conditions=(self._follows_rule,)
-        )
+        return ExternalRegret(_twice_blackwell, sharper=(_error_bound,), conditions=(self._rule,))
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         predicted = past_regrets(history, self.plus) + delayed(history.instant_regrets)
         weights = np.maximum(history.at(predicted) / (2 * history.stages[:, None]), 0)
         return proportional(history, "Blackwell's condition ⟨(Q + last r)⁺, next r⟩ ≤ 0", weights)
 
 
-def _predictive_bound(n: int, setting: Setting) -> float:
+def _twice_blackwell(n: int, setting: Setting) -> float:
     return 2 * blackwell_bound(n, setting)
 
 
-def _prediction_errors(history: History) -> Inequality:
+def _error_bound(history: History) -> Inequality:
     regrets = history.instant_regrets
     errors = ((regrets - delayed(regrets)) ** 2).sum(axis=1)
     found = pythagoras(history, history.mean(regrets), errors)
@@ -127,8 +112,8 @@ class DiscountedRegretMatching(Strategy[Payoffs]):
     After stage t, positive regrets shrink by t^α/(t^α + 1) and negative ones by t^β/(t^β + 1),
     where α is `alpha` and β is `beta`. The positive part stays below Δ√((I − 1)t), and loses the
     share 1/(t^α + 1). So on every path the undiscounted external regret is at most
-    Δ√(I − 1)(√n + Σ_{t<n} √t/(t^α + 1))/n.
-    The paper's third exponent, γ = 2, is `self_play(..., weighting=2)`.
+    Δ√(I − 1)(√n + Σ_{t<n} √t/(t^α + 1))/n. The paper's third exponent, γ = 2, is
+    `self_play(..., weighting=2)`.
 
     >>> round(DiscountedRegretMatching().guarantee.bound(100, vg.Setting(actions=5)), 3)
     0.302
@@ -147,13 +132,12 @@ class DiscountedRegretMatching(Strategy[Payoffs]):
 
     def state(self, setting: Setting) -> DiscountedRegretMatchingState:
         alpha, beta = setting.number(self.alpha), setting.number(self.beta)
-        return DiscountedRegretMatchingState(
-            RegretMatching().state(setting), setting.zeros(1), alpha, beta
-        )
+        inner = RegretMatching().state(setting)
+        return DiscountedRegretMatchingState(inner, setting.zeros(1), alpha, beta)
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(self._bound, conditions=(self._follows_rule,))
+        return ExternalRegret(self._bound, conditions=(self._rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         # The sum's first term is 1/2, and the others lie below the integral of t^(1/2 − α).
@@ -161,7 +145,7 @@ class DiscountedRegretMatching(Strategy[Payoffs]):
         lost = 0.5 + (math.expm1(power * math.log(n)) / power if power else math.log(n))
         return blackwell_bound(n, setting) * (1 + lost / math.sqrt(n))
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         number, regrets = history.setting.number, history.instant_regrets
         kept = history.setting.zeros(*regrets.shape)
         for t in range(1, min(len(history), OPENING)):

@@ -71,9 +71,7 @@ class OptimisticHedge(Strategy[Payoffs]):
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(
-            self._bound, sharper=(self._prediction_errors,), conditions=(self._follows_rule,)
-        )
+        return ExternalRegret(self._bound, sharper=(self._error_bound,), conditions=(self._rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         entropy = math.log(setting.actions)
@@ -87,14 +85,14 @@ class OptimisticHedge(Strategy[Payoffs]):
         rates = np.sqrt(entropy / t) if self.rate is None else np.full(len(t), self.rate)
         return rates / history.setting.span
 
-    def _prediction_errors(self, history: History) -> Inequality:
+    def _error_bound(self, history: History) -> Inequality:
         rates, size = self._rates(history), history.setting.actions
         spreads = np.ptp(history.payoffs - delayed(history.payoffs), axis=1)
         right = math.log(size) / (history.stages * history.at(rates))
         right += history.mean(rates * spreads**2) / 8
         return regret_at_most(history, "regret ≤ (ln I/η + Σηs²/8)/n", right)
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         t, last = history.stages, delayed(relative_payoffs(history))
         scores = past_gains(history) + history.at(last) / t[:, None]
         rates = t * history.at(self._rates(history))
@@ -142,9 +140,7 @@ class AdaHedge(Strategy[Payoffs]):
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(
-            _adaptive_bound, sharper=(_spread_bound,), conditions=(_follows_tuned_rate,)
-        )
+        return ExternalRegret(_adaptive_bound, sharper=(_spread_bound,), conditions=(_tuned_rule,))
 
 
 def _adaptive_bound(n: int, setting: Setting) -> float:
@@ -158,7 +154,7 @@ def _spread_bound(history: History) -> Inequality:
     return regret_at_most(history, "regret ≤ (S + √(S² + ln I Σs²))/n", right)
 
 
-def _follows_tuned_rate(history: History) -> Inequality:
+def _tuned_rule(history: History) -> Inequality:
     """x is the softmax at the rate that the mixability gaps of the earlier stages give."""
     gains = relative_payoffs(history)[: OPENING - 1]
     rates, gaps = np.zeros(len(history) + 1), 0.0

@@ -13,16 +13,7 @@ from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import Payoffs
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
-from verigame.numerics import (
-    Array,
-    Real,
-    add_shifted,
-    exp,
-    largest,
-    like,
-    normalise,
-    shifted,
-)
+from verigame.numerics import Array, Real, add_shifted, exp, largest, like, normalise, shifted
 
 
 @compiled
@@ -107,13 +98,13 @@ class SmoothFictitiousPlay(Strategy[Payoffs]):
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(self._bound, conditions=(self._follows_rule,))
+        return ExternalRegret(self._bound, conditions=(self._rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         bias = self.epsilon * math.log(setting.actions)
         return setting.span * (bias + (2 + math.log(n)) / (8 * self.epsilon * n))
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         t = history.stages
         rates = t / (np.maximum(t - 1, 1) * self.epsilon * history.setting.span)
         return follows_softmax(history, past_gains(history), rates, 2 * history.rounding)

@@ -21,7 +21,7 @@ from verigame.numerics.invariant_laws import banded_law
 @compiled
 @dataclass(frozen=True)
 class GraphRegretMatchingState:
-    """One cumulative regret for each edge. Those that leave l are `starts[l]` to `starts[l + 1]`.
+    """One cumulative regret an edge. The edges that leave l are `starts[l]` to `starts[l + 1]`.
 
     Take the edges of positive regret as a Markov chain. The invariant law of any of its closed
     classes will do, so a stage searches from the last class to a new one and touches no other site.
@@ -120,7 +120,7 @@ class GraphRegretMatching(Strategy[Payoffs]):
     payoff along an edge. With `sampled`, the bound holds in mean square. Play begins at `first`.
     A stage is quickest when edges join sites of near numbers.
 
-    >>> round(GraphRegretMatching(Graph(2, [(0, 1)])).guarantee.bound(100, vg.Setting(actions=2)), 3)
+    >>> GraphRegretMatching(Graph(2, [(0, 1)])).guarantee.bound(100, vg.Setting(actions=2))
     0.1
     """
 

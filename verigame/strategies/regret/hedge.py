@@ -71,7 +71,7 @@ class Hedge(Strategy[Payoffs]):
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(self._bound, sampled=self.sampled, conditions=(self._follows_rule,))
+        return ExternalRegret(self._bound, sampled=self.sampled, conditions=(self._rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         entropy = math.log(setting.actions)
@@ -81,7 +81,7 @@ class Hedge(Strategy[Payoffs]):
         rates = math.sqrt(self.c * entropy) * (2 * math.sqrt(n) - 1)
         return setting.span * (math.sqrt(entropy / (self.c * n)) + rates / (8 * n))
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         t, size, span = history.stages, history.setting.actions, history.setting.span
         rates = np.sqrt(self.c * math.log(size) / t) if self.rate is None else self.rate
         return follows_softmax(history, past_gains(history), t * rates / span, history.rounding)

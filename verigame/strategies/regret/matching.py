@@ -12,7 +12,7 @@ from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import Payoffs
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
-from verigame.numerics import Array, add_shifted, dot, normalise, positive_part
+from verigame.numerics import Array, add_shifted, dot, normalise, positive_part, positive_sum
 
 
 @compiled
@@ -30,9 +30,10 @@ class RegretMatchingState:
 
     def observe(self, action: int, payoffs: Array) -> None:
         earned = payoffs[action] if self.sampled else dot(self.x, payoffs)
-        add_shifted(self.regrets, payoffs, -earned)
         if self.plus:
-            positive_part(self.regrets, self.regrets)
+            positive_sum(self.regrets, payoffs, -earned, self.regrets)
+        else:
+            add_shifted(self.regrets, payoffs, -earned)
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,9 @@ class RegretMatchingPlus(Strategy[Payoffs]):
         return _guarantee(self.sampled, _matches_clipped)
 
 
-def _guarantee(sampled: bool, condition: Condition) -> ExternalRegret:
+def _guarantee(sampled: bool, rule: Condition) -> ExternalRegret:
     sharper = () if sampled else (_squared_regret,)
-    return ExternalRegret(
-        blackwell_bound, sampled=sampled, sharper=sharper, conditions=(condition,)
-    )
+    return ExternalRegret(blackwell_bound, sampled=sampled, sharper=sharper, conditions=(rule,))
 
 
 def _squared_regret(history: History) -> Inequality:

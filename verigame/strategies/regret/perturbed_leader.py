@@ -68,7 +68,7 @@ class PerturbedLeader(Strategy[Payoffs]):
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(_bound, conditions=(_follows_rule,))
+        return ExternalRegret(_bound, conditions=(_rule,))
 
 
 @cache
@@ -87,7 +87,7 @@ def _bound(n: int, setting: Setting) -> float:
     return setting.span * _rate(setting.actions) / math.sqrt(n)
 
 
-def _follows_rule(history: History) -> Inequality:
+def _rule(history: History) -> Inequality:
     size, gains = history.setting.actions, past_gains(history)
     rates = _rate(size) * np.sqrt(history.stages) / history.setting.span
     odds = np.exp(rates[:, None] * (gains - gains.max(axis=1, keepdims=True)))

@@ -124,9 +124,7 @@ class PolynomialWeights(Strategy[Payoffs]):
 
     @property
     def guarantee(self) -> ExternalRegret:
-        return ExternalRegret(
-            self._bound, sharper=(self._norm_bound,), conditions=(self._follows_rule,)
-        )
+        return ExternalRegret(self._bound, sharper=(self._norm_bound,), conditions=(self._rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         return setting.span * math.sqrt(PNorm(self._power(setting)).curvature(setting.actions) / n)
@@ -138,7 +136,7 @@ class PolynomialWeights(Strategy[Payoffs]):
         rounding = history.setting.actions * history.rounding + 1e-14 * right
         return Inequality("‖r̄⁺‖_p ≤ √((p − 1) Σ‖r‖_p²)/n", left, right, rounding)
 
-    def _follows_rule(self, history: History) -> Inequality:
+    def _rule(self, history: History) -> Inequality:
         p = self._power(history.setting)
         excess = np.maximum(history.mean(history.instant_regrets, before=True), 0)
         top, ratios = _relative(excess)
@@ -155,5 +153,4 @@ def _relative(values: Array) -> tuple[Array, Array]:
 
 def _norm(values: Array, p: float) -> Array:
     top, ratios = _relative(values)
-    norms: Array = top[:, 0] * (ratios**p).sum(axis=1) ** (1 / p)
-    return norms
+    return np.asarray(top[:, 0] * (ratios**p).sum(axis=1) ** (1 / p))

@@ -17,7 +17,7 @@ from verigame.learners.protocols import Maker, State
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy, state
 from verigame.model.numbers import Integers
-from verigame.numerics import Array, dot, draw, like, scaled, shifted
+from verigame.numerics import Array, dot, draw, like, shifted
 from verigame.numerics.invariant_laws import invariant_law
 from verigame.strategies.regret.hedge import Hedge
 from verigame.strategies.regret.matching import RegretMatching, RegretMatchingPlus
@@ -203,8 +203,9 @@ class BlumMansourState:
         for k in range(1, len(self.x)):
             lowest = min(lowest, payoffs[k])
         for i in range(len(self.x)):
-            share = scaled(shifted(payoffs, -lowest, self.fed), self.x[i], self.fed)
-            self.learners[i].observe(0, share)
+            for k in range(len(self.x)):
+                self.fed[k] = self.x[i] * (payoffs[k] - lowest)
+            self.learners[i].observe(0, self.fed)
 
 
 @dataclass(frozen=True)

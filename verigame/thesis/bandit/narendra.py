@@ -6,16 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 import verigame as vg
-from verigame.claims import (
-    Evidence,
-    Example,
-    Sample,
-    certificate,
-    for_all,
-    proof,
-    statistical,
-    tie,
-)
+from verigame.claims import Evidence, Example, Sample, certificate, for_all, proof, statistical, tie
 from verigame.strategies import Narendra
 from verigame.symbolic import Proof, Term, exp
 from verigame.thesis.bandit.exploration import APART, agrees_with_its_tree

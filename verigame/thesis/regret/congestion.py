@@ -4,13 +4,7 @@ import math
 from fractions import Fraction
 
 import verigame as vg
-from verigame.claims import (
-    Claim,
-    Evidence,
-    Example,
-    certificate,
-    for_all,
-)
+from verigame.claims import Claim, Evidence, Example, certificate, for_all
 from verigame.model.networks import Edge, Network
 from verigame.play.routing import route
 

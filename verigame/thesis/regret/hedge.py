@@ -6,23 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 import verigame as vg
-from verigame.claims import (
-    Claim,
-    Example,
-    Sample,
-    for_all,
-    keeps,
-    proof,
-    statistical,
-    tie,
-)
+from verigame.claims import Claim, Example, Sample, for_all, keeps, proof, statistical, tie
 from verigame.guarantees.mixability import mix_payoff
-from verigame.strategies import (
-    LOG_LOSS,
-    SQUARE_LOSS,
-    Aggregating,
-    aggregate,
-)
+from verigame.strategies import LOG_LOSS, SQUARE_LOSS, Aggregating, aggregate
 from verigame.strategies.regret.hedge import HedgeState
 from verigame.symbolic import Proof, exp
 from verigame.symbolic.terms import term

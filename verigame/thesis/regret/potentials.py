@@ -18,9 +18,7 @@ from verigame.claims import (
     uneven,
 )
 from verigame.model.catalog import GAMES
-from verigame.strategies import (
-    PolynomialWeights,
-)
+from verigame.strategies import PolynomialWeights
 from verigame.symbolic import Proof
 
 

@@ -4,13 +4,7 @@ import numpy as np
 
 from verigame.analysis import minimise_regret, nash_gap, remove_dominated, travelers_dilemma
 from verigame.analysis.elimination import eliminate, maximal_regrets
-from verigame.claims import (
-    Claim,
-    Evidence,
-    Grade,
-    certificate,
-    erratum,
-)
+from verigame.claims import Claim, Evidence, Grade, certificate, erratum
 from verigame.model.numbers import Exact
 
 

@@ -7,13 +7,7 @@ import numpy as np
 
 import verigame as vg
 from verigame.analysis import nash_gap
-from verigame.claims import (
-    Claim,
-    Evidence,
-    Sample,
-    certificate,
-    statistical,
-)
+from verigame.claims import Claim, Evidence, Sample, certificate, statistical
 from verigame.model.grids import simplex_grid
 from verigame.model.numbers import Exact
 from verigame.strategies import RegretTesting

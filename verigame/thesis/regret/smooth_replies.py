@@ -18,10 +18,7 @@ from verigame.claims import (
     proof,
     statistical,
 )
-from verigame.strategies import (
-    PerturbedLeader,
-    SmoothFictitiousPlay,
-)
+from verigame.strategies import PerturbedLeader, SmoothFictitiousPlay
 from verigame.symbolic import Proof, exp, log
 
 
