@@ -60,7 +60,7 @@ def size(u: Array) -> int:
 
 @_primitive
 def total(u: Array) -> Real:
-    """Σ_i u_i.
+    """Σ_i u_i, the sum of the entries of `u`.
 
     >>> print(total(np.array([1.0, 2.0])))
     3.0
@@ -86,7 +86,7 @@ def dot(u: Array, v: Array) -> Real:
 
 @_primitive
 def largest(u: Array) -> Real:
-    """max_i u_i.
+    """max_i u_i, the largest entry of `u`.
 
     >>> print(largest(np.array([1.0, 2.0])))
     2.0
