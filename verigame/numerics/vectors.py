@@ -40,8 +40,12 @@ def _primitive(on_arrays: Function) -> Function:
 
 @_primitive
 def _indices(u: Array) -> Iterable[int]:
-    """For loops whose steps are independent. On a symbolic vector one index stands for all."""
-    return range(len(u))
+    """The indices of a loop whose steps are independent. On a symbolic vector one stands for all.
+
+    They are unsigned. The compiler cannot see through this call that a signed index is never
+    negative, and its test for counting from the end would keep the loop off the vector unit.
+    """
+    return range(np.uintp(len(u)))
 
 
 @_primitive
@@ -56,7 +60,7 @@ def size(u: Array) -> int:
 
 @_primitive
 def total(u: Array) -> Real:
-    """Σ_i u_i.
+    """Σ_i u_i, the sum of the entries of `u`.
 
     >>> print(total(np.array([1.0, 2.0])))
     3.0
@@ -82,7 +86,7 @@ def dot(u: Array, v: Array) -> Real:
 
 @_primitive
 def largest(u: Array) -> Real:
-    """max_i u_i.
+    """max_i u_i, the largest entry of `u`.
 
     >>> print(largest(np.array([1.0, 2.0])))
     2.0
@@ -116,6 +120,17 @@ def scaled(u: Array, c: Real, out: Array) -> Array:
     return out
 
 
+def shifted(u: Array, c: Real, out: Array) -> Array:
+    """out = u + c, where the number c is added to every entry. With c = 0 it copies u.
+
+    >>> shifted(np.array([1.0, 2.0]), -1, np.zeros(2))
+    array([0., 1.])
+    """
+    for i in _indices(out):
+        out[i] = u[i] + c
+    return out
+
+
 def add_scaled(x: Array, u: Array, c: Real) -> Array:
     """x += c u.
 
@@ -146,6 +161,17 @@ def positive_part(u: Array, out: Array) -> Array:
     """
     for i in _indices(out):
         out[i] = positive(u[i])
+    return out
+
+
+def positive_sum(u: Array, v: Array, c: Real, out: Array) -> Array:
+    """out = (u + v + c)⁺, in one pass. The number c is added to every entry.
+
+    >>> positive_sum(np.ones(2), np.array([0.0, 3.0]), -2, np.zeros(2))
+    array([0., 2.])
+    """
+    for i in _indices(out):
+        out[i] = positive(u[i] + (v[i] + c))
     return out
 
 
@@ -205,6 +231,6 @@ def draw(x: Array, u: float) -> int:
 
 
 def spare_uniform(u: float) -> float:
-    """A second uniform number, from the low bits of u, which `draw` next to never reads."""
-    scaled = u * 2.0**26
-    return scaled - int(scaled)
+    """A second uniform number, from the low bits of u, which almost never affect `draw`."""
+    moved = u * 2.0**26  # Half of the 53 bits of a double.
+    return moved - int(moved)

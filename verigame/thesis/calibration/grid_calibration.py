@@ -29,7 +29,8 @@ from verigame.model.numbers import Exact
 from verigame.model.triangulation import Triangulation
 from verigame.strategies import Graph, RefiningForecaster, SparseForecaster
 from verigame.symbolic import Proof
-from verigame.thesis.regret.matching import THEOREM_5_7, joint, orthant_step, squared_excess
+from verigame.thesis.calibration.from_internal_regret import THEOREM_5_7, joint
+from verigame.thesis.regret.matching import orthant_step, squared_excess
 from verigame.thesis.signals.shared_checks import mixes_along
 
 HALF = Fraction(1, 2)

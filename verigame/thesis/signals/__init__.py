@@ -9,7 +9,7 @@ laguerre_rates_7_20             Theorems 7.14, 7.19, 7.20 and 7.23
 calibration_on_complexes_7_22   Theorem 7.22, and calibration between neighbours
 approachability_8_8             Theorem 8.8; the doubling trick (Proposition 6.24, Corollary 8.13)
 incomplete_information_8_14     Theorem 8.14
-block_weights                   The strategy of Lugosi, Mannor and Stoltz
-examples                        Label-efficient prediction, matching pennies, and private types
-shared_checks                   The games and the checks that these files share
+block_weights: The strategy of Lugosi, Mannor and Stoltz
+examples: Label-efficient prediction, matching pennies, and private types
+shared_checks: The games and the checks that these files share
 """
