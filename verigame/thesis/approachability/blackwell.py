@@ -29,11 +29,11 @@ from verigame.symbolic import Proof, Term
 from verigame.thesis.approachability.instances import (
     DIFFERENCE,
     REGRETS,
-    Player,
     any_polyhedron,
     approachable_polyhedron,
     plays_exactly,
 )
+from verigame.thesis.stepping import Player
 
 AXES = vg.Union(vg.Box([-1, 0], [1, 0]), vg.Box([0, -1], [0, 1]))
 B_SETS: dict[str, tuple[vg.Game, vg.Target]] = {

@@ -10,10 +10,10 @@ from verigame.guarantees.approachability import radius
 from verigame.strategies import Restarting, Windowed
 from verigame.thesis.approachability.instances import (
     REGRETS,
-    Player,
     approachable_polyhedron,
     plays_exactly,
 )
+from verigame.thesis.stepping import Player
 
 
 @for_all(15)

@@ -7,7 +7,8 @@ from verigame.claims import Claim, Example, for_all
 from verigame.model.auxiliary import excesses
 from verigame.strategies import Excluding, FromLearner, ResponseBased
 from verigame.thesis.approachability.blackwell import on_every_path
-from verigame.thesis.approachability.instances import Player, any_polyhedron
+from verigame.thesis.approachability.instances import any_polyhedron
+from verigame.thesis.stepping import Player
 
 
 @for_all(25)

@@ -1,14 +1,11 @@
 """The games, the random targets and the stage loop that the claims on approachability share."""
 
-from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 import verigame as vg
 from verigame.claims import Example, exact_play, meets_conditions
-from verigame.numerics import Array
 
 DIFFERENCE = vg.Game([[0, 1], [-1, 0]])
 """The payoff is the probability of the second column less that of the second row."""
@@ -54,35 +51,3 @@ def plays_exactly(
         t.at_most(measure, bounds, tolerance=1e-12)
     t.reach("a mean outside the target", bool(measure[1:-1].any()))
     return history
-
-
-class Player:
-    """A strategy stepped by hand in `game`, for checks that read its `state` or reply to it."""
-
-    def __init__(
-        self,
-        strategy: vg.Strategy[vg.Outcome],
-        game: vg.Game,
-        horizon: int | None = None,
-        exact: bool = True,
-    ) -> None:
-        self.game, self.setting = game, vg.Setting.of(game, horizon, exact=exact)
-        self.state: Any = strategy.state(self.setting)
-        self.channel = strategy.feedback.channel(self.setting)
-        self.payoffs = self.setting.array(game.vectors).swapaxes(0, 1)
-
-    def mix(self) -> Array:
-        return np.array(self.state.mix())
-
-    def observe(self, column: int, action: int = 0) -> None:
-        """End the stage. Only a sampled strategy reads the `action`."""
-        self.state.observe(action, self.channel.send(action, column, self.payoffs[column], 0.0))
-
-    def means(self, columns: Iterable[int]) -> Array:
-        """Play against `columns`, and return the mean of the mixed payoffs after each stage."""
-        total, means = 0, []
-        for n, column in enumerate(map(int, columns), 1):
-            total = total + self.mix() @ self.payoffs[column]
-            self.observe(column)
-            means.append(total / n)
-        return np.array(means)

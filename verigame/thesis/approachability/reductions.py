@@ -32,10 +32,10 @@ from verigame.symbolic import Proof, exp
 from verigame.thesis.approachability.blackwell import BLACKWELL_RATE
 from verigame.thesis.approachability.instances import (
     DIFFERENCE,
-    Player,
     approachable_polyhedron,
     plays_exactly,
 )
+from verigame.thesis.stepping import Player
 
 
 @certificate

@@ -24,7 +24,7 @@ from verigame.model.numbers import Exact
 from verigame.strategies import TwoPhases
 from verigame.strategies.approachability.weak_approachability import GAME, SEGMENTS, THRESHOLD
 from verigame.symbolic import Proof
-from verigame.thesis.approachability.instances import Player
+from verigame.thesis.stepping import Player
 
 HALF, QUARTER = Fraction(1, 2), Fraction(1, 4)
 LATER_BLOCKS = "the blocks after the fortieth"

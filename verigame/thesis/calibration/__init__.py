@@ -1,11 +1,11 @@
 """Forecasts and calibration (chapter 3, sections 5.2 and 7.1).
 
-inspection_rules: Theorems 3.3 and 3.4, Oakes's adversary, and the examples of section 3.1
-merging: Theorem 3.8, Blackwell and Dubins, and Bayesian forecasters
-from_internal_regret: Lemmas 5.8 and 6.12; Theorems 5.7, 6.13 and 7.12; Proposition 7.5
-grid_calibration: Theorems 3.12 and 5.11; Lemmas 5.10, 5.12 and 6.3
-weak_calibration: Lemma 5.13, Theorem 5.14, weak calibration and random rounding
-high_probability: Corollaries 7.6 and 7.13
-laguerre_diagrams: Proposition 7.10, Lemma 7.11, Buck's bound and rescaling
-hoeffding_azuma: Lemmas 7.24, 7.25 and 9.9
+inspection_rules: Theorems 3.3 and 3.4, Oakes's adversary, and the examples of section 3.1.
+merging: Theorem 3.8, Blackwell and Dubins, and Bayesian forecasters.
+from_internal_regret: Lemmas 5.8 and 6.12; Theorems 5.7, 6.13 and 7.12; Proposition 7.5.
+grid_calibration: Theorems 3.12 and 5.11; Lemmas 5.10, 5.12 and 6.3.
+weak_calibration: Lemma 5.13, Theorem 5.14, weak calibration and random rounding.
+high_probability: Corollaries 7.6 and 7.13.
+laguerre_diagrams: Proposition 7.10, Lemma 7.11, Buck's bound and rescaling.
+hoeffding_azuma: Lemmas 7.24, 7.25 and 9.9.
 """

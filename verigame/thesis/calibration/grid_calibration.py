@@ -31,7 +31,7 @@ from verigame.strategies import Graph, RefiningForecaster, SparseForecaster
 from verigame.symbolic import Proof
 from verigame.thesis.calibration.from_internal_regret import THEOREM_5_7, joint
 from verigame.thesis.regret.matching import orthant_step, squared_excess
-from verigame.thesis.signals.shared_checks import mixes_along
+from verigame.thesis.stepping import Player
 
 HALF = Fraction(1, 2)
 
@@ -206,7 +206,7 @@ def blocks_start_afresh(t: Example) -> None:
     history = exact_play(t, refining, refining.game, stages=12)
     t.equal(history.mixes[:8, 1::2], 0)
     moves = [(0, outcome) for outcome in np.asarray(history.outcomes)[8:]]
-    t.equal(history.mixes[8:], mixes_along(SparseForecaster(2, 4), history.setting, moves))
+    t.equal(history.mixes[8:], Player(SparseForecaster(2, 4), refining.game).mixes(moves))
 
 
 @statistical()

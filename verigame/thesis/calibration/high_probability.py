@@ -22,7 +22,8 @@ from verigame.exact.polytopes import Polytope
 from verigame.model.grids import simplex_grid
 from verigame.model.numbers import Exact
 from verigame.thesis.calibration.hoeffding_azuma import chernoff, cosh_coefficient, cosh_step
-from verigame.thesis.signals.shared_checks import mixes_along, plays
+from verigame.thesis.signals.shared_checks import plays
+from verigame.thesis.stepping import Player
 
 
 def _gains(diagram: vg.LaguerreDiagram) -> Exact:
@@ -76,8 +77,10 @@ def tail_on_a_grid(t: Sample) -> None:
 )
 def E29(t: Evidence) -> None:
     forecaster = vg.Forecaster(vg.LaguerreDiagram(np.eye(2, dtype=int)), sampled=True)
-    setting, gain = vg.Setting.of(forecaster.game, exact=True), _gains(forecaster.diagram)[0, 0, 1]
-    means = [mixes_along(forecaster, setting, [(first, 0)] * 2)[1, 0] * gain for first in (0, 1)]
+    gain = _gains(forecaster.diagram)[0, 0, 1]
+    means = [
+        Player(forecaster, forecaster.game).mixes([(first, 0)] * 2)[1, 0] * gain for first in (0, 1)
+    ]
     t.refute(
         means[0] == means[1],
         f"with sites e₁, e₂ and Nature on e₁, U₂^{{12}} has mean {means[0]} or {means[1]} "

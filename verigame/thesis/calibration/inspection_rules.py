@@ -29,7 +29,7 @@ from verigame.numerics.invariant_laws import invariant_law
 from verigame.strategies import BayesMixture, InspectedForecaster, InspectionRule, Laplace
 from verigame.symbolic import Proof
 from verigame.thesis.calibration.merging import tree
-from verigame.thesis.signals.shared_checks import mixes_along
+from verigame.thesis.stepping import Player
 
 
 def _after(state: int) -> Callable[[Integers], object]:
@@ -372,7 +372,7 @@ def low_forecasts_as_scored(t: Example) -> None:
 def passing_forces_learning(t: Evidence) -> None:
     """On 20 ones, the theory built for that rule forecasts 1 from the second stage on."""
     forecaster = InspectedForecaster([ALWAYS], divisions=1)
-    forecasts = mixes_along(forecaster, vg.Setting.of(forecaster.game, exact=True), [(1, 1)] * 20)
+    forecasts = Player(forecaster, forecaster.game).mixes([(1, 1)] * 20)
     t.equal(forecasts[1:, 1], 1)
     t.equal(ALWAYS.score(forecasts, [1] * 20), Fraction(1, 40))
 

@@ -9,7 +9,8 @@ from verigame.analysis import Flags
 from verigame.claims import Claim, Example, for_all
 from verigame.strategies import BlockWeights
 from verigame.thesis.signals.naive_grid_6_16 import importance_weights
-from verigame.thesis.signals.shared_checks import LABELS, mixes_along, random_game
+from verigame.thesis.signals.shared_checks import LABELS, random_game
+from verigame.thesis.stepping import Player
 
 
 @for_all(12)
@@ -43,7 +44,7 @@ def blocks_in_the_dark(t: Example) -> None:
     tuning in label-efficient prediction, the bound falls tenfold as n grows 10^5-fold."""
     game, stages = vg.Game([[2, -1], [-1, 1]], [["c", "c"]] * 2), t.integer(600, 900)
     strategy, setting = BlockWeights(length=2, exploration=0.01), vg.Setting.of(game, stages)
-    earned = mixes_along(strategy, setting, [(0, 0)] * stages).mean(axis=0) @ game.payoffs.floats
+    earned = Player(strategy, game, stages, exact=False).means([0] * stages)[-1, 0]
     t.at_most(1 / 5 - earned, strategy.bound(stages, setting))
     t.less(strategy.bound(stages, setting), 1 / 5)  # The regret of never leaving (1/2, 1/2).
     bounds = [BlockWeights().bound(n, vg.Setting.of(LABELS, n)) for n in (10**5, 10**10)]

@@ -121,18 +121,6 @@ def check_stage(
     return state, squares
 
 
-def mixes_along(
-    strategy: vg.Strategy[Any], setting: vg.Setting, moves: list[tuple[int, int]]
-) -> Exact:
-    """The mix of each stage, when the stages are these (action, column) pairs."""
-    state, channel, mixes = strategy.state(setting), strategy.feedback.channel(setting), []
-    payoffs = setting.array(setting.known_game().payoffs)
-    for i, j in moves:
-        mixes.append(state.mix().copy())
-        state.observe(i, channel.send(i, j, payoffs[:, j], 0.0))
-    return np.array(mixes)
-
-
 def plays(t: Sample, strategy: Any, game: vg.Game, stages: int = 20_000) -> Iterator[vg.Run]:
     """48 runs against each of three natures: a random law, one switch, and an `Adversary`."""
     shares = t.rng.integers(1, 10, game.outcomes).astype(object)

@@ -20,7 +20,7 @@ from verigame.claims.claim import Erratum
 from verigame.model.measures import Measure
 from verigame.model.numbers import Exact
 from verigame.symbolic import Proof, Term
-from verigame.thesis.approachability.instances import Player
+from verigame.thesis.stepping import Player
 from verigame.thesis.transport.informative_game import HALF, approachable_on
 from verigame.thesis.transport.wasserstein import weak_duality
 

@@ -26,7 +26,7 @@ from verigame.thesis.approachability.blackwell import (
     blackwell_induction,
     blackwell_step_near_target,
 )
-from verigame.thesis.approachability.instances import Player
+from verigame.thesis.stepping import Player
 from verigame.thesis.transport.informative_game import HALF, apart_and_merged
 from verigame.thesis.transport.wasserstein import GENERAL_MEASURES, some_measure
 

@@ -12,7 +12,7 @@ from verigame.model.grids import simplex_grid
 from verigame.model.measures import Measure
 from verigame.model.numbers import Exact
 from verigame.symbolic import Proof
-from verigame.thesis.approachability.instances import Player
+from verigame.thesis.stepping import Player
 from verigame.thesis.transport.informative_game import HALF
 
 SQUARE = InformativeGame([0, 1], [0, 1])
