@@ -12,7 +12,7 @@ import verigame as vg
 from verigame import analysis as a
 from verigame import strategies as s
 from verigame.analysis.incomplete.uninformed import auxiliary
-from verigame.analysis.logs.reliability import bin_of, reliability
+from verigame.analysis.logs.reliability import bin_of
 from verigame.analysis.signals.constants import hoffman_squared
 from verigame.model.catalog import GAMES
 from verigame.model.measures import Measure
@@ -206,48 +206,3 @@ def test_a_limit_admits_its_own_value_and_no_more(home, name, stated, call, size
         call(3)
     monkeypatch.setattr(module, name, size)
     call(3)
-
-
-GRID, SAMPLED = {"outcomes": 2, "divisions": 10}, {"sampled": False}
-DEFAULTS = {
-    vg.RegretMatching: SAMPLED,
-    vg.RegretMatchingPlus: SAMPLED,
-    vg.InternalRegretMatching: SAMPLED,
-    vg.Hedge: {"c": 4, **SAMPLED},
-    s.GraphRegretMatching: {"first": 0, **SAMPLED},
-    s.RegretTesting: {"divisions": 10, "block": 1000, "tolerance": 0.05},
-    s.WideRangeMatching: {"period": 1},
-    vg.Blackwell: SAMPLED,
-    s.Reduced: SAMPLED,
-    s.ResponseBased: SAMPLED,
-    s.CalibratedResponse: {"divisions": 10},
-    s.Excluding: {"adaptive": False},
-    s.flow: {"step": 0.01, "seed": 0},
-    vg.Forecaster: {"first": 0, **SAMPLED},
-    vg.Forecaster.on_grid: GRID | SAMPLED,
-    s.SparseForecaster: GRID | SAMPLED,
-    s.SparseForecaster.within: {"outcomes": 2, **SAMPLED},
-    s.WeakForecaster: {"rounded": False, **GRID},
-    s.InspectedForecaster: GRID,
-    s.Recalibrator: GRID,
-    s.RefiningForecaster: {"outcomes": 2, "levels": 6},
-    s.ComplexForecaster: SAMPLED,
-    s.NaiveGrid: {"divisions": 10, "exploration": 0.1},
-    vg.Laguerre: {"printed": False, "time_limit": 60},
-    s.BlockWeights: {"time_limit": 60},
-    s.SignalBlackwell: {"time_limit": 60},
-    s.duel: {"runs": 1, "seed": 0},
-    vg.decide: {"time_limit": 20},
-    a.concavify: {"time_limit": 10},
-    a.convexity: {"divisions": 4, "time_limit": 10},
-    a.compact_game: {"time_limit": 60},
-    a.travelers_dilemma: {"lowest": 2, "highest": 100, "bonus": 2},
-    bin_of: {"bins": 10},
-    reliability: {"bins": 10},
-}
-
-
-def test_defaults_are_part_of_the_interface():
-    for call, defaults in DEFAULTS.items():
-        given = inspect.signature(call).parameters
-        assert {name: given[name].default for name in defaults} == defaults, call

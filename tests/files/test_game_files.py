@@ -23,7 +23,7 @@ from verigame.model.games import Game
 from verigame.model.incomplete import IncompleteGame
 from verigame.model.numbers import rational
 
-DATA = Path(__file__).parents[1] / "examples" / "data"
+DATA = Path(__file__).parents[2] / "examples" / "data"
 HEAD = 'NFG 1 R "t" { "a" "b" } '
 NAMED = HEAD + '{ { "u" "d" } { "l" "r" } } '
 

@@ -147,5 +147,5 @@ def test_a_bad_request_is_refused(request_, message):
 def test_the_example_draws_every_figure(tmp_path, monkeypatch):
     pytest.importorskip("matplotlib")
     monkeypatch.setattr(sys, "argv", ["bandit_lab.py", str(tmp_path / "new"), "--runs", "20"])
-    runpy.run_path(str(Path(__file__).parents[1] / "examples/bandit_lab.py"), run_name="__main__")
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/bandit_lab.py"), run_name="__main__")
     assert len(list(tmp_path.glob("new/*.png"))) == 6

@@ -8,7 +8,7 @@ from stored import opens
 import verigame as vg
 from verigame.model.catalog import Problem
 
-FOLDER = Path(__file__).parent / "released"
+FOLDER = Path(__file__).parents[1] / "released"
 PROBLEMS = {
     "game-interval.toml": Problem(
         vg.Game(

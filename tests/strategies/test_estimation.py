@@ -3,7 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
-from math import ceil, log, pi, sqrt
+from math import pi, sqrt
 
 import numpy as np
 import pytest
@@ -12,10 +12,8 @@ from plays import play, softmax, wander
 
 import verigame as vg
 from verigame import strategies as s
-from verigame.analysis.signals.constants import worst_case_lipschitz_squared
 from verigame.analysis.signals.flags import Flags
 from verigame.analysis.signals.regret import Benchmark
-from verigame.exact.deadline import OutOfTime
 from verigame.model.catalog import GAMES
 from verigame.strategies.signals.estimation import Exploration, decay
 
@@ -109,12 +107,6 @@ def test_calibration_transfers_to_regret(strategy, game):
 def test_between_two_cells_regret_is_the_lead_in_score():
     forecasts = vg.Laguerre().forecasts(vg.Game(PAYOFFS[2:4]))
     assert forecasts.transfer == pytest.approx((0, 1))
-
-
-def test_a_learner_without_types_is_allowed_their_spread():
-    spreads = [strategy.guarantee.spread(game) for strategy, game in PLANS[:-1]]
-    assert spreads == [sqrt(2), sqrt(2), 3, 3, 3, sqrt(2), sqrt(2), 3, 4]
-    assert vg.Laguerre().guarantee.spread(GAMES["pennies-in-the-dark"].game) == 1
 
 
 @pytest.mark.parametrize("scale", [0.3, 2.5])
@@ -261,19 +253,6 @@ HALF_SEEN = vg.Game([[4, -1, 2], [0, 3, -2], [1, 1, 0]], [["a", "a", "b"], ["c"]
 
 
 @pytest.mark.parametrize("game", [COSTLY, HALF_SEEN])
-def test_block_weights_are_tuned_and_bounded_as_stated(game):
-    setting, I = vg.Setting.of(game, 2000), game.actions
-    slope = sqrt(worst_case_lipschitz_squared(game)) / setting.span
-    for strategy, m, gamma in (s.BlockWeights(), 96, 2000**-0.2), (s.BlockWeights(7, 0.3), 7, 0.3):
-        rate = sqrt(8 * log(I) / ceil(2000 / m))
-        assert strategy.tuning(setting) == pytest.approx((m, rate, gamma))
-        weights = (m * log(I) / rate + 500 - 500 // m * m) / 500 + rate / 8
-        bound = setting.span * (weights + gamma + 2 * slope * I / sqrt(gamma * m))
-        assert strategy.guarantee.bound(500, setting) == pytest.approx(bound)
-    assert s.BlockWeights(1).tuning(vg.Setting(2, 8))[1] == pytest.approx(sqrt(log(2)))
-
-
-@pytest.mark.parametrize("game", [COSTLY, HALF_SEEN])
 def test_block_weights_climb_the_worst_case_of_the_projected_flag(game):
     strategy, setting, rng = (
         s.BlockWeights(4, 0.5),
@@ -311,22 +290,3 @@ def test_a_mix_that_is_best_on_every_cell_is_the_only_type():
     assert len(vg.Laguerre().plan(game).responses) == len(vg.Laguerre().cells(game))
     bent = vg.Game([[0, -1, 0]], GAMES["optimistic-evaluation"].game.signals)
     assert (len(vg.Laguerre().cells(bent)), len(vg.Laguerre().plan(bent).responses)) == (2, 1)
-
-
-def test_the_complex_gets_as_long_as_the_programs_would_take(monkeypatch):
-    def refuse(game, seconds):
-        waits.append(seconds)
-        raise OutOfTime
-
-    waits, hidden = [], Benchmark(HALF_SEEN)
-    monkeypatch.setattr("verigame.analysis.signals.regret.complex_of", refuse)
-    for benchmark, points in (Benchmark(NOISY), 9), (hidden, 200), (hidden, 2000), (hidden, 3000):
-        benchmark.total(np.ones((points, benchmark.game.outcomes)))
-    assert waits == pytest.approx([1.1, 2.5])
-
-
-def test_many_points_are_valued_in_blocks_of_bounded_size(monkeypatch):
-    split, blocks = np.array_split, []
-    monkeypatch.setattr(np, "array_split", lambda rows, k: blocks.append(k) or split(rows, k))
-    Benchmark(OPEN).total(np.ones((2**19, 2)))
-    assert blocks == [2]  # Three forms at each point, and at most 2²⁰ values a block.

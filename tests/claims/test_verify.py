@@ -147,7 +147,7 @@ CLAIMS = [below(bound) for bound in (0, *range(100, 150))]
 
 def python(folder, *arguments):
     (folder / "own.py").write_text(OWN)
-    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     return subprocess.run(
         [sys.executable, *arguments], cwd=folder, env=env, capture_output=True, text=True
     )

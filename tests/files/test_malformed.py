@@ -78,7 +78,7 @@ def mutated(value, rng):
 
 
 def test_a_mutated_file_is_answered_or_refused(tmp_path):
-    stored = sorted((Path(__file__).parent / "released").glob("certificate-*"))
+    stored = sorted((Path(__file__).parents[1] / "released").glob("certificate-*"))
     seeds = [PLAIN, STATES] * 3 + [json.loads(path.read_bytes()) for path in stored]
     rng, path, answers = random.Random(0), tmp_path / "file.json", []
     for seed in seeds * 100:

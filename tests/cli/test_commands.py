@@ -17,7 +17,7 @@ from verigame.play.executors import processes
 from verigame.writing import write_whole
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, modes and links")
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
 LEARNERS = """
 import atexit, ctypes, os, subprocess, sys, time
 import verigame as vg

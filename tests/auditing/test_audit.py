@@ -12,7 +12,7 @@ from verigame.analysis.logs.reliability import bin_of
 from verigame.auditing.audit import audit, audit_regret
 from verigame.errors import InputError, LimitError
 
-DATA = Path(__file__).parents[1] / "examples" / "data"
+DATA = Path(__file__).parents[2] / "examples" / "data"
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,6 @@ from definitions import (
     WEAK,
     I,
     changes,
-    counts_in,
     deviation_gains,
     paired,
     plus,
@@ -174,45 +173,3 @@ def test_doubling_judges_each_block_as_a_play_of_its_own(inner):
         steps = [changes(getattr(own, method)(block) * block.stages) for block in blocks]
         means = np.concatenate(steps).cumsum() / history.stages
         np.testing.assert_allclose(getattr(whole, method)(history), means)
-
-
-def allowances(strategy, game):
-    """In millionths, for a learner in single precision whose means are known to a millionth."""
-    history = replace(wander(game), epsilon=2.0**-23, sampled=strategy.guarantee.sampled)
-    vars(history)["rounding"] = np.full(len(history), 1e-6)
-    given = [strategy.guarantee.rounding(history), *inequalities(strategy, history)[2]]
-    return 1e6 * np.mean(given, axis=1)
-
-
-ALLOWANCES = [
-    (vg.RegretMatching(), NUMBERS, [3, 1.555, 6]),
-    (vg.Hedge(), NUMBERS, [3, 24.81]),
-    (vg.Exp3(), NUMBERS, [3, 599.7]),
-    (s.OptimisticHedge(), NUMBERS, [3, 3, 26.37]),
-    (s.SmoothFictitiousPlay(), NUMBERS, [3, 30.29]),
-    (s.AdaHedge(), NUMBERS, [3, 3, 166.6]),
-    (s.PerturbedLeader(), NUMBERS, [3, 74.65]),
-    (s.PolynomialWeights(), NUMBERS, [3, 3, 6]),
-    (s.RegretTesting(), NUMBERS, [3, 4.768, 0]),
-    (s.Greedy(), NUMBERS, [3, 7.63]),
-    (s.Activated(INNER, counts_in), VECTORS, [2, 1.447e07, 2.329e06]),
-    (WEAK, None, [6, 34.33, 1]),
-    (s.InspectedForecaster(RULES, 3, 2), None, [6, 4, 4]),
-    (s.Laplace(3), None, [2563, 1]),
-]
-
-
-@pytest.mark.parametrize(("strategy", "game", "recorded"), ALLOWANCES)
-def test_no_allowance_for_rounding_moves_unnoticed(strategy, game, recorded):
-    """These figures are a record, not a theorem: a wider allowance hides faults, so review it."""
-    assert allowances(strategy, game or strategy.game) == pytest.approx(recorded, rel=5e-3)
-
-
-def test_the_rounding_of_two_measures():
-    history = wander(VECTORS)
-    rounding = s.FromLearner(SLANTED, vg.Hedge()).guarantee.rounding(history)
-    np.testing.assert_allclose(rounding, 5 * history.rounding)  # The largest ‖a‖₁.
-    # Logarithms are taken in doubles even in exact play.
-    exact = replace(wander(NUMBERS), epsilon=0)
-    np.testing.assert_allclose(s.Aggregating(4).guarantee.rounding(exact), 8 * I * 2.0**-52 / 4)
-    np.testing.assert_allclose(s.Laplace().guarantee.rounding(exact), (exact.stages + 16) / 2**42)

@@ -23,7 +23,7 @@ from verigame.errors import InputError, LimitError
 from verigame.files.notation import doubles, plain_decimals
 from verigame.files.tables import Delimited
 
-DATA = Path(__file__).parents[1] / "examples" / "data"
+DATA = Path(__file__).parents[2] / "examples" / "data"
 
 
 @pytest.fixture
