@@ -45,3 +45,12 @@ def test_a_public_name_has_an_example_and_names_its_parameters(name):
         prose = " ".join((owner.__doc__ or "").partition(">>>")[0] for owner in owners)
         parameters = set(inspect.signature(value).parameters) - {"args", "kwargs"}
         assert {p for p in parameters if p[0] != "_"} - set(re.findall(r"\w+", prose)) == set()
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_help_shows_the_names_of_types_and_not_their_expansions(name):
+    value = PUBLIC[name]
+    methods = [getattr(value, key) for key in vars(value) if key == "__init__" or key[0] != "_"]
+    for function in filter(inspect.isfunction, [value, *methods]):
+        shown = [inspect.formatannotation(hint) for hint in function.__annotations__.values()]
+        assert not re.search(r"\b(verigame|numpy|collections)\.", " ".join(shown)), function

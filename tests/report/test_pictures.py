@@ -3,6 +3,7 @@
 import csv
 import sys
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -181,11 +182,12 @@ def test_what_cannot_be_drawn_says_why(make, options, cause):
             b"<?xml",
         ),
         ("audit log.csv --forecast p --outcome y --plot out.pdf", 0, b"%PDF"),
-        ("check test_pictures:Leader --stages 200 --plot out.png", 1, b"\x89PNG"),
+        ("check leader.py:Leader --stages 200 --plot out.png", 1, b"\x89PNG"),
     ],
 )
 def test_commands_draw(typed, tmp_path, command, status, start):
     (tmp_path / "log.csv").write_text("p,y\n0.3,1\n")
+    (tmp_path / "leader.py").write_bytes(Path(__file__).read_bytes())
     assert typed(command + " --json")[0] == status
     assert (tmp_path / command.split()[-1]).read_bytes().startswith(start)
 

@@ -1,5 +1,7 @@
 """Exact answers as certificates for `verigame.checker`. docs/certificates.md gives the format."""
 
+from __future__ import annotations
+
 import json
 from dataclasses import replace
 from pathlib import Path

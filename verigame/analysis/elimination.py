@@ -1,5 +1,7 @@
 """Iterated regret minimisation and iterated dominance, exactly (section 4.3)."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias

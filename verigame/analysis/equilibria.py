@@ -4,6 +4,8 @@ Each constraint of the Hannan set is one external regret of one player, and each
 correlated equilibria one internal regret (sections 4.1 and 4.2).
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Everything that can be said exactly about one game, within a time limit."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,5 +1,7 @@
 """The exact value of a zero-sum game."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from fractions import Fraction
 

@@ -1,5 +1,7 @@
 """`audit` and `audit_regret`: from a user's file, data frame or arrays to a checked log."""
 
+from __future__ import annotations
+
 import os
 import reprlib
 from collections.abc import Mapping, Sequence

@@ -1,5 +1,7 @@
 """`check`: search for a play on which a learner breaks its guarantee."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict, TypeVar, Unpack

@@ -1,5 +1,7 @@
 """The evidence that a learner fails: readable, saved as JSON, and replayed without a search."""
 
+from __future__ import annotations
+
 import json
 import math
 from dataclasses import dataclass
@@ -69,7 +71,7 @@ class Counterexample(Printable):
         """Nature's payoff vectors, a row a stage."""
         return self.trial.columns[self.trial.outcomes]
 
-    def replay(self, make: Maker[Any], guarantee: Guarantee[Any]) -> "Counterexample | None":
+    def replay(self, make: Maker[Any], guarantee: Guarantee[Any]) -> Counterexample | None:
         """Play the same trial again. None means that this learner no longer fails it."""
         from verigame.checking.judging import Judge
 
@@ -122,7 +124,7 @@ class Counterexample(Printable):
         write_whole(path, json.dumps(self.as_json()) + "\n")
 
     @classmethod
-    def load(cls, path: str | Path) -> "Counterexample":
+    def load(cls, path: str | Path) -> Counterexample:
         try:
             saved = json.loads(Path(path).read_bytes())
             if (saved["format"], saved["version"]) != (FORMAT, VERSION):

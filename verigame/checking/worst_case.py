@@ -1,5 +1,7 @@
 """The worst case of a learner over a short horizon, by backward induction on every sequence."""
 
+from __future__ import annotations
+
 import copy
 import pickle
 from collections.abc import Iterator, Sequence

@@ -1,5 +1,7 @@
 """The kinds of check. A decorator turns a function into a `Check`, described by its docstring."""
 
+from __future__ import annotations
+
 import inspect
 import traceback
 import zlib

@@ -1,5 +1,7 @@
 """A claim, its errata, and the one rule that derives its status from what its checks did."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -118,7 +120,7 @@ class Claim:
     out_of_reach: str = ""
     unchecked: str = ""
     errata: Sequence[Erratum] = ()
-    restates: "Claim | None" = None
+    restates: Claim | None = None
 
     def __post_init__(self) -> None:
         fields = vars(self)

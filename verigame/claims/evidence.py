@@ -3,6 +3,8 @@
 A failed comparison raises `Mismatch`. Nothing here rests on `assert`.
 """
 
+from __future__ import annotations
+
 import math
 import operator
 from collections import Counter

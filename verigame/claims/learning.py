@@ -1,5 +1,7 @@
 """Checks that hold a strategy to its guarantee, for any claim about a learner."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

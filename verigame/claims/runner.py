@@ -1,5 +1,7 @@
 """`verify`: run each check once, wherever there is a core for it, and report on the claims."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping

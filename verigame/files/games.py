@@ -1,5 +1,7 @@
 """Game files: TOML and JSON with the same keys, a matrix in a table, and Gambit's .nfg."""
 
+from __future__ import annotations
+
 import json
 import os
 import re

@@ -1,1 +1,1 @@
-"""What a learner may promise, and the record of play on which that is judged."""
+"""The guarantees that a learner may have, and the record of play on which they are judged."""

@@ -1,5 +1,7 @@
 """The guarantees of approaching a set, with Blackwell's bound and his condition at each stage."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field

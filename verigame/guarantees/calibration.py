@@ -1,5 +1,7 @@
 """What a forecaster can guarantee: small calibration errors, or a small log loss."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,4 +1,6 @@
-"""What a learner promises. A new kind of promise is a subclass with a `measure`."""
+"""A bound on a measure of play. A new kind of guarantee is a subclass with a `measure`."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

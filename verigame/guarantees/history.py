@@ -1,5 +1,7 @@
 """One recorded play, and the inequalities that guarantees state about it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -67,7 +69,7 @@ class History:
     def __len__(self) -> int:
         return len(self.actions)
 
-    def scored(self, sampled: bool) -> "History":
+    def scored(self, sampled: bool) -> History:
         """The same play, whose `weights` are the drawn actions if `sampled`, else the mixes."""
         return self if sampled == self.sampled else replace(self, sampled=sampled)
 

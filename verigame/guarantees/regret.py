@@ -1,5 +1,7 @@
 """Guarantees of external, internal and swap regret, and of calibration."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TypeVar
 

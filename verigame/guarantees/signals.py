@@ -1,5 +1,7 @@
 """What a learner that sees only signals can guarantee. Each bound holds in expectation."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction

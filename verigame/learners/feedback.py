@@ -1,5 +1,7 @@
 """What a learner sees after each stage. Every stage loop delivers it through a `Feedback`."""
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

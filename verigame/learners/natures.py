@@ -1,5 +1,7 @@
 """The column player. Nature may read the player's mixed action, never the draw from it."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

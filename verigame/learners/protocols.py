@@ -1,5 +1,7 @@
 """What a learner must offer."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Protocol, TypeAlias, TypeVar, runtime_checkable

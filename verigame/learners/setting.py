@@ -1,5 +1,7 @@
 """What a learner is told before stage 1."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -59,7 +61,7 @@ class Setting:
             raise InputError(f"actions is {self.actions}; give {self.game.actions}, as in the game")
 
     @classmethod
-    def of(cls, game: Game, horizon: int | None = None, **options: Any) -> "Setting":
+    def of(cls, game: Game, horizon: int | None = None, **options: Any) -> Setting:
         """The setting of the row player of `game`, with the range of its payoffs."""
         return cls(game.actions, horizon, range_of(game.payoffs.floats), game=game, **options)
 

@@ -1,5 +1,7 @@
 """The base of strategies, and starting a learner from a strategy or a plain function."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -16,7 +18,7 @@ Seen = TypeVar("Seen")
 
 @dataclass(frozen=True, eq=False)
 class Strategy(ABC, SeesFeedback[Seen]):
-    """A frozen dataclass of parameters, which starts learners and says what they promise.
+    """A frozen dataclass of parameters, which starts learners and states their guarantee.
 
     The type argument says what its learners see: `Payoffs`, `Reward`, `Outcome`, `Signal`, or a
     type annotated with a `Feedback`. A subclass gives `state` and `guarantee`.

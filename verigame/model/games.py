@@ -1,5 +1,7 @@
 """Finite games of the player (rows, maximising) against Nature (columns)."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -111,7 +113,7 @@ class Game(Printable):
         return bool((sums == sums[0, 0]).all())
 
     @cached_property
-    def column_game(self) -> "Game":
+    def column_game(self) -> Game:
         """A game of scalar payoffs as the column player sees it, with their actions for rows."""
         own = -self.payoffs if self.opponent is None else self.opponent
         return Game(own.transposed(), rows=self.columns, columns=self.rows)

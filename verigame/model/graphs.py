@@ -1,5 +1,7 @@
 """Directed graphs, along whose edges internal regret may be measured."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,5 +1,7 @@
 """Repeated zero-sum games in which only the row player knows the state (section 8.4)."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass

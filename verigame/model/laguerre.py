@@ -3,6 +3,8 @@
 The three formulas take arrays of any numbers, symbols included; the class validates and is exact.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 

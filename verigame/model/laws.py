@@ -1,5 +1,7 @@
 """Probability laws, and flags: one law on signals for each action of the player."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,5 +1,7 @@
 """Finite games of several players, each of whom maximises a payoff of their own."""
 
+from __future__ import annotations
+
 import os
 from dataclasses import dataclass
 from functools import cached_property

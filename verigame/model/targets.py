@@ -1,5 +1,7 @@
 """Closed subsets of R^d that a player may try to approach."""
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable

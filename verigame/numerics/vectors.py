@@ -5,6 +5,8 @@ wrote. The one source runs compiled on floats, interpreted on floats or Fraction
 prover's vectors of any length. Sums run in order, so that every way gives the same bits.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from functools import wraps
 from typing import Any, cast

@@ -3,6 +3,8 @@
 Arms count from 0: the lab's A is arm 0 and B is arm 1. U_n is the arm of stage n, X_n its reward.
 """
 
+from __future__ import annotations
+
 import pickle
 from collections import defaultdict
 from collections.abc import Iterator

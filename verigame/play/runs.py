@@ -1,5 +1,7 @@
 """The result of `simulate`. Every measure is a function of a few tables of sums."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -38,12 +40,12 @@ class Run(Printable):
     typed: bool = False
 
     @property
-    def mixed(self) -> "Run":
+    def mixed(self) -> Run:
         """The same runs, scored on the mixed actions."""
         return replace(self, sampled=False)
 
     @property
-    def realised(self) -> "Run":
+    def realised(self) -> Run:
         """The same runs, scored on the drawn actions."""
         return replace(self, sampled=True)
 

@@ -1,5 +1,7 @@
 """`self_play`: a learner for each player of a finite game, all in one compiled loop."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor

@@ -1,5 +1,7 @@
 """`simulate`: a learner against Nature, in many seeded runs."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field

@@ -1,5 +1,7 @@
 """`plot`: one call that draws a result. matplotlib is an extra, so it is imported on demand."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -31,12 +33,12 @@ SIZE = (6.8, 4.6)
 
 def plot(
     result: object,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     measure: str | None = None,
     guarantee: Guarantee[Any] | None = None,
     learner: Maker[Any] | None = None,
-) -> "Axes":
+) -> Axes:
     """Draw `result` on `ax`, by default in a new figure, and return the axes.
 
     - A `Run`: a regret or the distance, under the bound of `guarantee`, by default that of the
@@ -86,7 +88,7 @@ def require_matplotlib() -> None:
 
 def _drawing(
     result: object, measure: str | None, guarantee: object, learner: Maker[Any] | None
-) -> Callable[["Axes"], None]:
+) -> Callable[[Axes], None]:
     require_matplotlib()
     from verigame.report import plot_games, plot_logs, plot_runs
 

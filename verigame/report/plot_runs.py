@@ -26,8 +26,8 @@ def run(
     run: Run, measure: str | None, learner: object, guarantee: Guarantee[Any] | None, ax: Axes
 ) -> None:
     learner = learner or run.strategy
-    promise = guarantee or getattr(learner, "guarantee", None)
-    bounded = _bounded(promise, run) if isinstance(promise, Guarantee) else None
+    held = guarantee or getattr(learner, "guarantee", None)
+    bounded = _bounded(held, run) if isinstance(held, Guarantee) else None
     known = measures(run.game, run.target, measure)
     measure = measure or (bounded if guarantee or run.target is None else None) or known[0]
     if measure == "payoff":
@@ -37,15 +37,15 @@ def run(
             f"the guarantee is on {guarantee.name}, which is not this run's {measure}; "
             + (f'give measure="{bounded}"' if bounded else "leave it out")
         )
-    if promise := promise if measure == bounded else None:
-        run = run.realised if promise.sampled else run.mixed
+    if held := held if measure == bounded else None:
+        run = run.realised if held.sampled else run.mixed
     who = f"{type(learner).__name__}, " * isinstance(learner, Strategy)
     colour = _decay(run, getattr(run, measure), who, ax)
-    if promise:
+    if held:
         setting = Setting.of(run.game, int(run.stages[-1]))
         stages = np.geomspace(run.stages[0], run.stages[-1], 200).round().astype(int)
-        bounds = np.array([promise.bound(n, setting) for n in stages.tolist()], float)
-        label = "bound in expectation" if promise.in_expectation else "bound on every run"
+        bounds = np.array([held.bound(n, setting) for n in stages.tolist()], float)
+        label = "bound in expectation" if held.in_expectation else "bound on every run"
         ax.plot(stages, bounds, "--", color=colour, label=label)
     name = "distance to the target" if measure == "distance" else measure.replace("_", " ")
     finish(ax, name.capitalize(), "stage", "average per stage")
@@ -70,13 +70,13 @@ def measures(game: Game, target: object, wanted: str | None) -> list[str]:
     return known
 
 
-def _bounded(promise: Guarantee[Any], run: Run) -> str | None:
-    """The measure of the run that is the very quantity which `promise` bounds, if there is one."""
+def _bounded(held: Guarantee[Any], run: Run) -> str | None:
+    """The measure of the run that is the very quantity which `held` bounds, if there is one."""
     game, names = run.game, dict[object, str]()
-    if promise.game not in (None, game) or promise.actions not in (None, game.actions):
+    if held.game not in (None, game) or held.actions not in (None, game.actions):
         return None
-    if isinstance(promise, Approachability):
-        if promise.target == run.target and promise.average is mean_payoff:
+    if isinstance(held, Approachability):
+        if held.target == run.target and held.average is mean_payoff:
             names[Approachability.measure] = "distance"
     elif game.scalar and game.signals is None:
         names[ExternalRegret.measure] = names[SignalRegret.measure] = "external_regret"
@@ -84,9 +84,9 @@ def _bounded(promise: Guarantee[Any], run: Run) -> str | None:
         names[SwapRegret.measure] = "swap_regret"
     elif game.scalar:
         names[SignalRegret.measure] = "external_regret"
-        if run.counts.shape[2] > 1 or not getattr(promise, "spread", None):
+        if run.counts.shape[2] > 1 or not getattr(held, "spread", None):
             names[RegretByType.measure] = "internal_regret"
-    return names.get(type(promise).measure)
+    return names.get(type(held).measure)
 
 
 def _decay(run: Run, values: Floats, who: str, ax: Axes) -> Any:

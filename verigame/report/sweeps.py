@@ -1,5 +1,7 @@
 """`sweep`: simulations over a grid of parameters, as one tidy table."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping

@@ -4,6 +4,8 @@ They read a reward as a share of the payoff range. None has a regret bound on ar
 so each guarantee is the rule itself, stage by stage.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass

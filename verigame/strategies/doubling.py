@@ -1,5 +1,7 @@
 """The doubling trick: restart a strategy on blocks of growing length, each with a known horizon."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
@@ -65,7 +67,7 @@ class TypedDoublingState(DoublingState):
 class _EndlessDoublingState:
     """Without a horizon each block starts when its turn comes, in plain Python."""
 
-    def __init__(self, doubling: "Doubling[Any]", setting: Setting) -> None:
+    def __init__(self, doubling: Doubling[Any], setting: Setting) -> None:
         self._start = partial(doubling._start, setting)
         self._block = 0
         self._state, self._left = self._start(0)

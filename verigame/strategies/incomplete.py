@@ -1,5 +1,7 @@
 """Both players' strategies in a game with one informed player, and their match (Theorem 8.14)."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 

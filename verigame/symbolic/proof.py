@@ -5,6 +5,8 @@ Multiply and sum facts to justify later steps. A fact that is plainly false is r
 prover does not search for a contradiction among assumptions: a reader must check their list.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Literal, TypeAlias
 

@@ -5,6 +5,8 @@ axis), but an axis only ever meets an axis of the same set. A term is always def
 refused where it is written, before a product with 0 or a cancellation can hide it.
 """
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -40,8 +42,8 @@ class Index:
     _tree: Tree
 
 
-def _arithmetic(rule: Callable[[Tree, Tree], Tree]) -> Callable[["Term", Operand], "Term"]:
-    def method(self: "Term", other: Operand) -> "Term":
+def _arithmetic(rule: Callable[[Tree, Tree], Tree]) -> Callable[[Term, Operand], Term]:
+    def method(self: Term, other: Operand) -> Term:
         if isinstance(other, np.ndarray):
             return NotImplemented
         that = term(other)
@@ -57,8 +59,8 @@ def _quotient(u: Tree, v: Tree) -> Tree:
     return u / v if v.is_Rational and v != 0 else u * defined(syntax.INVERSE(v))
 
 
-def _comparison(relation: Callable[[int, int], bool]) -> Callable[["Term", object], bool]:
-    def method(self: "Term", other: object) -> bool:
+def _comparison(relation: Callable[[int, int], bool]) -> Callable[[Term, object], bool]:
+    def method(self: Term, other: object) -> bool:
         if isinstance(other, np.ndarray):
             return NotImplemented  # type: ignore[no-any-return]
         difference = self - term(other)
@@ -93,18 +95,18 @@ class Term:
     __iter__ = None
     _op_priority = 20  # Above sympy's, whose own arithmetic would cancel a pole.
 
-    def __neg__(self) -> "Term":
+    def __neg__(self) -> Term:
         return self * -1
 
-    def __abs__(self) -> "Term":
+    def __abs__(self) -> Term:
         return self.plus - self.minus
 
-    def __pow__(self, power: int) -> "Term":
+    def __pow__(self, power: int) -> Term:
         if not isinstance(power, int):
             raise Unproved(f"the exponent {power} is not whole; use sqrt, or exp and log")
         return 1 / self**-power if power < 0 else Term(self._tree**power, self._axes)
 
-    def __matmul__(self, other: "Term") -> "Term":
+    def __matmul__(self, other: Term) -> Term:
         """The sum over the last axis of this term and the first of the other."""
         if not (self._axes and other._axes):
             raise Unproved("@ needs an axis on each side; use * for a scalar")
@@ -112,7 +114,7 @@ class Term:
         product = self._at(left) * other._at((left[-1], *right))
         return Term(product, left + right).sum(axis=len(left) - 1)
 
-    def __getitem__(self, at: Index | tuple[Index, ...]) -> "Term":
+    def __getitem__(self, at: Index | tuple[Index, ...]) -> Term:
         first = tuple(index._tree for index in (at if isinstance(at, tuple) else (at,)))
         rest = self._fresh_axes()[len(first) :]
         return Term(self._at(first + rest), rest)
@@ -138,50 +140,50 @@ class Term:
         return frozenset(symbol.name for symbol in self._tree.free_symbols)
 
     @property
-    def T(self) -> "Term":
+    def T(self) -> Term:
         return Term(self._tree, self._axes[::-1])
 
     @property
-    def plus(self) -> "Term":
+    def plus(self) -> Term:
         """The positive part max(u, 0), entry by entry."""
         return Term(syntax.PLUS(self._tree), self._axes)
 
     @property
-    def minus(self) -> "Term":
+    def minus(self) -> Term:
         """The negative part min(u, 0), so that u = u.plus + u.minus."""
         return -(-self).plus
 
-    def sum(self, axis: int | None = None) -> "Term":
+    def sum(self, axis: int | None = None) -> Term:
         """The sum along one axis, or along all."""
         axes = self._fresh_axes()
         bound = axes if axis is None else (axes[axis],)
         tree = syntax.SUM(self._at(axes), *bound) if bound else self._tree
         return Term(tree, tuple(index for index in axes if index not in bound))
 
-    def mean(self, axis: int | None = None) -> "Term":
+    def mean(self, axis: int | None = None) -> Term:
         axes = self._axes if axis is None else (self._axes[axis],)
         return self.sum(axis) / Term(sympy.Mul(*(index.args[0] for index in axes)))
 
-    def norm2(self) -> "Term":
+    def norm2(self) -> Term:
         """The squared Euclidean norm, over all axes."""
         return (self**2).sum()
 
-    def exp(self) -> "Term":
+    def exp(self) -> Term:
         return Term(syntax.EXP(self._tree), self._axes)
 
-    def log(self) -> "Term":
+    def log(self) -> Term:
         return Term(defined(syntax.LOG(self._tree)), self._axes)
 
-    def sqrt(self) -> "Term":
+    def sqrt(self) -> Term:
         if self._tree.is_Rational and (root := sympy.sqrt(self._tree)).is_Rational:
             return Term(root, self._axes)
         return Term(defined(syntax.SQRT(self._tree)), self._axes)
 
-    def diff(self, variable: "Term") -> "Term":
+    def diff(self, variable: Term) -> Term:
         """The derivative in a scalar variable. A gradient is `f(x + t * v).diff(t).subs(t, 0)`."""
         return Term(defined(syntax.derivative(self._tree, variable._as_variable())), self._axes)
 
-    def subs(self, variable: "Term", value: Operand) -> "Term":
+    def subs(self, variable: Term, value: Operand) -> Term:
         """The term at another value of a scalar variable. What was known of that one is dropped."""
         old, new = variable._as_variable(), term(value)._at(())
         if not signs(new) <= signs(old):

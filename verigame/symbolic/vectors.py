@@ -1,5 +1,7 @@
 """Vectors of any length, on which strategies written with `verigame.numerics` run unchanged."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 
 from verigame.symbolic.normal import vanishes
@@ -59,7 +61,7 @@ class Vector:
         total = self.term.sum()
         return next((fact for fact in self._facts if vanishes((fact - total)._tree)), total)
 
-    def dot(self, other: "Vector") -> Term:
+    def dot(self, other: Vector) -> Term:
         return self.term @ other.term
 
     def largest(self) -> Term:

@@ -1,5 +1,7 @@
 """Exact decisions on whether the player can approach a polyhedron (Theorems 2.4 and 8.8)."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context

@@ -6,6 +6,8 @@ reply y_v. At q = Σ a_v q_v the reply Σ a_v y_v concedes at most Σ a_v a_w h_
 h_vw = max_i (ρ(q_v; i, y_w) + ρ(q_w; i, y_v)) / 2. So h_vw ≤ ⟨m, q_v + q_w⟩ / 2 is enough.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from contextlib import suppress
@@ -172,7 +174,7 @@ class _Cell:
                 _Cut(belief, self.excess(m) + belief @ m, (self.v[pair], self.w[pair]))
             )
 
-    def split(self, point: Fmpqs, corners: Iterable[int]) -> list["_Cell"]:
+    def split(self, point: Fmpqs, corners: Iterable[int]) -> list[_Cell]:
         """The cells in which `point`, a mixture of these corners, replaces one of them."""
         indices = np.arange(len(self.corners))[:, None]
         return [_Cell(self.payoffs, np.where(indices == v, point, self.corners)) for v in corners]

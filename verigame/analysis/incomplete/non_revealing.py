@@ -1,5 +1,7 @@
 """What the informed player can do without giving the state away (section 8.4)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction

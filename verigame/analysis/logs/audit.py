@@ -1,5 +1,7 @@
 """The audit of a log of forecasts: its scores, and the test of its calibration."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -46,7 +48,7 @@ class Forecasts(NamedTuple):
     y: Floats
     classes: tuple[str, ...] = ()
 
-    def top_label(self) -> "Forecasts":
+    def top_label(self) -> Forecasts:
         """The probability of the likeliest class, and whether it came. Ties go to the first."""
         top = self.p.argmax(axis=0)[None]  # NaN counts as the largest, so a gap stays a gap.
         return Forecasts(np.take_along_axis(self.p, top, 0), np.take_along_axis(self.y, top, 0))

@@ -1,5 +1,7 @@
 """The reliability of forecasts p in [0,1] of outcomes y in [0,1], bin by bin."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 

@@ -1,5 +1,7 @@
 """Arrangements of hyperplanes: the printed route from a complex to a diagram (Proposition 7.10)."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from math import comb
 

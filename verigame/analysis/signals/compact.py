@@ -1,5 +1,7 @@
 """The compact case: Nature picks payoffs and a flag from a polytope (Theorem 7.23)."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from verigame.errors import InputError, whole

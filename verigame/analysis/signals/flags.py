@@ -1,5 +1,7 @@
 """What signals reveal: the polytope of flags, its fibres, and the evaluations defined on them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property

@@ -6,6 +6,8 @@ regret in question compares with the best row in hindsight. It is not the regret
 which compares with what the flags guarantee and vanishes even in a hopeless game.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import combinations

@@ -5,6 +5,8 @@ do not depend on μ, so V is a maximum of finitely many linear forms λ_l on the
 x_l is a best response wherever λ_l attains it.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property

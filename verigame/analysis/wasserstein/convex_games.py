@@ -1,5 +1,7 @@
 """Convex games: those where ∫ P(x,ξ) dθ ⊂ P(E x, E ξ) for every θ (section 9.4)."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations_with_replacement

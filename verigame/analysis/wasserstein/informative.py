@@ -1,5 +1,7 @@
 """The purely informative game on a grid, and its link with a game's payoffs (chapter 9)."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self

@@ -1,5 +1,7 @@
 """Exact optimal transport between measures with finitely many atoms (sections 9.1 and 9.2)."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,5 +1,7 @@
 """Blackwell's strategy: push the average payoff towards its projection on the target."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import partial

@@ -1,5 +1,7 @@
 """Blackwell's strategy on a bounded memory: restarted in blocks, or on a sliding window."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Approachability in continuous time: ż = ρ(x(z), j) − z (Benaïm, Hofbauer and Sorin)."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from verigame.errors import InputError, LimitError, require_positive, whole

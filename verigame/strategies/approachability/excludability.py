@@ -1,5 +1,7 @@
 """Nature's side of Theorem 2.4: a polyhedron that cannot be approached can be excluded."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from functools import lru_cache

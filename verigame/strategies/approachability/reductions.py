@@ -1,5 +1,7 @@
 """Approachability by reduction: to an auxiliary game, or to any learner without regret."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import lru_cache
 

@@ -1,5 +1,7 @@
 """Approachability from responses: for each y an x with ρ(x,y) in the target, and no projection."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace

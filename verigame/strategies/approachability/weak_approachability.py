@@ -1,5 +1,7 @@
 """Blackwell's set that can be reached at any known horizon, yet not approached (section 2.1)."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

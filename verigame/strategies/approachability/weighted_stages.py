@@ -1,5 +1,7 @@
 """Blackwell's strategy when stages do not count alike: durations, and activations (section 2.3)."""
 
+from __future__ import annotations
+
 import math
 from abc import abstractmethod
 from collections.abc import Callable

@@ -1,5 +1,7 @@
 """Exp3: exponential weights on importance-weighted rewards."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Bayesian forecasters (section 3.2). The mix is the forecast: a law on the next state."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

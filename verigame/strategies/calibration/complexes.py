@@ -1,5 +1,7 @@
 """Calibration on any polytopial complex, with no Laguerre diagram (Theorem 7.22)."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

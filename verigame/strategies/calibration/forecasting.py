@@ -1,5 +1,7 @@
 """What all forecasters share: their game, the forecast behind an action, and online use."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -45,7 +47,7 @@ class Forecasting(Strategy[Outcome]):
         """Oakes's adversary: it plays the state that the mean forecast holds least likely."""
         return Adversary(self.diagram.sites)
 
-    def online(self, seed: int | np.random.Generator | None = None) -> "Online":
+    def online(self, seed: int | np.random.Generator | None = None) -> Online:
         """A running forecaster with `predict()` and `update(outcome)`."""
         return Online(self, np.random.default_rng(seed))
 

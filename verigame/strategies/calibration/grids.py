@@ -1,5 +1,7 @@
 """Calibration on a grid, a Laguerre diagram or a graph, by internal regret matching."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property

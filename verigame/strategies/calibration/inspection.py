@@ -1,5 +1,7 @@
 """Inspection rules, and the forecaster that passes a finite family of them (Theorems 3.3, 3.4)."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -96,7 +98,7 @@ class InspectedForecasterState:
     sum/(N b²). The rules call the user's code, so this state is not compiled.
     """
 
-    def __init__(self, strategy: "InspectedForecaster", setting: Setting) -> None:
+    def __init__(self, strategy: InspectedForecaster, setting: Setting) -> None:
         self.rules, self.search = strategy.rules, fixed_point(strategy.grid, setting)
         self.tests, self.universes = setting.array(strategy.tests), strategy.universes
         self.sums, self.counts = setting.zeros(len(self.rules)), np.zeros(len(self.rules), np.int64)
@@ -128,7 +130,7 @@ class PassesRules(Guarantee[Outcome]):
     one, each stage also weighs μ(U), as in Lehrer's own statement of Theorem 3.3.
     """
 
-    forecaster: "InspectedForecaster" = field(repr=False)
+    forecaster: InspectedForecaster = field(repr=False)
     name = "inspection error"
 
     def measure(self, history: History) -> Array:

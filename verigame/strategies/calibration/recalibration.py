@@ -1,5 +1,7 @@
 """Turn any stream of predicted probabilities into a calibrated one, online."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar, overload

@@ -1,5 +1,7 @@
 """Forecasters that move to finer and finer grids by the doubling trick (Theorems 5.11 and 5.14)."""
 
+from __future__ import annotations
+
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, field

@@ -1,5 +1,7 @@
 """Deterministic weak calibration (Kakade and Foster, 2004)."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Regret matching with a prediction or a discount, as used to solve large games."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from numbers import Real as Number

@@ -1,5 +1,7 @@
 """Optimistic Hedge and AdaHedge: exponential weights that do better on easy payoffs."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

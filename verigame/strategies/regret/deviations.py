@@ -1,5 +1,7 @@
 """No regret against a finite family of swaps, or of activation and replacement pairs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias

@@ -1,5 +1,7 @@
 """Prediction with expert advice, for convex and for mixable losses (section 4.1)."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field

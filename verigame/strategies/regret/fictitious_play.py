@@ -1,5 +1,7 @@
 """Fictitious play and smooth fictitious play: the best and the logit reply to past payoffs."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Internal regret along the edges of a graph (Lemma 5.10), at a cost that follows the edges."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Hedge: exponential weights with full information."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

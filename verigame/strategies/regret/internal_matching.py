@@ -1,5 +1,7 @@
 """Internal regret matching: Blackwell's strategy for the orthant of internal regrets."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

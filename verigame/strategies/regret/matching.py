@@ -1,5 +1,7 @@
 """Regret matching: Blackwell's strategy for the negative orthant of external regrets."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Follow the perturbed leader, with the law of its choice in closed form."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from functools import cache

@@ -1,5 +1,7 @@
 """Potential-based strategies (section 4.3), and polynomial weights among them."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Protocol

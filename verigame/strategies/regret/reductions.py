@@ -1,5 +1,7 @@
 """From any learner without external regret to one without internal or swap regret (section 4.3)."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache

@@ -1,5 +1,7 @@
 """Regret testing: an uncoupled random search for Nash equilibria (section 4.3)."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -6,6 +6,8 @@ estimate it. By duality, Condition (8.4) says that each y has an x with ceilings
 Finitely many such pairs (x, φ) suffice, and Blackwell's strategy on them approaches the orthant.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 

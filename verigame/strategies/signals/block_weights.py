@@ -1,5 +1,7 @@
 """Exponential weights by blocks (Lugosi, Mannor and Stoltz): the baseline for signals."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

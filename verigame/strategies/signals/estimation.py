@@ -5,6 +5,8 @@ full information chooses the type, and is fed unbiased estimates of scores ⟨g_
 Nature's law y through its flag alone (Lemma 6.17).
 """
 
+from __future__ import annotations
+
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence

@@ -1,5 +1,7 @@
 """Calibration on the best-response complex: no internal regret, at the optimal rate."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -48,7 +50,7 @@ class FlagForecaster:
         scores: Exact,
         graph: Graph | None = None,
         printed: bool = False,
-    ) -> "FlagForecaster":
+    ) -> FlagForecaster:
         """Each type is compared with those that `graph` joins it to, by default with all."""
         size, payoffs = len(responses), game.vectors
         graph = graph or Graph(size, np.ndindex(size, size))

@@ -1,5 +1,7 @@
 """The naive strategy: calibrate on a grid of flags, and answer each point of it (Theorem 6.16)."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from fractions import Fraction

@@ -18,7 +18,6 @@ def approachable_polyhedron(t: Example, box: bool = False) -> tuple[vg.Game, vg.
 
     Up to a shift, three rows are skew-symmetric, so x = y earns the corner; a fourth is arbitrary.
     """
-    # Hypothesis draws only a seed: it favours zeros, which would put every payoff in the target.
     rng = np.random.default_rng(t.integer(0, 2**32))
     rows, columns, size = rng.integers([3, 2, 1], [5, 4, 4]).tolist()
     payoffs, corner = rng.integers(-2, 3, (4, 3, size)), rng.integers(-2, 3, size)

@@ -40,10 +40,7 @@ def worst_on_graph(x: Exact, q: Fraction) -> Fraction:
 
 
 def random_game(t: Example, most: int = 4) -> vg.Game:
-    """A game with two signals, labels or random, that hide part of Nature's law.
-
-    Its entries come from one seed, since Hypothesis's own draws mostly give a single best response.
-    """
+    """A game with two signals, labels or random, that hide part of Nature's law."""
     rng = np.random.default_rng(t.integer(0, 2**32))
     rows, columns = rng.integers(2, most + 1, 2) + np.array([0, 1])
     size, grain = rng.choice([2, 9]), int(rng.choice([1, 4]))
