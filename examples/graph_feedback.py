@@ -36,15 +36,8 @@ def independence(actions: int) -> int:
     return max(actions // 2, 1)
 
 
-class RingRegret(vg.Guarantee[Neighbours]):
+class RingRegret(vg.Regret[Neighbours]):
     name = "regret on the ring"
-
-    def measure(self, history: vg.History) -> vg.Payoffs:
-        return np.asarray(history.mean(history.instant_regrets).max(axis=1))
-
-    def floor(self, history: vg.History) -> vg.Payoffs:
-        shortfall = history.payoffs - history.payoffs.max(axis=1, keepdims=True)
-        return np.asarray(history.mean(shortfall).max(axis=1))
 
 
 class Exp3SetState:

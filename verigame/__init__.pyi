@@ -30,6 +30,7 @@ from .guarantees.regret import BanditRegret as BanditRegret
 from .guarantees.regret import Calibration as Calibration
 from .guarantees.regret import ExternalRegret as ExternalRegret
 from .guarantees.regret import InternalRegret as InternalRegret
+from .guarantees.regret import Regret as Regret
 from .guarantees.regret import SwapRegret as SwapRegret
 from .guarantees.signals import SignalRegret as SignalRegret
 from .learners.feedback import Feedback as Feedback

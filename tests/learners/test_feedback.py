@@ -27,10 +27,7 @@ def spying(argument):
         def observe(self, action, feedback):
             seen.append(feedback)
 
-    class Regret(vg.Guarantee[argument]):
-        name = "regret"
-        measure = vg.ExternalRegret.measure
-        floor = vg.ExternalRegret.floor
+    class Regret(vg.Regret[argument]): ...
 
     class Spy(vg.Strategy[argument]):
         guarantee = Regret(lambda n, setting: setting.span / 4)
@@ -132,3 +129,28 @@ def test_the_guarantee_of_the_example_catches_a_learner_that_reads_gains_as_loss
     guarantee = Exp3Set().guarantee
     assert isinstance(guarantee, RingRegret) and guarantee.in_expectation
     assert vg.check(Flipped, guarantee, actions=6, stages=300, examples=0).verdict == "bound-broken"
+
+
+def test_feedback_without_parameters_equals_any_other_of_its_class():
+    class Plain(vg.Feedback[int]):
+        name, channel, send = "best action", Best.channel, Best.send
+
+    class Regret(vg.Regret[Annotated[int, Plain()]]): ...
+
+    spy, seen = spying(Annotated[int, Plain()])
+    vg.check(spy, Regret(lambda n, setting: 0.25), actions=2, stages=3, examples=0)
+    assert seen
+    near, far = Plain(), Plain()
+    near.radius, far.radius = 1, 2
+    assert near != far and Plain() != Best()
+
+
+def test_a_measure_below_its_floor_is_named_with_the_remedy():
+    class Loss(vg.Guarantee[vg.Reward]):
+        name = "loss"
+
+        def measure(self, history):
+            return history.mean(history.earned * 0 - 1)
+
+    with pytest.raises(vg.InputError, match=r"the loss is -1, below its floor.*method `floor`"):
+        vg.check(vg.Exp3(), Loss(lambda n, setting: 1), stages=20, examples=0)

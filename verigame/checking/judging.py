@@ -174,6 +174,11 @@ class Judge:
         samples = np.array([ruling.measure[at] for ruling in rulings])
         if any(not np.array_equal(r.floor[at], first.floor[at]) for r in rulings[1:]):
             raise InputError("the guarantee's floor must depend on Nature's sequence alone")
+        for run, k in np.argwhere(samples < first.floor[at])[:1]:
+            raise InputError(
+                f"the {self.guarantee.name} is {samples[run, k]:.3g}, below its floor of "
+                f"{first.floor[at[k]]:.3g}; override the method `floor`, which gives 0 by default"
+            )
         logs = evidence(samples, first.bound[at], first.floor[at])
         if logs.max() < math.log(MARKS / level):
             return None

@@ -1,4 +1,7 @@
-"""Claims, the checks that bear on them, and the runner that derives their statuses."""
+"""Claims, the checks that bear on them, and the runner that derives their statuses.
+
+This is the framework. The claims themselves are in `verigame.thesis`.
+"""
 
 import lazy_loader
 

@@ -166,7 +166,7 @@ def proof(function: Callable[[Proof], None]) -> Check:
 
 
 def tie(function: Callable[[Proof], None]) -> Check:
-    """Make `function` a run of shipped code on symbols, to show that it is the formula proved.
+    """Tie code to a proof: `function` runs it on symbols, to show that it is the formula proved.
 
     >>> @tie
     ... def check(p):

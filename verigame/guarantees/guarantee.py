@@ -28,13 +28,15 @@ Condition: TypeAlias = Callable[[History], Inequality]
 class Guarantee(ABC, SeesFeedback[Seen]):
     """`measure` ≤ `bound(n, setting)` at every stage n.
 
-    It holds on every path, scored on mixed payoffs. With `sampled` it is scored on the drawn
-    actions and holds in expectation. `sharper` are further bounds that hold on every path, often
-    data-dependent. `conditions` say which algorithm this is: breaking one refutes no bound.
+    It is scored on mixed payoffs or, with `sampled`, on the drawn actions. It holds in expectation
+    if it is `sampled` or its feedback depends on the draws, as a bandit's does, and otherwise on
+    every path. `sharper` are further bounds that hold on every path, often data-dependent.
+    `conditions` are optional, and say which algorithm this is: breaking one refutes no bound.
     With a `game`, Nature picks its columns; without, any payoffs in the setting's range.
     `actions` fixes the number of actions, for a learner built for one.
 
-    A subclass gives its feedback as the type argument, a `name` and a `measure`.
+    A subclass gives its feedback as the type argument, a `name` and a `measure`. For a bound in
+    expectation on a measure that can be negative, it also overrides `floor`.
 
     >>> class Shortfall(Guarantee[vg.Payoffs]):
     ...     name = "shortfall"
@@ -68,7 +70,10 @@ class Guarantee(ABC, SeesFeedback[Seen]):
         return self.sampled or self.feedback.depends_on_draw
 
     def floor(self, history: History) -> Array:
-        """A lower bound on `measure` whatever the draws. The closer, the stronger the test."""
+        """A lower bound on `measure` that depends on Nature's sequence alone, and not on the draws.
+
+        The closer it is, the stronger the test of a bound in expectation.
+        """
         return np.zeros(len(history.stages))
 
     def rounding(self, history: History) -> Array:

@@ -15,7 +15,16 @@ Seen = TypeVar("Seen")
 
 
 @dataclass(frozen=True)
-class _AgainstBestAction(Guarantee[Seen]):
+class Regret(Guarantee[Seen]):
+    """max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound, under the feedback that a subclass names.
+
+    >>> class OutcomeRegret(Regret[vg.Outcome]): ...
+    >>> print(OutcomeRegret(lambda n, setting: n**-0.5).feedback)
+    outcome
+    """
+
+    name = "regret"
+
     def measure(self, history: History) -> Array:
         regret: Array = history.mean(history.instant_regrets).max(axis=1)
         return regret
@@ -27,7 +36,7 @@ class _AgainstBestAction(Guarantee[Seen]):
 
 
 @dataclass(frozen=True)
-class ExternalRegret(_AgainstBestAction[Payoffs]):
+class ExternalRegret(Regret[Payoffs]):
     """max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound.
 
     >>> guarantee = ExternalRegret(lambda n, setting: n**-0.5)
@@ -39,7 +48,7 @@ class ExternalRegret(_AgainstBestAction[Payoffs]):
 
 
 @dataclass(frozen=True)
-class BanditRegret(_AgainstBestAction[Reward]):
+class BanditRegret(Regret[Reward]):
     """E max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound on each fixed sequence, seeing one's own payoff.
 
     >>> BanditRegret(lambda n, setting: 2 * (setting.actions / n) ** 0.5).in_expectation

@@ -56,9 +56,10 @@ class Channel(Protocol[Sent]):
 class Feedback(ABC, Generic[Seen]):
     """A kind of feedback, which shows the learner a value of type `Seen`.
 
-    A subclass gives a `name` and a `channel`. It belongs to every strategy and guarantee whose type
-    argument is `Annotated[Seen, the feedback]`. If it `depends_on_draw`, as it is taken to unless
-    it says otherwise, bounds under it hold only in expectation.
+    A subclass gives a `name` and a `channel`. A strategy or a guarantee asks for it with the type
+    argument `Annotated[Seen, YourFeedback()]`. Bounds under it hold only in expectation, unless it
+    sets `depends_on_draw = False`: what it shows then depends on neither the action nor `u`.
+    Feedback with parameters should be a frozen dataclass, so that equal ones compare equal.
 
     >>> class Best(Feedback[int]):
     ...     name, depends_on_draw = "best action", False
@@ -86,11 +87,17 @@ class Feedback(ABC, Generic[Seen]):
         self, setting: Setting, action: int, outcome: int, payoffs: Array
     ) -> Iterator[tuple[Any, Seen]]:
         """Each value that a stage may show, with its chance. A channel that draws overrides it."""
-        no_draw: Any = None  # A channel that reads it raises, and so cannot pass for a certain one.
+        no_draw: Any = None  # A random channel raises on reading it, and so is never missed.
         yield 1, self.channel(setting).send(action, outcome, payoffs, no_draw)
 
     def __str__(self) -> str:
         return self.name
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(self) is type(other) and not (vars(self) or vars(other)))
+
+    def __hash__(self) -> int:
+        return hash(type(self))
 
 
 @compiled
@@ -159,7 +166,7 @@ class _SendsOutcome:
 
 @dataclass(frozen=True)
 class FullMonitoring(Feedback[Outcome]):
-    """A forecaster gives its number of `outcomes`, since it may be stepped without a game."""
+    """Nature's column. A forecaster gives the number of `outcomes`, as it may have no game."""
 
     outcomes: int | None = field(default=None, compare=False)
     name, depends_on_draw = "outcome", False
@@ -233,8 +240,9 @@ def feedback_of(player: object, default: Feedback[Any]) -> Feedback[Any]:
 def require_feedback(player: object, given: Feedback[Any]) -> None:
     """Refuse a strategy or a learner that declares another feedback than it will be `given`."""
     if (own := feedback_of(player, given)) != given:
+        wanted, sent = map(repr if str(own) == str(given) else str, (own, given))
         raise InputError(
-            f"this strategy learns from the {own}, but would be given the {given}; "
+            f"this strategy learns from the {wanted}, but would be given the {sent}; "
             "choose one with the same feedback"
         )
 

@@ -21,12 +21,12 @@ from verigame.numerics import Array, Real, log, softmax, sqrt, with_uniform
 @compiled
 @dataclass(frozen=True)
 class Exp3State:
-    """`gains` sums the estimates (reward − baseline)/x_i, each made for the action i played.
+    """`estimates` sums (reward − baseline)/x_i, for the action i played at each stage.
 
     With the highest payoff as the baseline they are minus the losses; with the lowest, the gains.
     """
 
-    gains: Array
+    estimates: Array
     x: Array
     stage: Array
     rate: Real
@@ -35,10 +35,10 @@ class Exp3State:
 
     def mix(self) -> Array:
         rate = self.rate if self.gamma else self.rate / sqrt(self.stage[0])
-        return with_uniform(softmax(self.gains, rate, self.x), self.gamma, self.x)
+        return with_uniform(softmax(self.estimates, rate, self.x), self.gamma, self.x)
 
     def observe(self, action: int, reward: Real) -> None:
-        self.gains[action] += (reward - self.baseline) / self.x[action]
+        self.estimates[action] += (reward - self.baseline) / self.x[action]
         self.stage[0] += 1
 
 
@@ -68,12 +68,12 @@ class Exp3(Strategy[Reward]):
         low, high = map(setting.number, setting.payoff_range)
         size, gamma = setting.number(setting.actions), setting.number(self.gamma or 0)
         rate = gamma / size if gamma else sqrt(log(size) / size)
-        (gains, x), stage = setting.zeros(2, setting.actions), setting.zeros(1) + 1
-        return Exp3State(gains, x, stage, rate / setting.span, low if gamma else high, gamma)
+        (estimates, x), stage = setting.zeros(2, setting.actions), setting.zeros(1) + 1
+        return Exp3State(estimates, x, stage, rate / setting.span, low if gamma else high, gamma)
 
     @property
     def guarantee(self) -> BanditRegret:
-        return BanditRegret(self._bound, conditions=(self._rule,))
+        return BanditRegret(self._bound, conditions=(self._plays_its_softmax,))
 
     def _bound(self, n: int, setting: Setting) -> float:
         complexity = setting.actions * math.log(setting.actions) / n
@@ -81,7 +81,8 @@ class Exp3(Strategy[Reward]):
             return 2 * setting.span * math.sqrt(complexity)
         return setting.span * ((math.e - 1) * self.gamma + complexity / self.gamma)
 
-    def _rule(self, history: History) -> Inequality:
+    def _plays_its_softmax(self, history: History) -> Inequality:
+        """An optional condition, by which `check` tells Exp3 from other learners with its bound."""
         t, setting = history.stages, history.setting
         size, (low, high) = setting.actions, setting.payoff_range
         drawn = history.scored(sampled=True)
