@@ -1,19 +1,20 @@
-"""`verify`: run each check once, wherever there is a core for it, and report on the claims."""
+"""`verify`: run each check once, here or in other processes, and report on the claims."""
 
 import math
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
+from typing import Literal
 
 from verigame.claims.catalogue import THESIS, claims_in, discover, select
 from verigame.claims.checks import Check, CheckResult
 from verigame.claims.claim import Claim, Grade, Status
 from verigame.errors import InputError, VerigameError, whole
-from verigame.play.executors import cores, processes, submitted
+from verigame.play.executors import chosen_executor, cores, submitted
 from verigame.play.progress import Progress, reporting
 from verigame.printing import Printable
 
@@ -52,8 +53,14 @@ class ClaimResult(Printable):
 
 
 @dataclass(frozen=True, repr=False)
-class Report(Printable):
-    """`false_alarm_level` bounds the probability that a statistical test fails a true claim."""
+class Verification(Printable):
+    """What `verify` found for each of the `claims`, with its `seed` and its choice of `thorough`.
+
+    `false_alarm_level` bounds the probability that a statistical test fails a true claim.
+
+    >>> vg.verify("lemma-5.3").passed
+    True
+    """
 
     claims: tuple[ClaimResult, ...]
     seed: int
@@ -85,15 +92,22 @@ def verify(
     modules: str | Iterable[str] = THESIS,
     seed: int = 0,
     thorough: bool = False,
+    workers: int | Literal["auto"] | None = None,
     executor: Executor | None = None,
     progress: Progress = True,
-) -> Report:
-    """Run the checks of these claims, or of all the claims in `modules`.
+) -> Verification:
+    """Run the checks of these `claims`, or of all the claims in `modules`.
 
-    A string chooses among the claims of `modules` by id, chapter, erratum or prefix. Their checks
-    go to `executor`, whose workers import those modules; by default, to the local cores when there
-    are many. A claim given as an object runs in this process. The report is the same either way.
-    `progress` is as in `simulate`, and counts checks.
+    A string chooses among the claims of `modules` by id, chapter, erratum or prefix. `seed` fixes
+    every draw, and `thorough` asks for ten times more examples and samples.
+
+    The checks run in this process, or in `workers` local processes ("auto" for as many as the cores
+    and the checks repay), or on `executor`. Other processes import `modules`, so a claim given as
+    an object always runs here. The result is the same either way. `progress` is as in `simulate`,
+    and counts checks.
+
+    >>> vg.verify("lemma-5.3").passed
+    True
     """
     seed = whole(seed, "seed", least=0)
     if not all(isinstance(claim, str | Claim) for claim in claims):
@@ -110,26 +124,26 @@ def verify(
         for place, check in enumerate(claim.all_checks):
             jobs.setdefault(check, None if home == "__main__" else (home, claim.id, place))
     results: dict[Check, CheckResult] = {}
+    if workers == "auto":
+        repaid = len(jobs) * (4 if thorough else 1) // CHECKS_PER_WORKER
+        workers = None if executor else max(min(cores(), repaid), 1)
     with (
+        chosen_executor(workers, executor, sum(map(bool, jobs.values()))) as pool,
         reporting(progress, len(jobs), "checking") as advance,
-        closing(_run(jobs, seed, thorough, executor)) as finished,
+        closing(_run(jobs, seed, thorough, pool)) as finished,
     ):
         for check, result in finished:
             results[check] = result
             advance(1)
     level = math.fsum(check.level for check in jobs)
-    return Report(tuple(_result(claim, results) for claim in chosen), seed, thorough, level)
+    return Verification(tuple(_result(claim, results) for claim in chosen), seed, thorough, level)
 
 
 def _run(
     jobs: Mapping[Check, Address | None], seed: int, thorough: bool, executor: Executor | None
 ) -> Generator[tuple[Check, CheckResult], None, None]:
     movable = {check: partial(_run_at, at, seed, thorough) for check, at in jobs.items() if at}
-    with ExitStack() as stack:
-        workers = min(cores(), len(movable) * (4 if thorough else 1) // CHECKS_PER_WORKER)
-        if executor is None and workers > 1:
-            executor = stack.enter_context(processes(workers))
-        finished = stack.enter_context(submitted(executor, movable)) if executor else ()
+    with submitted(executor, movable) if executor else nullcontext(()) as finished:
         for check in jobs:
             if executor is None or check not in movable:
                 yield check, check.run(seed, thorough)

@@ -66,6 +66,9 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Write each run's measures at stages 1, 2, 5, 10, …"),
     ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes for the runs of a learner in plain Python.")
+    ] = None,
     scheduler: Scheduler = None,
     stall_limit: StallLimit = 60,
     seed: Seed = 0,
@@ -106,6 +109,7 @@ def command(
             seed=seed,
             checkpoints=None if plot or csv else (),
             target=problem.target,
+            workers=workers,
             executor=executor,
         )
     if not all(np.isfinite(values).all() for values in (run.payoff, *run.measures.values())):

@@ -47,6 +47,9 @@ def command(
     markdown: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also write claims.md and errata.md.")
     ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes for the checks. By default, up to one a core.")
+    ] = None,
     scheduler: Scheduler = None,
     stall_limit: StallLimit = 300,
     seed: Seed = 0,
@@ -70,7 +73,12 @@ def command(
         import_from(Path())
     with redirect_stdout(sys.stderr), cluster(scheduler) as executor:
         report = verify(
-            *ids or (), modules=module or THESIS, seed=seed, thorough=thorough, executor=executor
+            *ids or (),
+            modules=module or THESIS,
+            seed=seed,
+            thorough=thorough,
+            workers="auto" if workers is None else workers,
+            executor=executor,
         )
     guard.check()
     if as_json:

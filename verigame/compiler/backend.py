@@ -1,178 +1,197 @@
-"""Everything that touches numba. Imported only when something is compiled."""
+"""The bridge to numba, through its public extension interface. Imported only to compile.
+
+Code is compiled either `checked`, with every index checked, or at full speed for shipped states.
+"""
 
 import gc
+import inspect
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
-from types import CellType, FunctionType, ModuleType, SimpleNamespace
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+from llvmlite import ir
+from llvmlite.binding import add_symbol
 from numba import types
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.core.errors import NumbaError
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
-from numba.extending import infer_getattr, intrinsic, lower_builtin
+from numba.extending import (
+    intrinsic,
+    models,
+    overload_attribute,
+    overload_method,
+    register_model,
+    typeof_impl,
+)
 from numba.typed import List
 
 from verigame.compiler.cache import CacheEntry
+from verigame.compiler.guard_code import CHANGED_LIST, GUARDS
 from verigame.compiler.references import borrow
-from verigame.compiler.snapshots import Snapshot, digest
-from verigame.errors import VerigameError
+from verigame.compiler.snapshots import (
+    NotCompilable,
+    Snapshot,
+    digest,
+    draws_globally,
+    is_shipped,
+)
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-_INNER: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+DISABLED = bool(numba.config.DISABLE_JIT)
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
+_INLINED = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _built: dict[str, Any] = {}
-_environments: dict[str, Any] = {}
-"""What inlined code needs to raise an error, by the symbol that the entry point defines."""
 _lock = threading.RLock()
 
 
-class _Unfinished(JITCodeLibrary):
-    """Code that is only ever inlined, so that only the entry point is optimised and assembled.
-
-    numba would do both again at each level of calls, which takes half as long again.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        return 0
-
-    @property
-    def codegen(self) -> Any:
-        return SimpleNamespace(set_env=_environments.__setitem__)
-
-
-class _Inlining(Compiler):
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _Unfinished(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
-
-
-def entry(function: Snapshot, arguments: tuple[object, ...]) -> Callable[..., Any]:
+def entry(function: Snapshot, arguments: tuple[object, ...], checked: bool) -> Callable[..., Any]:
     """Machine code for `function` on the types of `arguments`, from the disk cache if it is there.
 
     Each signature has its own cache file, so processes that compile at once cannot mix theirs up.
     """
-    signature = tuple(map(numba.typeof, arguments))
-    name = digest(function.digest, list(map(str, signature)), _own_source())
+    with _compiling():
+        signature = tuple(map(numba.typeof, arguments))
+        tag = _tag(function, signature, checked)
+        if tag not in _built:
+            jit = partial(numba.njit, [signature], boundscheck=checked, no_cfunc_wrapper=True)
+            _built[tag] = _compile(jit, _thaw(function, tag, checked), tag)
+        code: Callable[..., Any] = _built[tag].get_overload(signature)
+        return code
+
+
+def share(method: Snapshot, twin: object) -> None:
+    """Compile a method marked `compiled_once` for `twin`, and give its callers its address."""
+    with _compiling():
+        signature = types.float64(numba.typeof(twin))
+        if (tag := _tag(method, signature.args, False)) not in _built:
+            _built[tag] = _compile(partial(numba.cfunc, signature), _thaw(method, tag, False), tag)
+            add_symbol(f"verigame_{tag}", _built[tag].address)
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
     with _lock:
-        if name not in _built:
-            collecting = gc.isenabled()
-            gc.disable()  # The collector would take a tenth of the time.
-            try:
-                dispatcher = _compile(_thaw(function, name), signature, name)
-            except NumbaError as error:
-                raise VerigameError(
-                    f"numba cannot compile this code; mend it or remove @compiled.\n{error}"
-                ) from error
-            finally:
-                if collecting:
-                    gc.enable()
-            codegen = dispatcher.targetctx.codegen()
-            for symbol in filter(codegen._engine.is_symbol_defined, _environments):
-                codegen.set_env(symbol, _environments[symbol])
-            _built[name] = dispatcher
-        compiled: Callable[..., Any] = _built[name].get_overload(signature)
-        return compiled
+        collecting = gc.isenabled()
+        gc.disable()  # The collector would take a tenth of the time.
+        try:
+            yield
+        except NotCompilable:
+            raise
+        except Exception as error:  # numba's refusals have no common base.
+            cause = CHANGED_LIST if CHANGED_LIST in str(error) else f"numba says: {error}"
+            raise NotCompilable(cause) from error
+        finally:
+            if collecting:
+                gc.enable()
 
 
-def _compile(function: Any, signature: tuple[Any, ...], tag: str) -> Any:
-    """A dispatcher that holds `signature`. The cache serves only while it is sound and writable."""
-    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+def _compile(jit: Callable[..., Any], function: Any, tag: str) -> Any:
+    """`jit` applied to `function`. The cache serves only while it is sound and writable."""
     try:
-        dispatcher.enable_caching()
-        cached = CacheEntry(Path(dispatcher.stats.cache_path), tag)
+        cached = CacheEntry(Path(numba.njit(cache=True)(function).stats.cache_path), tag)
         cached.discard_if_damaged()
     except (RuntimeError, OSError):  # Nowhere to write, or damaged files that cannot be deleted.
-        return numba.njit([signature], **_OPTIONS)(function)
-    with suppress(OSError):  # A full disk stops the saving, which comes after the compiling.
-        dispatcher.compile(signature)
-        if dispatcher.stats.cache_misses:
-            cached.seal()
-    return dispatcher if dispatcher.signatures else numba.njit([signature], **_OPTIONS)(function)
+        return jit(**_OPTIONS)(function)
+    with suppress(OSError):  # A full disk.
+        code = jit(cache=True, **_OPTIONS)(function)
+        cached.seal()
+        return code
+    return jit(**_OPTIONS)(function)
+
+
+def _tag(function: Snapshot, signature: tuple[Any, ...], checked: bool) -> str:
+    return digest(function.digest, list(map(str, signature)), checked, _own_source())
 
 
 @cache
 def _own_source() -> str:
-    with open(__file__, "rb") as file:
-        return digest(file.read())
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    return digest(numba.__version__, [file.read_bytes() for file in files])
 
 
-def _thaw(frozen: Snapshot, tag: str) -> Any:
+def _thaw(frozen: Snapshot, tag: str, checked: bool) -> Any:
     """The function or module of a snapshot, with what it calls replaced by compiled versions."""
-    scope = {name: _link(value) for name, value in frozen.scope.items()}
-    source = frozen.source
+    scope = {name: _link(value, checked) for name, value in frozen.scope.items()}
+    source, code = frozen.source, frozen.code
     if isinstance(source, ModuleType):
         module = ModuleType(source.__name__)
         vars(module).update(scope)
         return module
-    code = source.__code__
+    if code is None:
+        raise NotCompilable(f"the source of {source.__name__}() is in no file, or has changed")
+    if not is_shipped(source) and draws_globally(code, frozen.scope):
+        raise NotCompilable(f"{source.__name__}() draws from a global generator, not setting.rng")
     cells = tuple(CellType(scope.get(name)) for name in code.co_freevars)
-    scope["__name__"] = source.__module__
+    scope |= GUARDS | {"__name__": source.__module__}
     function = FunctionType(code, scope, source.__name__, source.__defaults__, cells)
     function.__qualname__ = f"{source.__name__}_{tag}"
+    function.__kwdefaults__ = source.__kwdefaults__
     return function
 
 
-def _link(value: object) -> object:
+def _link(value: object, checked: bool) -> object:
     if value is borrow:
         return _borrow
     if not isinstance(value, Snapshot):
         return value
-    if value.digest not in _built:
-        linked = _thaw(value, value.digest)
+    if (tag := digest(value.digest, checked)) not in _built:
+        linked = _thaw(value, tag, checked)
         if isinstance(linked, FunctionType):
             scope = linked.__globals__
-            options: Any = (
-                {"pipeline_class": _Inlining} if _is_ours(value) else {"boundscheck": True}
-            )
-            linked = numba.njit(**_INNER, **options)(linked)
+            linked = numba.njit(**_INLINED, boundscheck=checked)(linked)
             scope.setdefault(value.source.__name__, linked)  # It may call itself.
-        _built[value.digest] = linked
-    return _built[value.digest]
+        _built[tag] = linked
+    return _built[tag]
 
 
-def _is_ours(function: Snapshot) -> bool:
-    """Users' code keeps its index checks, so that a slip raises instead of corrupting memory."""
-    return function.source.__module__.startswith("verigame.")
+def twin_class(
+    name: str,
+    fields: list[str],
+    methods: Mapping[str, Snapshot],
+    properties: Mapping[str, Snapshot],
+    checked: bool,
+) -> Any:
+    """A kind of tuple that has these fields, methods and properties in compiled code."""
+    members = [(key, member.digest) for key, member in (*methods.items(), *properties.items())]
+    name = f"{name}_{digest(fields, members, list(properties), checked)}"
+    with _lock:
+        if name not in globals():
+            twin = type(name, (tuple,), {"_fields": tuple(fields)})
+            numba_type = type(f"{name}_type", (types.NamedTuple,), {"__module__": __name__})
+            register_model(numba_type)(models.TupleModel)
+            typeof_impl.register(twin, lambda t, _: numba_type(tuple(map(numba.typeof, t)), twin))
+            options = {"jit_options": _INLINED | {"boundscheck": checked}, "strict": False}
+            for overload, group in (overload_method, methods), (overload_attribute, properties):
+                for key, member in group.items():
+                    overload(numba_type, key, **options)(_implementation(member, checked))
+            # numba's cache pickles both classes, and only one found by name comes back as itself.
+            globals().update({name: twin, numba_type.__name__: numba_type})
+        return globals()[name]
 
 
-@infer_getattr
-class _Methods(AttributeTemplate):
-    """Teaches numba that `twin.name(...)` calls the method that the twin's class carries."""
+def _implementation(method: Snapshot, checked: bool) -> Callable[..., Any]:
+    """What numba calls, with the types of the arguments, for the function to compile."""
 
-    key = types.BaseNamedTuple
+    def choose(*arguments: Any, **_: Any) -> Any:
+        if checked or not hasattr(method.source, "compiled_once"):
+            return _thaw(method, digest(method.digest, checked), checked)
+        shared = _caller(f"verigame_{_tag(method, arguments, False)}")
+        return lambda self: shared(self)
 
-    def generic_resolve(self, twin: Any, name: str) -> Any:
-        method = getattr(twin.instance_class, "methods_", {}).get(name)
-        return method and types.BoundFunction(_call(_link(method)), twin)
+    vars(choose)["__signature__"] = inspect.signature(method.source, follow_wrapped=False)
+    return choose
 
 
-@cache
-def _call(method: Any) -> Any:
-    function = numba.typeof(method)
+def _caller(symbol: str) -> Any:
+    """A function for compiled code that calls the shared method at `symbol`."""
 
-    @lower_builtin(method.py_func, types.VarArg(types.Any))
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.get_function(function, signature)(builder, arguments)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        prototype = ir.FunctionType(ir.DoubleType(), [arguments[0].type])
+        return builder.call(ir.Function(builder.module, prototype, symbol), arguments)
 
-    class Call(AbstractTemplate):
-        key = staticmethod(method.py_func)
-
-        def generic(self, arguments: Any, keywords: Any) -> Any:
-            given = (self.this, *map(types.unliteral, arguments))
-            return function.get_call_type(self.context, given, keywords).as_method()
-
-    return Call
+    return intrinsic(lambda _, twin: (types.float64(twin), emit))
 
 
 @intrinsic

@@ -15,15 +15,19 @@ class CacheEntry:
 
     def discard_if_damaged(self) -> None:
         """Delete the files unless they are as last sealed. `OSError` if they cannot be deleted."""
-        with suppress(OSError):
-            if self._seal.read_bytes() == self._checksum():
-                return
-        for file in self._files():
-            file.unlink(missing_ok=True)
+        if not self._is_sealed():
+            for file in self._files():
+                file.unlink(missing_ok=True)
 
     def seal(self) -> None:
-        """Record the checksum of what numba has just written."""
-        self._seal.write_bytes(self._checksum())
+        """Record the checksum of what numba has just written, if anything."""
+        if not self._is_sealed():
+            self._seal.write_bytes(self._checksum())
+
+    def _is_sealed(self) -> bool:
+        with suppress(OSError):
+            return self._seal.read_bytes() == self._checksum()
+        return False
 
     @property
     def _seal(self) -> Path:

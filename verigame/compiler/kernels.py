@@ -1,40 +1,54 @@
 """`compiled` marks a dataclass of arrays; a `Kernel` runs a function on such states.
 
-A state is handed to numba as a *twin*: a named tuple that shares its arrays and carries its
-methods. Since the arrays are shared, a kernel can start as plain Python and switch at any call.
+A state is handed to numba as a *twin*: a tuple that shares its arrays and carries its methods.
+Since the arrays are shared, a kernel can start as plain Python and switch at any call. When it
+switches depends on its own calls alone: never on the clock, nor on what the process did before.
 """
 
-from collections import defaultdict, namedtuple
+import warnings
 from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from functools import partial
-from time import perf_counter
 from types import FunctionType
 from typing import Any, Generic, TypeVar, cast
 
-import numpy as np
-
-from verigame.compiler.snapshots import digest, snapshot
+from verigame.compiler.comparison import both_ways
+from verigame.compiler.snapshots import NotCompilable, Snapshot, is_shipped, snapshot
+from verigame.compiler.states import all_shipped, bookmark, entries, kind, parts
 from verigame.errors import InputError
 
 Class = TypeVar("Class", bound=type)
+Method = TypeVar("Method", bound=Callable[[Any], float])
 Result = TypeVar("Result")
 
-PATIENCE = 0.2
-"""Seconds that a kernel may spend interpreted, in one process, before it is compiled."""
 EAGER = 50_000
-"""With this many stages to play in all, a loop is compiled before the first."""
+"""With this many stages to play in all, any loop is compiled before the first."""
+PATIENCE: float = 10 * EAGER
+"""The work, in stages x entries of the state, that takes Python about as long as loading numba."""
+SMALLEST = 10
+"""A stage costs Python at least as much as this many entries."""
+COMPARED = 100
+"""The stages of a user's code that are played both ways. Huge states get fewer, but at least 3."""
 
-_spent: defaultdict[Hashable, float] = defaultdict(float)
+_TUPLE_METHODS = {"__bool__", "__contains__", "__getitem__", "__iter__", "__len__"}
 
 
 def compiled(cls: Class) -> Class:
-    """Let the engine compile this frozen dataclass, its methods and the functions they call.
+    """Let long runs compile the frozen dataclass `cls`, its methods and the functions they call.
 
     Fields hold numbers, numeric arrays, a `numpy.random.Generator`, other compiled states, or
-    lists of compiled states of one type. Methods keep to what numba supports, and change the
-    arrays in place: a counter is an array of length one. With any other field, such as a plain
-    learner or an array of Fractions, the same methods run as plain Python.
+    lists of compiled states of one type. Methods change the arrays in place: a counter is an array
+    of length one. With any other field, such as a plain learner or an array of Fractions, the same
+    methods run as plain Python, as does code that numba cannot compile, with a warning. The first
+    compiled stages are also played in Python, and a difference beyond rounding is an `InputError`.
+
+    >>> from dataclasses import dataclass
+    >>> @vg.compiled
+    ... @dataclass(frozen=True)
+    ... class Constant:
+    ...     x: np.ndarray
+    ...     def mix(self): return self.x
+    ...     def observe(self, action, payoffs): pass
     """
     if not is_dataclass(cls) or not vars(cls)["__dataclass_params__"].frozen:
         raise InputError(f"{cls.__name__} needs @dataclass(frozen=True) below @compiled")
@@ -42,95 +56,109 @@ def compiled(cls: Class) -> Class:
     return cast(Class, cls)
 
 
-def kind(state: object) -> Hashable | None:
-    """What decides the machine types of a state, or None if it cannot be compiled."""
-    cls: Any = type(state)
-    if isinstance(state, np.ndarray):
-        flags = state.flags
-        layout = flags.c_contiguous, flags.c_contiguous or flags.f_contiguous, flags.writeable
-        return (state.dtype, state.ndim, layout) if state.dtype.kind in "biuf" else None
-    if state is None or isinstance(state, int | float | np.number | np.bool_ | np.random.Generator):
-        return (cls,)
-    if isinstance(state, list):
-        kinds = set(map(kind, state))
-        return (cls, *kinds) if len(kinds) == 1 and None not in kinds else None
-    if cls is tuple or getattr(cls, "_compiled", None) is cls:
-        parts = tuple(map(kind, _parts(state)))
-        return None if None in parts else (cls, parts)
-    return None
+def compiled_once(method: Method) -> Method:
+    """Mark a large shipped method that all its callers share, where each would compile it again.
+
+    It takes only `self`, returns a float, and must not raise.
+    """
+    vars(method)["compiled_once"] = True
+    return method
 
 
-def leaves(state: object) -> list[object]:
-    """What a compiled state is made of, at any depth."""
-    if not (type(state) in (list, tuple) or hasattr(state, "_compiled")):
-        return [state]
-    return [leaf for part in _parts(state) for leaf in leaves(part)]
+def patience(size: int) -> float:
+    """How many stages are not worth compiling for, on a state of `size` entries."""
+    return PATIENCE / max(size, SMALLEST)
 
 
-def _parts(state: Any) -> list[object]:
-    if isinstance(state, tuple | list):
-        return list(state)
-    return [getattr(state, field.name) for field in fields(state)]
+def stages_to_compare(size: int) -> int:
+    return min(COMPARED, 3 + COMPARED * 1000 // (size + 1))
 
 
 class Compiler:
-    """Reads the source of each class and function once. Share one among many similar kernels."""
+    """Reads each class and function once. If it is `checked`, its code checks every index."""
 
-    def __init__(self) -> None:
-        self._twins: dict[type, Any] = {}
+    def __init__(self, checked: bool) -> None:
+        self.checked = checked
+        self._classes: dict[type, tuple[Any, list[Snapshot]]] = {}
         self._entries: dict[Hashable, Callable[..., Any]] = {}
-
-    def twin(self, state: object) -> Any:
-        cls = type(state)
-        if isinstance(state, list):
-            from verigame.compiler import backend
-
-            items = self.bind(backend.singleton, state[:1])()
-            for item in state[1:]:
-                self.bind(backend.append, [item], [items])(items)
-            return items
-        if cls is tuple:
-            return tuple(map(self.twin, _parts(state)))
-        if hasattr(cls, "_compiled"):
-            if cls not in self._twins:
-                self._twins[cls] = _twin_class(cls)
-            return self._twins[cls](*map(self.twin, _parts(state)))
-        return state
+        self._shared: set[Hashable] = set()
 
     def bind(
         self, function: Callable[..., Result], states: Any, example: Any = ()
-    ) -> Callable[..., Result]:
-        """`function` compiled and applied to `states`, for further arguments like `example`."""
-        twins = tuple(map(self.twin, states))
+    ) -> Callable[..., Result] | None:
+        """`function` compiled and applied to `states`, for further arguments like `example`.
+
+        None means that it must run as plain Python.
+        """
+        if kind(tuple(states)) is None:
+            return None
+        from verigame.compiler import backend
+
+        try:
+            return None if backend.DISABLED else self._bind(function, states, example)
+        except (NotCompilable, RecursionError) as error:
+            if not self.checked:  # Shipped code must compile.
+                raise
+            warnings.warn(f"this @compiled code runs as plain Python: {error}", stacklevel=2)
+            return None
+
+    def _bind(self, function: Any, states: Any, example: Any = ()) -> Callable[..., Any]:
+        from verigame.compiler import backend
+
+        twins = tuple(map(self._twin, states))
         key = function, tuple(map(kind, (*states, *example)))
         if key not in self._entries:
-            from verigame.compiler import backend
-
-            frozen = snapshot(cast(FunctionType, function))
-            self._entries[key] = backend.entry(frozen, (*twins, *example))
+            self._entries[key] = backend.entry(snapshot(function), (*twins, *example), self.checked)
         return partial(self._entries[key], *twins)
 
+    def _twin(self, state: object) -> Any:
+        from verigame.compiler import backend
 
-def _twin_class(cls: type) -> Any:
-    members = {name: m for base in reversed(cls.__mro__) for name, m in vars(base).items()}
-    methods = {
-        name: snapshot(member)
-        for name, member in members.items()
-        if isinstance(member, FunctionType) and not name.startswith("__")
-    }
-    names = [field.name for field in fields(cls)]
-    title = f"{cls.__name__}_{digest(names, [(n, m.digest) for n, m in methods.items()])}"
-    twin = namedtuple(title, names, module=__name__)  # type: ignore[misc]
-    twin.methods_ = methods  # type: ignore[attr-defined]
-    # numba's cache pickles the class, and only a class found by name comes back as itself.
-    return globals().setdefault(title, twin)
+        cls = type(state)
+        if isinstance(state, list):
+            items = self._bind(backend.singleton, state[:1])()
+            for item in state[1:]:
+                self._bind(backend.append, [item], [items])(items)
+            return items
+        if cls is tuple:
+            return tuple(map(self._twin, parts(state)))
+        if not hasattr(cls, "_compiled"):
+            return state
+        if cls not in self._classes:
+            self._classes[cls] = self._read(cls)
+        twin_class, shared = self._classes[cls]
+        twin = twin_class(map(self._twin, parts(state)))
+        if shared and kind(state) not in self._shared:
+            for method in shared:
+                backend.share(method, twin)
+            self._shared.add(kind(state))
+        return twin
+
+    def _read(self, cls: type) -> tuple[Any, list[Snapshot]]:
+        """The class of the twins of `cls`, and its methods that are compiled once."""
+        from verigame.compiler import backend
+
+        members = {name: m for base in reversed(cls.__mro__) for name, m in vars(base).items()}
+        for name in sorted(_TUPLE_METHODS & set(members)):
+            raise NotCompilable(f"{cls.__name__} defines {name}")
+        members = {name: m for name, m in members.items() if not name.startswith("__")}
+        getters = {name: m.fget for name, m in members.items() if isinstance(m, property)}
+        methods, properties = (
+            {name: snapshot(m) for name, m in group.items() if isinstance(m, FunctionType)}
+            for group in (members, getters)
+        )
+        names = [field.name for field in fields(cls)]
+        shared = [m for m in methods.values() if hasattr(m.source, "compiled_once")]
+        twin_class = backend.twin_class(cls.__name__, names, methods, properties, self.checked)
+        return twin_class, [] if self.checked else shared
 
 
 class Kernel(Generic[Result]):
     """`kernel.call(*arguments)` is `function(*states, *arguments)`, compiled once that pays.
 
     The arguments are numbers and arrays, and must have the same types and layouts in every call.
-    `eager` compiles at the first call. States that cannot be compiled stay interpreted.
+    A call is one stage or, `by_rows`, a stage for each row of its arguments. `eager` compiles at
+    the first call. States that cannot be compiled stay interpreted.
     """
 
     call: Callable[..., Result]
@@ -140,20 +168,43 @@ class Kernel(Generic[Result]):
         function: Callable[..., Result],
         *states: object,
         eager: bool = False,
-        compiler: Compiler | None = None,
+        by_rows: bool = False,
     ) -> None:
-        self._function, self._states, self._compiler = function, states, compiler or Compiler()
-        self._eager, self._kind = eager, kind(states)
-        self.compilable = self._kind is not None
-        self.call = self._undecided if self.compilable else partial(function, *states)
+        self._function, self._states, self._python = function, states, partial(function, *states)
+        self._eager, self._by_rows, self._stages = eager, by_rows, 0
+        self.compilable = kind(states) is not None
+        self._size = entries(states) if self.compilable else 0
+        self.call = self._interpret if self.compilable else self._python
 
-    def _undecided(self, *arguments: object) -> Result:
-        key = self._function, self._kind
-        if self._eager or _spent[key] > PATIENCE:
-            self.call = self._compiler.bind(self._function, self._states, arguments)
-            _spent[key] = float("inf")
+    def _interpret(self, *arguments: Any) -> Result:
+        stages = self._stages + (len(arguments[0]) if self._by_rows else 1)
+        if self._eager or stages > patience(self._size):
+            self.compile(arguments, self._stages)
             return self.call(*arguments)
-        start = perf_counter()
-        result = self._function(*self._states, *arguments)
-        _spent[key] += perf_counter() - start
+        self._stages = stages
+        return self._python(*arguments)
+
+    def compile(self, example: tuple[object, ...], stages: int) -> bool:
+        """Compile for arguments like `example`, after so many `stages`. False if it cannot."""
+        trusted = is_shipped(self._function) and all_shipped(self._states)
+        machine = Compiler(not trusted).bind(self._function, self._states, example)
+        self.call, self._stages = machine or self._python, stages
+        if machine and not trusted:
+            self.call = partial(self._compare, machine, stages + stages_to_compare(self._size))
+        return machine is not None
+
+    def _compare(self, machine: Callable[..., Result], until: int, *arguments: Any) -> Result:
+        """Play both ways, up to the stage `until`."""
+        compare = partial(both_ways, self._python, machine, self._states)
+        if self._by_rows:  # Rehearse the first rows one at a time, then start again.
+            rewind = bookmark((self._states, arguments))
+            for n in range(min(until - self._stages, len(arguments[0]))):
+                compare(tuple(rows[n : n + 1] for rows in arguments), self._stages + n + 1)
+            rewind()
+            result, stages = machine(*arguments), len(arguments[0])
+        else:
+            result, stages = compare(arguments, self._stages + 1), 1
+        self._stages += stages
+        if self._stages >= until:
+            self.call = machine
         return result

@@ -5,6 +5,7 @@ would run the old code. Here a change to any function, constant or default that 
 on disk or in memory, gives another digest, and so another compilation.
 """
 
+import dis
 import hashlib
 import os
 import sys
@@ -12,16 +13,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, EnumType
 from functools import cache
+from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
 
 import numpy as np
 
+from verigame.compiler.guards import fingerprint, guarded, nested
 from verigame.compiler.references import borrow
+from verigame.errors import VerigameError
 
 _LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
 _PROCESS = os.urandom(16)
 """What cannot be read is named by its identity, so no other process reuses its compiled code."""
 _opaque: dict[int, object] = {}
+
+
+class NotCompilable(VerigameError):
+    """Compiled code could not do what this Python does. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,8 @@ class Snapshot:
     digest: str
     source: FunctionType | ModuleType
     scope: dict[str, object]
+    code: CodeType | None = None
+    """What to compile. A user's code has its guards, or is None if its source is lost."""
 
 
 def digest(*parts: object) -> str:
@@ -44,16 +54,36 @@ def snapshot(function: FunctionType) -> Snapshot:
     cells = (cell.cell_contents for cell in function.__closure__ or ())
     scope.update(zip(code.co_freevars, cells, strict=True))
     scope = {name: _freeze(value, names) for name, value in scope.items() if value is not function}
-    parts = (
-        function.__module__,
-        text,
-        _describe((function.__defaults__, function.__kwdefaults__, scope)),
-    )
-    return Snapshot(digest(*parts), function, scope)
+    safe = code if is_shipped(function) else guarded(code)
+    values = _describe((function.__defaults__, function.__kwdefaults__, scope))
+    return Snapshot(digest(function.__module__, text, safe is None, values), function, scope, safe)
+
+
+def is_shipped(definition: object) -> bool:
+    """Whether a function or a class is verigame's own."""
+    return _package(definition) == "verigame"
+
+
+def draws_globally(code: CodeType, scope: Mapping[str, object]) -> bool:
+    """Whether `code` uses `random` or `numpy.random`, for which numba has generators of its own."""
+    steps = (step.argval for part in nested(code) for step in dis.get_instructions(part))
+    used = [np.random for a, b in pairwise(steps) if b == "random" and scope.get(str(a)) is np]
+    homes = {_home(getattr(value, "__self__", value)) for value in (*used, *scope.values())}
+    return any(home == "random" or home.startswith("numpy.random") for home in homes)
+
+
+def _home(value: object) -> str:
+    if isinstance(value, ModuleType):
+        return value.__name__
+    return str(getattr(value, "__module__", type(value).__module__))
+
+
+def _package(value: object) -> str:
+    return _home(value).partition(".")[0]
 
 
 def _freeze(value: object, names: tuple[str, ...]) -> object:
-    if isinstance(value, ModuleType) and not _is_library(value.__name__):
+    if isinstance(value, ModuleType) and _package(value) not in _LIBRARIES:
         members = {name: vars(value)[name] for name in names if name in vars(value)}
         # Each step down uses a name up, so modules that import each other do not loop.
         scope = {k: _freeze(v, tuple(n for n in names if n != k)) for k, v in members.items()}
@@ -61,52 +91,43 @@ def _freeze(value: object, names: tuple[str, ...]) -> object:
     if isinstance(value, np.ndarray):
         return value.copy()
     if callable(value):
-        value = getattr(value, "py_func", getattr(value, "when_compiled", value))
+        value = getattr(value, "when_compiled", value)
     if isinstance(value, FunctionType) and value is not borrow:
-        return value if _is_library(value.__module__) else snapshot(value)
+        return value if _package(value) in _LIBRARIES else snapshot(value)
     return value
-
-
-def _is_library(module: str) -> bool:
-    return module.partition(".")[0] in _LIBRARIES
 
 
 def _describe(value: object) -> object:
     match value:
         case Snapshot():
             return value.digest
-        case CodeType():
-            return _read(value)[0]
         case np.ndarray():
             return value.dtype, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
         case dict():
             return [(name, _describe(entry)) for name, entry in value.items()]
         case tuple():
-            return type(value), getattr(value, "_fields", ()), [_describe(v) for v in value]
+            return _describe(type(value)), [_describe(v) for v in value]
         case FunctionType():
             return value.__module__, value.__qualname__
+        case Enum():
+            return _describe(type(value)), value.name
         case np.generic():
             return _describe(np.asarray(value))
         case EnumType():
             members: Mapping[str, Enum] = value.__members__
             return value.__name__, _describe({name: m.value for name, m in members.items()})
-    if _is_opaque(value):
+        case type() if issubclass(value, tuple) and hasattr(value, "_fields"):
+            return value.__name__, _describe((value._fields, getattr(value, "_field_defaults", {})))
+    # What a user made with numba (njit, vectorize, jitclass) is called as it is, unread.
+    made_with_numba = _package(type(value)) == "numba" and callable(value)
+    if made_with_numba or _package(value) not in {*_LIBRARIES, "verigame"}:
         _opaque[id(value)] = value  # Kept alive, so that no other object takes its id.
         return _PROCESS, id(value)
     return value
 
 
-def _is_opaque(value: object) -> bool:
-    """Code that a user made with numba (vectorize, jitclass, cfunc) hides its source from us."""
-    kind = type(value).__module__
-    wrapped = getattr(value, "_dispatcher", None) or getattr(value, "class_type", None)
-    return kind.startswith("numba") and (wrapped is not None or hasattr(value, "__wrapped__"))
-
-
 @cache
 def _read(code: CodeType) -> tuple[str, tuple[str, ...]]:
     """A digest of the code, and the names that it or the code nested in it mentions."""
-    nested = (_read(c)[1] for c in code.co_consts if isinstance(c, CodeType))
-    shape = code.co_argcount, code.co_varnames, code.co_freevars, code.co_exceptiontable
-    text = digest(code.co_code, code.co_names, shape, _describe(code.co_consts))
-    return text, tuple(sorted(set(code.co_names).union(*nested)))
+    names = {name for part in nested(code) for name in part.co_names}
+    return digest(fingerprint(code)), tuple(sorted(names))

@@ -6,7 +6,8 @@ from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from verigame.compiler.kernels import Kernel
+from verigame.compiler.kernels import Kernel, patience
+from verigame.compiler.states import entries
 from verigame.errors import InputError
 from verigame.guarantees.history import PRECISION
 from verigame.learners.feedback import Feedback, Payoffs, index
@@ -20,18 +21,26 @@ Seen = TypeVar("Seen")
 
 
 class Running(Generic[Seen]):
-    """A strategy's state, stepped from Python. Bad input is refused and changes nothing."""
+    """A strategy's state, stepped from Python. Bad input is refused and changes nothing.
+
+    It is compiled once it has played `patience` stages of its own, so a copy switches when it does.
+    """
 
     def __init__(self, state: State[Seen], feedback: Feedback[Seen], setting: Setting) -> None:
         self.state, self.feedback, self.setting = state, feedback, setting
-        self._mix, self._observe = Kernel(_mix, state), Kernel(_observe, state)
+        self.patience, self._stages = patience(entries(state)), 0
+        self._kernels: tuple[Kernel[Array], Kernel[None]] | None = None
+        self._decided = False
         self._x: Array | None = None
 
     def mix(self) -> Array:
         """The law of this stage's action. Asking again before `observe` gives the same law."""
+        return self._law().copy()
+
+    def _law(self) -> Array:
         if self._x is None:
-            self._x = self._mix.call()
-        return self._x.copy()
+            self._x = self._kernels[0].call() if self._kernels else self.state.mix()
+        return self._x
 
     @overload
     def observe(self, action: int, feedback: Seen, /) -> None: ...
@@ -41,16 +50,24 @@ class Running(Generic[Seen]):
         """End the stage, given the action drawn and the feedback on it."""
         action = index(action, self.setting.actions, "action")
         seen = self.feedback.validate(feedback, self.setting)
-        if self._x is None:
-            self._x = self._mix.call()
-        if self.feedback.depends_on_draw and self._x[action] == 0:
+        x = self._law()
+        if self.feedback.depends_on_draw and x[action] == 0:
             raise InputError(f"action {action} has probability 0; give one drawn from mix()")
-        self._observe.call(action, seen)
-        self._x = None
+        if not self._decided and self._stages >= self.patience:
+            self._compile(action, seen)
+        (self._kernels[1].call if self._kernels else self.state.observe)(action, seen)
+        self._x, self._stages = None, self._stages + 1
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A kernel's machine code points at this state's arrays, so a copy needs its own kernels.
-        return Running, (self.state, self.feedback, self.setting), {"_x": self._x}
+    def _compile(self, *example: object) -> None:
+        """Compile both methods or neither, since Python could change what a twin does not share."""
+        mix, observe = Kernel(_mix, self.state), Kernel(_observe, self.state)
+        if observe.compile(example, self._stages) and mix.compile((), self._stages + 1):
+            self._kernels = mix, observe
+        self._decided = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Machine code points at this state's arrays, so a copy needs its own kernels.
+        return vars(self) | {"_kernels": None, "_decided": False}
 
 
 def _mix(state: State[Any]) -> Array:

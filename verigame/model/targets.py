@@ -42,9 +42,10 @@ class Target(ABC):
         """A nearest point to each point along the last axis. An array of Fractions stays exact."""
         nearest = self._read(points)
         rows = nearest.reshape(-1, self.dimension)
-        kernel = Kernel(projections.project_rows, self.projector(nearest.dtype.hasobject))
-        for first in range(0, len(rows), 256):  # In parts, so that a long job gets compiled.
-            kernel.call(rows[first : first + 256])
+        projector = self.projector(nearest.dtype.hasobject)
+        kernel = Kernel(projections.project_rows, projector, by_rows=True)
+        for first in range(0, len(rows), 2**14):  # In parts, so that Ctrl-C gets through.
+            kernel.call(rows[first : first + 2**14])
         return nearest
 
     def distance(self, points: Entries) -> Floats:

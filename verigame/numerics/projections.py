@@ -5,10 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from verigame.compiler.kernels import compiled
+from verigame.compiler.kernels import compiled, compiled_once
 from verigame.errors import VerigameError
 from verigame.model.numbers import Integers
-from verigame.numerics import Array, Real, dot, sqrt
+from verigame.numerics import Array, Real, add_scaled, dot, fill, like, scaled, sqrt
 
 ROUNDING = 2.0**-48
 """A constraint exceeded by less than this share of the terms of its sum counts as met."""
@@ -37,6 +37,8 @@ class ActiveSet:
     Normal tight[a] is frame[a] + Σ_{b<a} shares[a,b] frame[b], and the frame is orthogonal.
     """
 
+    point: Array
+    nearest: Array
     normals: Array
     offsets: Array
     tight: Integers
@@ -48,14 +50,16 @@ class ActiveSet:
     change: Array
     rounding: Real
 
-    def project(self, point: Array, nearest: Array) -> None:
-        while True:  # Last call's constraints, less those that now pull the wrong way.
+    @compiled_once
+    def settle(self) -> float:
+        """Write the projection of `point` to `nearest`. Returns 1 on success, and otherwise 0."""
+        point, nearest = self.point, self.nearest
+        while True:  # Start from the last call's constraints, less those that pull the wrong way.
             size = self.count[0]
-            for k in range(len(point)):
-                nearest[k] = point[k]
+            scaled(point, 1, nearest)
             for a in range(size):
                 self.multipliers[a] = self._excess(self.tight[a], nearest) / self.squares[a]
-                self._move(nearest, a, self.multipliers[a])
+                add_scaled(nearest, self.frame[a], -self.multipliers[a])
             self._unshare(self.multipliers)
             weakest = 0
             for a in range(size):
@@ -68,19 +72,15 @@ class ActiveSet:
         for attempt in range(100 * (len(self.offsets) + len(point))):
             worst = self._most_exceeded(point, nearest, slack)
             if worst < 0:
-                return
+                return 1.0
             # The polyhedron is not empty, so only rounding can block a constraint, or cycle.
             if not self._tighten(worst, nearest) or attempt > 10 * len(self.offsets):
                 slack *= 2
-        raise VerigameError("the projection did not settle; remove nearly parallel constraints")
+        return 0.0
 
     def _excess(self, t: int, point: Array) -> Real:
         excess: Real = dot(self.normals[t], point) - self.offsets[t]
         return excess
-
-    def _move(self, point: Array, a: int, step: Real) -> None:
-        for k in range(len(point)):
-            point[k] -= step * self.frame[a, k]
 
     def _unshare(self, weights: Array) -> None:
         """Turn weights on the frame into weights on the tight normals."""
@@ -100,15 +100,13 @@ class ActiveSet:
         return worst
 
     def _orthogonalise(self, a: int) -> None:
-        row = self.frame[a]
-        for k in range(len(row)):
-            row[k] = self.normals[self.tight[a], k]
-        self.shares[a, :] = row[0] - row[0]
+        row = scaled(self.normals[self.tight[a]], 1, self.frame[a])
+        fill(self.shares[a], 0)
         for _ in range(2):  # Gram-Schmidt twice is orthogonal to the last digit.
             for b in range(a):
                 share = dot(row, self.frame[b]) / self.squares[b]
                 self.shares[a, b] += share
-                self._move(row, b, share)
+                add_scaled(row, self.frame[b], -share)
         self.squares[a] = dot(row, row)
 
     def _release(self, first: int) -> None:
@@ -119,7 +117,7 @@ class ActiveSet:
 
     def _tighten(self, t: int, nearest: Array) -> bool:
         """Raise the multiplier of t until it is met, releasing those that fall to 0 on the way."""
-        gained = nearest[0] - nearest[0]
+        gained = like(nearest[0], 0)
         while True:
             size = self.count[0]
             self.tight[size] = t
@@ -142,7 +140,7 @@ class ActiveSet:
                 self.multipliers[a] -= step * self.change[a]
             gained += step
             if free:
-                self._move(nearest, size, step)
+                add_scaled(nearest, self.frame[size], -step)
             if leaving < 0:
                 self.multipliers[size] = gained
                 self.count[0] += 1
@@ -162,12 +160,15 @@ class Convex:
     high: Array
     faces: ActiveSet
     radius: Real
-    nearest: Array
 
     def project(self, point: Array) -> Array:
-        nearest = self.nearest
+        nearest = self.faces.nearest
         if len(self.faces.offsets):
-            self.faces.project(point, nearest)
+            scaled(point, 1, self.faces.point)
+            if not self.faces.settle():
+                raise VerigameError(
+                    "the projection did not settle; remove nearly parallel constraints"
+                )
         else:
             for k in range(len(nearest)):
                 nearest[k] = min(max(point[k], self.low[k]), self.high[k])
@@ -192,8 +193,9 @@ def convex(
     frame, shares = np.zeros((most, size), kind), np.zeros((most, most), kind)
     squares, multipliers, change = np.zeros((3, most), kind)
     work = tight, count, frame, squares, shares, multipliers, change
-    active = ActiveSet(normals, offsets, *work, 0 if kind.hasobject else ROUNDING)
-    return Convex(low, high, active, radius, np.zeros(size, kind))
+    point, nearest = np.zeros((2, size), kind)
+    active = ActiveSet(point, nearest, normals, offsets, *work, 0 if kind.hasobject else ROUNDING)
+    return Convex(low, high, active, radius)
 
 
 @compiled
@@ -211,14 +213,11 @@ class Closest:
             square = squared_distance(point, candidate)
             if p == 0 or square < least:
                 least = square
-                for k in range(len(point)):
-                    self.nearest[k] = candidate[k]
+                scaled(candidate, 1, self.nearest)
         return self.nearest
 
 
 def project_rows(projector: Projector, points: Array) -> None:
     """Replace each row by its projection."""
     for n in range(len(points)):
-        nearest = projector.project(points[n])
-        for k in range(points.shape[1]):
-            points[n, k] = nearest[k]
+        scaled(projector.project(points[n]), 1, points[n])

@@ -1,20 +1,23 @@
 """A zero-sum game solved at every stage of a run, starting from the last stage's basis."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from verigame.compiler.kernels import compiled
+from verigame.compiler.kernels import compiled, compiled_once
 from verigame.errors import VerigameError
 from verigame.model.numbers import Integers, rational
-from verigame.numerics import Array, Real, normalise, positive
+from verigame.numerics import Array, Real, fill, largest, like, normalise, positive
 
 ROUNDING = 2.0**-44
 """In doubles, an entry of the normalised tableau this close to 0 counts as 0."""
 ATTEMPTS = 8
+"""Each attempt has another perturbation, and twice the tolerance of the one before."""
 _JITTER = np.random.default_rng(0).integers(2**30, 2**30 + 2**26, 1021)
+"""The perturbation, times 2^30: numbers just above 1, so unlike that no two ratios tie."""
 
 
 @compiled
@@ -43,6 +46,14 @@ class StageGame:
 
     def solve(self) -> Real:
         """Returns max_i ρ(i, y). `x` guarantees as much, within 1e-9 of the range of payoffs."""
+        value = self._value()
+        if value != value:
+            raise VerigameError("a stage game could not be solved in doubles; rescale its payoffs")
+        return value
+
+    @compiled_once
+    def _value(self) -> Real:
+        """The work of `solve`, with NaN for a failure."""
         column, cap, high = self._column_maxima(1)
         if self._saddle_point(column, cap):
             return cap
@@ -57,7 +68,7 @@ class StageGame:
             noise = self.rounding * max(-low, high)
             if upper - lower <= self.rounding * (128 << attempt) * (high - low) + noise:
                 return upper
-        raise VerigameError("a stage game could not be solved in doubles; rescale its payoffs")
+        return math.nan
 
     def _column_maxima(self, sign: int) -> tuple[int, Real, Real]:
         """For sign·payoffs: the column of least maximum, that maximum, and the greatest."""
@@ -88,13 +99,15 @@ class StageGame:
         return False
 
     def _clear(self) -> None:
-        self.x[:] = self.y[:] = self.rounding - self.rounding
+        fill(self.x, 0)
+        fill(self.y, 0)
 
     def _load(self, low: Real, scale: Real, warm: bool) -> None:
         """Write the tableau, and if `warm` bring back as much of the last basis as is stable."""
         table, (rows, columns) = self.table, self.payoffs.shape
-        zero = low - low
-        self.wanted[:] = 0
+        zero = like(low, 0)
+        for k in range(rows + columns):
+            self.wanted[k] = 0
         for i in range(rows):
             self.wanted[self.basic[i]] = warm
             self.basic[i] = columns + i
@@ -107,10 +120,10 @@ class StageGame:
         table[rows:, columns:] = zero
         for j in range(columns):
             if self.wanted[j]:
-                row, largest = -1, self.rounding * 2**32
+                row, pivot = -1, self.rounding * 2**32
                 for i in range(rows):
-                    if not self.wanted[self.basic[i]] and abs(table[i, j]) > largest:
-                        row, largest = i, abs(table[i, j])
+                    if not self.wanted[self.basic[i]] and abs(table[i, j]) > pivot:
+                        row, pivot = i, abs(table[i, j])
                 if row >= 0:
                     self._pivot(row, j)
 
@@ -136,7 +149,7 @@ class StageGame:
 
     def _blocking(self, values: Array, slopes: Array) -> tuple[int, Real]:
         """The first of values + μ·slopes to turn negative as μ falls, and that μ."""
-        index, mu = -1, self.rounding - self.rounding
+        index, mu = -1, like(self.rounding, 0)
         for k in range(len(values)):
             ratio = (-self.rounding - values[k]) / max(slopes[k], self.tiny)
             index, mu = k if ratio > mu else index, max(mu, ratio)
@@ -144,7 +157,7 @@ class StageGame:
 
     def _ratio_test(self, values: Array, slopes: Array, mu: Real, pivots: Array, sign: int) -> int:
         """The first of values + μ·slopes to reach 0. Among near ties, that of the largest pivot."""
-        index, best = -1, self.rounding - self.rounding
+        index, best = -1, like(self.rounding, 0)
         for k in range(len(values)):
             room = max(values[k] + mu * slopes[k], self.tiny)
             speed = (sign * pivots[k] - 16 * self.rounding) / room
@@ -182,17 +195,13 @@ class StageGame:
 def _best_reply(payoffs: Array, mix: Array, sign: int, line: Array) -> Real:
     """The largest entry of sign·(mix @ payoffs)."""
     rows, columns = payoffs.shape
-    for j in range(columns):
-        line[j] = mix[0] - mix[0]
+    line = fill(line[:columns], 0)
     for i in range(rows):
         if mix[i] != 0:
             weight = sign * mix[i]
             for j in range(columns):
                 line[j] += weight * payoffs[i, j]
-    best: Real = line[0]
-    for j in range(columns):
-        best = max(best, line[j])
-    return best
+    return largest(line)
 
 
 def stage_game(rows: int, outcomes: int, exact: bool) -> StageGame:

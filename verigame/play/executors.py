@@ -2,17 +2,15 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from importlib import import_module
-from multiprocessing import current_process
 from typing import TypeVar
 
 import loky  # type: ignore[import-untyped]
 
-from verigame.errors import InputError, VerigameError
+from verigame.errors import InputError, VerigameError, whole
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -23,10 +21,21 @@ def cores() -> int:
     return int(loky.cpu_count())
 
 
-def in_worker() -> bool:
-    """Whether this is some pool's thread or process, which should start no pool and no bar."""
-    main = threading.current_thread() is threading.main_thread()
-    return not main or current_process().name != "MainProcess"
+@contextmanager
+def chosen_executor(
+    workers: int | None, executor: Executor | None, jobs: int
+) -> Iterator[Executor | None]:
+    """The user's `executor`, or up to `workers` local processes, or None to work in this one."""
+    if not (executor is None or isinstance(executor, Executor)):
+        raise InputError(
+            f"executor is a {type(executor).__name__}; give a concurrent.futures.Executor, "
+            "such as client.get_executor() with Dask"
+        )
+    if workers is not None and executor is not None:
+        raise InputError("an executor or a scheduler has its own workers; give one or the other")
+    count = 1 if workers is None else min(whole(workers, "workers"), jobs)
+    with processes(count) if count > 1 else nullcontext(executor) as pool:
+        yield pool
 
 
 @contextmanager
@@ -73,7 +82,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
 def submitted(
     executor: Executor, jobs: Mapping[Key, Callable[[], Result]]
 ) -> Iterator[Iterator[tuple[Key, Future[Result]]]]:
-    """Starts the jobs, and gives each as it ends. Leaving cancels those that have not begun.
+    """Start the jobs, and yield each as it ends. Leaving cancels those that have not begun.
 
     A job in another process that fails, other than on purpose, gets a second try: when a worker
     dies, Dask's executor can report an error for a result that it has just fetched.

@@ -11,7 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.random import PCG64, Generator, SeedSequence, default_rng
 
-from verigame.compiler.kernels import Compiler, Kernel, kind, leaves
+from verigame.compiler.comparison import both_ways
+from verigame.compiler.kernels import EAGER, Compiler, patience, stages_to_compare
+from verigame.compiler.states import all_shipped, bookmark, changing, entries, kind
 from verigame.errors import InputError
 from verigame.learners.memory import require_memory
 from verigame.learners.natures import Nature
@@ -33,28 +35,41 @@ CARRY = 2**20
 """Sums move to a second accumulator every so many stages, which keeps them accurate at 10^9."""
 JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835
 """Run r draws from r + 1 jumps along the seed's stream. This is the stride of `PCG64.jumped`."""
+LONGEST_CALL = 0.05
+"""Seconds. Short calls let Ctrl-C and the bar through, and where a call ends changes no result."""
 
 
 @dataclass(frozen=True, eq=False)
 class Match(ABC):
-    """All that determines some runs. Run r depends on (seed, r) alone, wherever it is played."""
+    """All that determines some runs. Run r depends on (seed, r) alone, wherever it is played.
+
+    `workload` is the number of stages in the whole request, which decides whether to compile.
+    """
 
     players: tuple[Any, ...]
     horizon: int
     seed: int
-    eager: bool
-    compilable: bool = field(init=False)
+    workload: int
+    compiled: bool = field(init=False)
+    trusted: bool = field(init=False)
+    """Whether only shipped code runs, which needs no index checks and no comparison with Python."""
     footprint: int = field(init=False)
     """The bytes that the compiled states of one run may write to."""
 
     def __post_init__(self) -> None:
-        """Starts a run, so that a bad request is refused before any work."""
+        """Start a run, so that a bad request is refused before any work."""
         self.survey(self.start(self.streams(0)))
 
     def survey(self, states: tuple[Any, ...]) -> None:
-        size = sum(part.nbytes for part in _changing(states) if isinstance(part, np.ndarray))
-        require_memory(size, "the learners", "give fewer actions")
-        vars(self).update(compilable=kind(states) is not None, footprint=size)
+        """Note what the first run's states show about all the runs."""
+        size = entries(states)
+        require_memory(8 * size, "the learners", "give fewer actions")
+        long = self.workload >= EAGER or self.workload > patience(size)
+        vars(self).update(
+            compiled=long and kind(states) is not None,
+            trusted=_shipped(self.players) and all_shipped(states),
+            footprint=8 * size,
+        )
 
     @property
     @abstractmethod
@@ -70,63 +85,87 @@ class Match(ABC):
         """Zeros for the loop to add to."""
 
     @abstractmethod
-    def explain(self, fault: int) -> str: ...
+    def explain(self, fault: int) -> str:
+        """What a fault that the loop returned means."""
 
     def streams(self, run: int) -> list[Generator]:
         seats = (k for k, player in enumerate(self.players) if not isinstance(player, Nature))
         return [default_rng(SeedSequence(self.seed, spawn_key=(run, seat))) for seat in seats]
 
     @property
-    def entangled(self) -> bool:
-        """Whether the compiled states of two runs share what they write to, as threads must not."""
-        if _shipped(self.players) or not self.compilable:
-            return False
-        first, second = (_changing(self.start(self.streams(run))) for run in range(2))
-        return any(
+    def fits_threads(self) -> bool:
+        """Whether runs are compiled, and no two of them write to the same array or generator."""
+        if self.trusted or not self.compiled:
+            return self.compiled
+        first, second = (changing(self.start(self.streams(run))) for run in range(2))
+        return not any(
             np.may_share_memory(a, b) if isinstance(a, np.ndarray) else a is b
-            for a, b in zip(first, second, strict=False)
+            for (_, a), (_, b) in zip(first, second, strict=False)
         )
 
-    def compile(self, marks: Integers) -> None:
-        """Calls the loop for no stage."""
-        tables = (table[0] for table in self.tables(1, len(marks)))
-        next(self._kernels(range(1))).call(marks, *tables, 0, 0, np.empty((0, self.loop[1])))
+    def prepare(self) -> None:
+        """Compile the loop if that pays, and compare a user's first stages with their Python."""
+        if not self.compiled:
+            return
+        (loop, width), states = self.loop, self.start(self.streams(0))
+        example = self._example()
+        machine = Compiler(not self.trusted).bind(loop, states, example)
+        vars(self).update(compiled=machine is not None)
+        if machine and not self.trusted:
+            rewind, stages = bookmark(states), stages_to_compare(entries(states))
+            rng = Generator(PCG64(self.seed).advance(JUMP))
+            for done in range(min(stages, self.horizon)):
+                arguments = *example[:-3], done, 0, rng.random((1, width))
+                if both_ways(partial(loop, *states), machine, states, arguments, done + 1)[2] >= 0:
+                    break  # `play` will report this fault.
+            rewind()  # The states may share arrays with those of the real runs.
 
-    def _kernels(self, runs: range) -> Iterator[Kernel[tuple[int, int, int]]]:
-        """One a run. Shipped strategies that draw nothing start once, and are rewound.
+    def _example(self) -> tuple[Any, ...]:
+        """Arguments for the loop, with one checkpoint and no stage."""
+        tables = (table[0] for table in self.tables(1, 1))
+        return np.array([self.horizon], np.int64), *tables, 0, 0, np.empty((0, self.loop[1]))
 
-        A user's strategy starts anew each time: nothing shows where its randomness comes from.
+    def _loops(self, runs: range) -> Iterator[Loop]:
+        """Yield the loop on the fresh states of each run.
+
+        A deterministic built-in strategy reuses its state, reset between runs. A user's strategy
+        starts anew each time, since nothing shows where its randomness comes from.
         """
-        new = partial(Kernel, self.loop[0], eager=self.eager, compiler=Compiler())
-        kernel = new(*(states := self.start(rngs := self.streams(runs[0]))))
-        rewinds = len(runs) > 1 and kernel.compilable and _shipped(self.players)
-        parts = _changing(states) if rewinds else []
-        rewinds = rewinds and not any(isinstance(part, Generator) for part in parts)
-        rewinds = rewinds and pickle.dumps(rngs) == pickle.dumps(self.streams(runs[0]))
-        saved = [(array, array.copy()) for array in parts if rewinds]
-        yield kernel
+        loop, compiler, example = self.loop[0], Compiler(not self.trusted), self._example()
+
+        def bound(states: tuple[Any, ...]) -> Loop:
+            machine = compiler.bind(loop, states, example) if self.compiled else None
+            return machine or partial(loop, *states)
+
+        first = bound(states := self.start(rngs := self.streams(runs[0])))
+        reusable = (
+            len(runs) > 1
+            and self.trusted
+            and kind(states) is not None
+            and not any(isinstance(part, Generator) for _, part in changing(states))
+            and pickle.dumps(rngs) == pickle.dumps(self.streams(runs[0]))  # It drew nothing.
+        )
+        rewind = bookmark(states if reusable else ())
+        yield first
         for run in runs[1:]:
-            for array, first in saved:
-                array[...] = first
-            yield kernel if rewinds else new(*self.start(self.streams(run)))
+            rewind()
+            yield first if reusable else bound(self.start(self.streams(run)))
 
     def play(self, marks: Integers, runs: range, advance: Advance) -> Tables:
         """What these runs add up to by each of the stages `marks`."""
         tables, horizon, width = self.tables(len(runs), len(marks)), self.horizon, self.loop[1]
         rng, uniforms, step = Generator(bits := PCG64(self.seed)), np.empty((2**14, width)), 4
         bits.advance((runs[0] + 1) * JUMP)
-        for run, kernel, own in zip(
-            runs, self._kernels(runs), zip(*tables, strict=True), strict=True
-        ):
+        for run, loop, own in zip(runs, self._loops(runs), zip(*tables, strict=True), strict=True):
             done, c, sums = 0, 0, own[0]
             carried: dict[int, Floats] = {}
             while done < horizon:
                 size = min(step, horizon - done, CARRY - done % CARRY)
                 began, draws = perf_counter(), rng.random(out=uniforms[:size])
-                done, c, fault = kernel.call(marks, *own, done, c, draws)
+                done, c, fault = loop(marks, *own, done, c, draws)
                 if fault >= 0:
                     raise InputError(f"at stage {done + 1} of run {run}, {self.explain(fault)}")
-                if perf_counter() - began > 0.05:  # Short calls let Ctrl-C and the bar through.
+                if perf_counter() - began > LONGEST_CALL:
                     step = max(size // 2, 1)
                 elif size == step:
                     step = min(4 * step, len(uniforms))
@@ -142,15 +181,6 @@ class Match(ABC):
         return tables
 
 
-def _changing(states: object) -> list[Any]:
-    """The generators and the writeable arrays."""
-    return [
-        part
-        for part in leaves(states)
-        if isinstance(part, Generator) or (isinstance(part, np.ndarray) and part.flags.writeable)
-    ]
-
-
 def _shipped(value: object) -> bool:
     """Whether a player, down to its parameters, runs none of the user's code."""
     if isinstance(value, tuple | list):
@@ -158,7 +188,5 @@ def _shipped(value: object) -> bool:
     package = str(getattr(value, "__module__", type(value).__module__)).partition(".")[0]
     if isinstance(value, Strategy | Nature):
         return package == "verigame" and _shipped(list(vars(value).values()))
-    return package == "verigame" or (package in _DATA and not callable(value))
-
-
-_DATA = ("builtins", "fractions", "numpy")
+    data = package in ("builtins", "fractions", "numpy") and not callable(value)
+    return package == "verigame" or data

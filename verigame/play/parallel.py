@@ -1,181 +1,129 @@
-"""Runs in batches, on threads, local processes or any executor, with the same results on each."""
+"""Runs in batches, with the same results here, on threads, in processes or on any executor.
 
-import math
-from collections import defaultdict
+Compiled runs use threads by themselves. Work goes to other processes only when that is asked for.
+"""
+
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from threading import Event
-from time import perf_counter
 from typing import TypeAlias
 
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
+from verigame.compiler.guards import SOURCES
 from verigame.errors import InputError
 from verigame.learners.memory import MEMORY
 from verigame.model.numbers import Integers
-from verigame.play.executors import cores, in_worker, processes, submitted
+from verigame.play.executors import chosen_executor, cores, submitted
 from verigame.play.matches import Match, Tables
 from verigame.play.progress import Advance, Progress, pulse, reporting
 
 Batch: TypeAlias = tuple[Match, range]
+Played: TypeAlias = dict[Batch, Tables]
 
 THREADS_PAY = 2000
 """Compiled runs of fewer stages spend too much of their time holding Python's lock."""
-PROCESSES_PAY = 3.0
-"""The seconds that local processes must stand to save, since they take one or two to start."""
+BATCHES = 256
+"""The batches for an executor of unknown size: enough to keep a cluster busy."""
 
 
 def play_all(
     matches: Sequence[Match],
     marks: Integers,
     runs: int,
+    workers: int | None,
     executor: Executor | None,
     progress: Progress,
 ) -> list[Tables]:
     """The tables of each match."""
-    if not (executor is None or isinstance(executor, Executor)):
-        raise InputError(
-            f"executor is a {type(executor).__name__}; give a concurrent.futures.Executor, "
-            "such as client.get_executor() with Dask"
-        )
-    with reporting(progress, len(matches) * runs * int(marks[-1]), "playing") as advance:
-        work = _Work(marks, runs, advance)
-        if isinstance(executor, ThreadPoolExecutor):
-            work.on_threads(executor, [m for m in matches if not m.entangled], 256)
-        elif executor is not None:
-            work.on_workers(executor, work.left(matches, 256))
-        elif len(matches) * runs > 1:
-            work.on_cores(matches)
-        for batch in work.left(matches, 1):
-            work.here(batch)
-    return [work.joined(match) for match in matches]
-
-
-@dataclass(frozen=True)
-class _Work:
-    """Each run's tables are filed once, under its match and its batch."""
-
-    marks: Integers
-    runs: int
-    advance: Advance
-    done: defaultdict[Match, dict[range, Tables]] = field(default_factory=lambda: defaultdict(dict))
-
-    def left(self, matches: Sequence[Match], pieces: int) -> list[Batch]:
-        """The runs not yet played, in about so many `pieces`."""
-        size, batches = -(-self.runs * len(matches) // pieces), list[Batch]()
-        for match in matches:
-            edges = sorted(edge for runs in self.done[match] for edge in (runs.start, runs.stop))
-            for start, stop in zip([0, *edges[1::2]], [*edges[::2], self.runs], strict=True):
-                batches += [
-                    (match, range(r, min(r + size, stop))) for r in range(start, stop, size)
-                ]
-        return batches
-
-    def joined(self, match: Match) -> Tables:
-        done = self.done.pop(match)
-        parts = [done[runs] for runs in sorted(done, key=lambda runs: runs.start)]
-        return parts[0] if len(parts) == 1 else tuple(map(np.concatenate, zip(*parts, strict=True)))
-
-    def here(self, batch: Batch) -> float:
-        """Returns the seconds that it took."""
-        (match, runs), began = batch, perf_counter()
-        self.done[match][runs] = match.play(self.marks, runs, self.advance)
-        return perf_counter() - began
-
-    def on_cores(self, matches: Sequence[Match]) -> None:
-        """Plays what it pays to spread, and leaves the rest."""
-        size = min(cores(), MEMORY // (2 * max(match.footprint for match in matches) + 1))
-        if size < 2:
-            return
-        long = [m for m in matches if m.compilable and m.eager and m.horizon >= THREADS_PAY]
-        # Each batch starts its learners anew, which costs as much as many stages.
-        pieces = min(max(len(long) * self.runs * matches[0].horizon // 10**6, 4 * size), 32 * size)
-        with ThreadPoolExecutor(size) as pool:
-            self.on_threads(pool, [match for match in long if not match.entangled], pieces)
-        alike = defaultdict[object, list[Match]](list)
-        for match in matches:
-            if not (match.compilable or in_worker()):
-                alike[tuple(map(_code, match.players))].append(match)
-        for group in alike.values():
-            self.on_processes(group, size)
-
-    def on_threads(self, pool: Executor, matches: Sequence[Match], pieces: int) -> None:
-        stopped = Event()
-
-        def advance(stages: int) -> None:
-            if stopped.is_set():
-                raise CancelledError
-            self.advance(stages)
-
+    played: Played = {}
+    with (
+        chosen_executor(workers, executor, len(matches) * runs) as pool,
+        reporting(progress, len(matches) * runs * int(marks[-1]), "playing") as advance,
+    ):
         for match in matches:  # In this thread, Ctrl-C can stop the compiler.
-            match.compile(self.marks)
-        jobs = {
-            (match, runs): partial(match.play, self.marks, runs, advance)
-            for match, runs in self.left(matches, pieces)
-        }
-        try:
-            with submitted(pool, jobs) as finished:
-                for (match, runs), future in finished:
-                    self.done[match][runs] = future.result()
-        finally:
-            stopped.set()
-
-    def on_workers(self, executor: Executor, batches: Sequence[Batch]) -> None:
-        packed = {match: _pack(match) for match in dict(batches)}
-        jobs = {batch: partial(_play, packed[batch[0]], self.marks, batch[1]) for batch in batches}
-        with submitted(executor, jobs) as finished:
-            for (match, runs), future in finished:
-                self.done[match][runs] = future.result()
-                self.advance(len(runs) * match.horizon)
-
-    def on_processes(self, matches: Sequence[Match], size: int) -> None:
-        """Plays two runs here, and the others in processes if that pays and changes nothing.
-
-        Plain code may record what it sees, or draw from a global generator. So the second run must
-        leave the players as it found them, and a new process must play it to the same bits.
-        """
-        count = len(matches) * self.runs
-        if (saved := count - 3 - math.ceil((count - 2) / size)) < 1:
-            return
-        first, second = islice(((m, range(r, r + 1)) for m in matches for r in range(self.runs)), 2)
-        if self.here(first) * saved < PROCESSES_PAY:
-            return
-        try:
-            before = _pack([match.players for match in matches])
-        except InputError:
-            return
-        slow = self.here(second) * saved >= PROCESSES_PAY
-        (match, runs), batches = second, self.left(matches, 16 * size)
-        with suppress(Exception), ExitStack() as stack:  # What a worker fails at is played here.
-            if slow and before == _pack([match.players for match in matches]):
-                pool = stack.enter_context(processes(size))
-                again = pool.submit(_play, _pack(match), self.marks, runs).result()
-                if all(map(np.array_equal, again, self.done[match][runs])):
-                    self.on_workers(pool, batches)
+            match.prepare()
+        if isinstance(pool, ThreadPoolExecutor):
+            safe = [match for match in matches if not match.compiled or match.fits_threads]
+            played = _on_threads(pool, _batches(safe, runs, BATCHES), marks, advance)
+        elif pool is not None:
+            pieces = 16 * int(workers) if workers else BATCHES
+            played = _on_workers(pool, _batches(matches, runs, pieces), marks, advance)
+        elif workers is None and len(matches) * runs > 1:
+            played = _on_cores(matches, runs, marks, advance)
+        parts: dict[Match, list[Tables]] = {match: [] for match in matches}
+        for batch in sorted(played, key=lambda batch: batch[1].start):
+            parts[batch[0]].append(played.pop(batch))
+        return [
+            tuple(map(np.concatenate, zip(*parts.pop(match), strict=True)))
+            if parts[match]
+            else match.play(marks, range(runs), advance)
+            for match in matches
+        ]
 
 
-def _code(player: object) -> object:
-    return player if isinstance(player, type) else getattr(player, "__code__", type(player))
+def _batches(matches: Sequence[Match], runs: int, pieces: int) -> list[Batch]:
+    """The runs of the matches, in about so many `pieces`."""
+    size = -(-runs * len(matches) // pieces)
+    return [(match, range(runs)[r : r + size]) for match in matches for r in range(0, runs, size)]
 
 
-def _pack(value: object) -> bytes:
+def _on_cores(matches: Sequence[Match], runs: int, marks: Integers, advance: Advance) -> Played:
+    """Play the long compiled matches on threads, and leave the rest."""
+    threads = min(cores(), MEMORY // (2 * max(match.footprint for match in matches) + 1))
+    if threads < 2 or marks[-1] < THREADS_PAY:
+        return {}
+    safe = [match for match in matches if match.fits_threads]
+    # A batch starts its learners anew, so aim at a million stages each, and 4 to 32 for a thread.
+    pieces = min(max(len(safe) * runs * int(marks[-1]) // 10**6, 4 * threads), 32 * threads)
+    with ThreadPoolExecutor(threads) as pool:
+        return _on_threads(pool, _batches(safe, runs, pieces), marks, advance)
+
+
+def _on_threads(pool: Executor, batches: list[Batch], marks: Integers, advance: Advance) -> Played:
+    stopped = Event()
+
+    def advance_or_stop(stages: int) -> None:
+        if stopped.is_set():
+            raise CancelledError
+        advance(stages)
+
+    jobs = {(m, runs): partial(m.play, marks, runs, advance_or_stop) for m, runs in batches}
+    try:
+        with submitted(pool, jobs) as finished:
+            return {batch: future.result() for batch, future in finished}
+    finally:
+        stopped.set()
+
+
+def _on_workers(pool: Executor, batches: list[Batch], marks: Integers, advance: Advance) -> Played:
+    packed, played = {match: _pack(match) for match in dict(batches)}, {}
+    jobs = {(match, runs): partial(_play, packed[match], marks, runs) for match, runs in batches}
+    with submitted(pool, jobs) as finished:
+        for (match, runs), future in finished:
+            played[match, runs] = future.result()
+            advance(len(runs) * match.horizon)
+    return played
+
+
+def _pack(match: Match) -> bytes:
     """Lambdas and the classes of a script or a notebook travel too, and each job gets a copy."""
     try:
-        return bytes(cloudpickle.dumps(value))
+        return bytes(cloudpickle.dumps((match, {} if match.trusted else SOURCES)))
     except Exception as error:
         raise InputError(
-            f"the players cannot be sent to another process ({error}); play without an executor"
+            f"the players cannot be sent to another process ({error}); "
+            "play without workers or an executor"
         ) from error
 
 
 def _play(packed: bytes, marks: Integers, runs: range) -> Tables:
+    match: Match
     try:
-        match: Match = cloudpickle.loads(packed)
+        match, sources = cloudpickle.loads(packed)
     except (ImportError, AttributeError) as error:
         raise InputError(f"a worker lacks the players' code ({error}); install it there") from None
+    SOURCES.update(sources)
     return match.play(marks, runs, pulse)

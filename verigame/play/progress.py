@@ -1,4 +1,4 @@
-"""How long work says how far it is."""
+"""Progress bars, and the signs of life that the command line's supervisor waits for."""
 
 import os
 import sys
@@ -6,10 +6,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from multiprocessing import current_process
 from time import perf_counter
 from typing import TypeAlias
-
-from verigame.play.executors import in_worker
 
 Advance: TypeAlias = Callable[[int], object]
 """Called with the amount of work done since its last call."""
@@ -41,7 +40,9 @@ def reporting(progress: Progress, total: int, title: str) -> Iterator[Advance]:
     with ExitStack() as stack:
         tell: Advance = progress if callable(progress) else lambda amount: None
         terminal = sys.stderr and sys.stderr.isatty()
-        if progress is True and terminal and not (_nested.get() or in_worker()):
+        main = threading.current_thread() is threading.main_thread()
+        outermost = main and current_process().name == "MainProcess" and not _nested.get()
+        if progress is True and terminal and outermost:
             tell = _bar(total, title, stack)
         stack.callback(_nested.reset, _nested.set(True))
         lock = threading.Lock()

@@ -85,7 +85,7 @@ def route(network: Network, strategy: Maker[Payoffs], *, stages: int, seed: int 
         np.zeros(len(costs)),
         tables,
     )
-    kernel = Kernel(_commute, *states, eager=stages >= EAGER)
+    kernel = Kernel(_commute, *states, eager=stages >= EAGER, by_rows=True)
     for done in range(0, stages, step):
         if not kernel.call(rng.random(min(step, stages - done))):
             raise InputError("the learner's mix() is not a law on the paths; check() shows why")

@@ -18,14 +18,19 @@ from verigame.printing import Printable
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Printable):
-    """Measures are arrays of runs x checkpoints, and `stages` lists the checkpoints.
+    """Runs of `strategy` in `game`. Measures are arrays of runs x checkpoints, listed in `stages`.
 
-    weights[r,c,i,j] sums the probability of i over the stages where Nature played j, and
-    counts[r,c,l,i,j] counts the stages of type l that played (i,j). Measures are scored as the
-    strategy learns: on the mixes, or on the drawn actions if it is `sampled`.
+    `weights[r,c,i,j]` sums the probability of i over the stages where Nature played j, and
+    `counts[r,c,l,i,j]` counts the stages of type l that played (i,j). Measures are scored as the
+    strategy learns: on the mixes, or on the drawn actions if it is `sampled`. `distance` is
+    measured to `target`.
 
     With signals, regrets are on the drawn actions, against V(μ): the most that one mixed action
     guarantees on the flag μ. A learner that is not `typed` has its actions for types.
+
+    >>> run = vg.simulate(vg.Game([[1, 0], [0, 1]]), vg.RegretMatching(), vg.Fixed([0]), stages=5)
+    >>> run.stages, run.payoff
+    (array([1, 2, 5]), array([[0.5 , 0.75, 0.9 ]]))
     """
 
     game: Game

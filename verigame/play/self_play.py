@@ -12,7 +12,6 @@ import numpy as np
 
 from verigame.analysis import regret
 from verigame.analysis.equilibria import Bracket, bracket, regret_tables, require_zero_sum
-from verigame.compiler.kernels import EAGER
 from verigame.errors import InputError, whole
 from verigame.learners.natures import Nature
 from verigame.learners.protocols import Maker
@@ -31,6 +30,10 @@ class SelfPlay(Printable):
     """`joint[r, c]` is the mean law of the action profile in run r, up to stage `stages[c]`.
 
     Measures are arrays of runs x checkpoints, with a last axis of players if each has their own.
+    `game` is the game that was played.
+
+    >>> vg.self_play(vg.Game([[1, 0], [0, 1]]), vg.Hedge(), stages=10).external_regret.shape
+    (1, 4, 2)
     """
 
     game: StrategicGame
@@ -123,15 +126,21 @@ def self_play(
     seed: int = 0,
     checkpoints: Checkpoints = None,
     weighting: float = 0,
+    workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = True,
 ) -> SelfPlay:
-    """Let each player follow their own strategy, or all the same one, for `stages` stages.
+    """Let the players of `game` follow `strategies`, one each or one for all, for `stages` stages.
 
     Players learn the payoff of each of their actions against the others' mixes, and the result
     averages the product of the mixes: bounds that hold on every path then bound the gaps. With
     `sampled`, they face the others' drawn actions, and the result counts the drawn profiles.
-    Stage t counts t^`weighting` in the averages. The other options are those of `simulate`.
+    Stage t counts t^`weighting` in the averages. `runs`, `seed`, `checkpoints`, `workers`,
+    `executor` and `progress` are as in `simulate`.
+
+    >>> play = vg.self_play(vg.Game([[3, -1], [-1, 1]]), vg.RegretMatching(), stages=1000)
+    >>> play.marginals[0][0, -1].round(1)
+    array([0.3, 0.7])
     """
     game = StrategicGame(game)
     stages, runs, seed = whole(stages, "stages"), whole(runs, "runs"), whole(seed, "seed", 0)
@@ -145,8 +154,9 @@ def self_play(
     _ = game.gaps  # Refuses payoffs that doubles cannot carry.
     payoffs = game.payoffs.floats
     marks = kept_stages(stages, checkpoints, 8 * runs * payoffs[0].size)
-    eager = stages * runs * payoffs.size >= 8 * EAGER
-    match = _Together(tuple(makers), stages, seed, eager, payoffs, bool(sampled), float(weighting))
-    [(sums,)] = play_all([match], marks, runs, executor, progress)
+    workload = stages * runs * max(payoffs.size // 8, 1)  # A stage of a 2 x 2 game counts as one.
+    options = payoffs, bool(sampled), float(weighting)
+    match = _Together(tuple(makers), stages, seed, workload, *options)
+    [(sums,)] = play_all([match], marks, runs, workers, executor, progress)
     sums /= sums.sum(axis=(2, 3), keepdims=True)
     return SelfPlay(game, marks, sums.reshape(runs, len(marks), *game.actions))

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from verigame.analysis.equilibria import facing
-from verigame.compiler.kernels import compiled, kind
+from verigame.compiler.kernels import compiled
 from verigame.compiler.references import borrow
+from verigame.compiler.states import kind
 from verigame.learners.feedback import PAYOFFS, Channel, feedback_of
 from verigame.learners.protocols import Maker, State
 from verigame.learners.setting import Setting, range_of
@@ -65,7 +66,11 @@ class Sparse:
 @compiled
 @dataclass(frozen=True)
 class Seat:
-    """A player, paid `rows[profile of the others]`. The others face `shown`, also in `own`."""
+    """One player at a stage: the `action` drawn, and the `payoffs` that each action would earn.
+
+    `rows[p]` holds those payoffs against the others' profile p. `shown` is the law that the others
+    face, and `own` is the same law without its zeros.
+    """
 
     rows: Floats
     payoffs: Floats
@@ -110,6 +115,8 @@ class Group:
 @compiled
 @dataclass(frozen=True)
 class _Nobody:
+    """The end of the chain of groups."""
+
     players: int
 
     def choose(self, first: int, seats: tuple[Seat, ...], uniforms: Floats, sampled: bool) -> int:

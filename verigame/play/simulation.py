@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from verigame.compiler.kernels import EAGER, compiled
+from verigame.compiler.kernels import compiled
 from verigame.compiler.references import borrow
 from verigame.errors import InputError, whole
 from verigame.learners.feedback import (
@@ -111,6 +111,7 @@ class _AgainstNature(Match):
     def seat(
         self, maker: Maker[Any], rows: bool, rng: Generator
     ) -> tuple[Any, Channel[Any], Floats]:
+        """A learner on the rows or the columns, its channel, and its payoffs by opposing action."""
         if not (rows or self.game.scalar):
             raise InputError("a strategy can play the columns only of a game with scalar payoffs")
         if rows not in self.seats:
@@ -171,22 +172,30 @@ def simulate(
     checkpoints: Checkpoints = None,
     target: Any = None,
     feedback: FeedbackOrName | None = None,
+    workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = True,
 ) -> Run:
-    """Play `strategy` on the rows of `game` against `nature`, `runs` times over.
+    """Play `strategy` on the rows of `game` against `nature`, for `stages` stages, `runs` times.
 
     `game` is a `Game`, or what `load` returns. A strategy given as `nature` plays the columns. It
-    earns `game.opponent`, or minus the payoffs if the game has one table. Measures are the row
-    player's, kept at `checkpoints` and at the last stage; by default at 1, 2, 5, 10, 20, …
-    `target` is the set that `Run.distance` measures, by default the strategy's, or else the one
-    loaded with the game. `feedback` says what a plain learner sees:
-    by default the payoffs, the outcome in a vector game, or the signal if there are signals.
-    Runs spread over the local cores where that pays, or over `executor`, with the same results.
-    Long work shows a bar in a terminal, unless `progress` is False, or a function to call with the
-    number of stages played since its last call.
+    earns `game.opponent`, or minus the payoffs if the game has one table. `seed` fixes every draw.
+
+    Measures are the row player's, kept at `checkpoints` and at the last stage; by default at 1, 2,
+    5, 10, 20, … `target` is the set that `Run.distance` measures, by default the strategy's, or
+    else the one loaded with the game. `feedback` says what a plain learner sees: by default the
+    payoffs, the outcome in a vector game, or the signal if there are signals.
+
+    Compiled runs spread over threads. `workers` sends the runs to so many local processes instead,
+    and `executor` to any `concurrent.futures.Executor`, with the same results. Long work shows a
+    bar in a terminal, unless `progress` is False, or a function to call with the number of stages
+    played since its last call.
+
+    >>> game = vg.Game([[1, 0], [0, 1]])
+    >>> vg.simulate(game, vg.RegretMatching(), vg.Fixed([0]), stages=10).external_regret.round(3)
+    array([[0.5 , 0.25, 0.1 , 0.05]])
     """
-    options = stages, runs, seed, checkpoints, target, feedback, executor, progress
+    options = stages, runs, seed, checkpoints, target, feedback, workers, executor, progress
     return simulate_each([(game, strategy, nature)], *options)[0]
 
 
@@ -198,13 +207,13 @@ def simulate_each(
     checkpoints: Checkpoints,
     target: Any,
     feedback: FeedbackOrName | None,
+    workers: int | None,
     executor: Executor | None,
     progress: Progress,
 ) -> list[Run]:
     """`simulate` on each case, with all their runs spread together."""
     stages, runs, seed = whole(stages, "stages"), whole(runs, "runs"), whole(seed, "seed", 0)
-    matches, eager = [], len(cases) * runs * stages >= EAGER
-    targets = []
+    matches, targets, workload = [], [], len(cases) * runs * stages
     for source, strategy, nature in cases:
         game = (problem := problem_of(source)).game
         offered = target, getattr(strategy, "target", None), problem.target
@@ -215,12 +224,12 @@ def simulate_each(
             raise InputError(f"nature is {nature!r}; give Iid(law), Fixed(columns) or a strategy")
         if isinstance(strategy, Nature):
             raise InputError(f"{strategy!r} plays columns; give the strategy first, then Nature")
-        matches.append(_AgainstNature((strategy, nature), stages, seed, eager, game, feedback))
+        matches.append(_AgainstNature((strategy, nature), stages, seed, workload, game, feedback))
         if isinstance(targets[-1], Target):
             require_measurable(game, targets[-1])
     cells = sum((1 + (m.types or 1)) * m.game.actions * m.game.outcomes for m in matches)
     marks = kept_stages(stages, checkpoints, 8 * runs * cells)
-    played = play_all(matches, marks, runs, executor, progress)
+    played = play_all(matches, marks, runs, workers, executor, progress)
     return [
         m.result(marks, sums, aim) for m, sums, aim in zip(matches, played, targets, strict=True)
     ]

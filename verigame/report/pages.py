@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from verigame.claims.checks import Kind
 from verigame.claims.claim import Grade, Status
-from verigame.claims.runner import ErratumResult, Report
+from verigame.claims.runner import ErratumResult, Verification
 from verigame.printing import text
 from verigame.report.terminal import ON_ERRATA, chapters
 
@@ -70,17 +70,17 @@ def formula(source: str, quote: Callable[[str], str] = escape) -> Markup:
     return Markup("".join([*parts, quote(source[done:])]))
 
 
-def html(report: Report, source: str = THESIS) -> str:
+def html(report: Verification, source: str = THESIS) -> str:
     """One page that needs no other file, no script and no network."""
     return _render("report.html", report, source)
 
 
-def markdown(report: Report, source: str = THESIS) -> dict[str, str]:
+def markdown(report: Verification, source: str = THESIS) -> dict[str, str]:
     """Two pages by their file names. They leave out all that depends on the seed or the budget."""
     return {name: _render(name, report, source) for name in ("claims.md", "errata.md")}
 
 
-def _render(name: str, report: Report, source: str) -> str:
+def _render(name: str, report: Verification, source: str) -> str:
     templates = Environment(
         loader=PackageLoader("verigame.report"),
         autoescape=select_autoescape(),
@@ -108,7 +108,7 @@ def _render(name: str, report: Report, source: str) -> str:
     )
 
 
-def _errata(report: Report) -> dict[str, dict[str, dict[ErratumResult, list[str]]]]:
+def _errata(report: Verification) -> dict[str, dict[str, dict[ErratumResult, list[str]]]]:
     """By grade, then by number: each part of an erratum, and the claims that it bears on."""
     groups: dict[str, dict[str, dict[ErratumResult, list[str]]]] = {g: {} for g in GRADES.values()}
     pairs = ((erratum, claim.id) for claim in report for erratum in claim.errata)

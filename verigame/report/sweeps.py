@@ -26,7 +26,12 @@ _COLUMNS = r"run|stage|distance|payoff(_\d+)?|(external|internal|swap)_regret"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Printable):
-    """`runs[values]` is the `Run` at those values of the `parameters`, or at their labels."""
+    """`runs[values]` is the `Run` at those values of the `parameters`, or at their labels.
+
+    >>> case = lambda rate: (vg.Game([[1, 0], [0, 1]]), vg.Hedge(rate), vg.Adversary())
+    >>> vg.sweep(case, {"rate": [0.1, 1]}, stages=2).table()["rate"]
+    [0.1, 0.1, 1, 1]
+    """
 
     parameters: tuple[str, ...]
     runs: Mapping[tuple[Any, ...], Run]
@@ -64,13 +69,20 @@ def sweep(
     checkpoints: Checkpoints = None,
     target: Any = None,
     feedback: FeedbackOrName | None = None,
+    workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = True,
 ) -> Sweep:
     """`simulate(*case(**parameters))` for each combination of the values in `grid`.
 
     `case` returns a game, a strategy and a nature. A parameter has a list of values, or a dict from
-    labels to values. Every case gets the same seed, so that cases compare on the same draws.
+    labels to values. Every case gets the same `seed`, so that cases compare on the same draws.
+    `stages`, `runs`, `checkpoints`, `target`, `feedback`, `workers`, `executor` and `progress` are
+    as in `simulate`.
+
+    >>> case = lambda rate: (vg.Game([[1, 0], [0, 1]]), vg.Hedge(rate), vg.Adversary())
+    >>> vg.sweep(case, {"rate": [0.1, 1]}, stages=10)
+    Sweep(2 cases over rate)
     """
     axes = {name: _labelled(name, values) for name, values in grid.items()}
     labels = list(islice(product(*axes.values()), MAX_CASES + 1))
@@ -82,7 +94,7 @@ def sweep(
     for found in cases:
         if not (isinstance(found, tuple | list) and len(found) == 3):
             raise InputError(f"case returned {found!r}; return (game, strategy, nature)")
-    options = stages, runs, seed, checkpoints, target, feedback, executor, progress
+    options = stages, runs, seed, checkpoints, target, feedback, workers, executor, progress
     return Sweep(tuple(axes), dict(zip(labels, simulate_each(cases, *options), strict=True)))
 
 

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from verigame.claims.checks import Kind
 from verigame.claims.claim import Status
-from verigame.claims.runner import ClaimResult, Report
+from verigame.claims.runner import ClaimResult, Verification
 from verigame.printing import text
 
 COLOURS = {
@@ -39,7 +39,7 @@ class _Trimmed(Group):
             yield line
 
 
-def rendered(report: Report) -> Group:
+def rendered(report: Verification) -> Group:
     """A single claim in full; otherwise the table, and in full each claim that failed."""
     single = len(report.claims) == 1
     parts: list[RenderableType] = [] if single else [*_table(report), Text()]
@@ -49,13 +49,13 @@ def rendered(report: Report) -> Group:
     return _Trimmed(*parts, *_summary(report))
 
 
-def chapters(report: Report) -> list[tuple[str, list[ClaimResult]]]:
+def chapters(report: Verification) -> list[tuple[str, list[ClaimResult]]]:
     """The title of each chapter, and its claims."""
     groups = groupby(report, key=lambda claim: claim.chapter)
     return [(f"Chapter {k}" if k.isdigit() else k.title(), list(claims)) for k, claims in groups]
 
 
-def _table(report: Report) -> Iterator[Text]:
+def _table(report: Verification) -> Iterator[Text]:
     """A line for each claim. A long id pushes its checks to the right, so that no id is cut."""
     width = min(ID_WIDTH, max((len(claim.id) for claim in report), default=0))
     status = max((len(claim.status) for claim in report), default=0)
@@ -105,7 +105,7 @@ def _in_full(claim: ClaimResult) -> Iterator[RenderableType]:
     yield Padding(grid, (0, 0, 0, 2), expand=False)
 
 
-def _summary(report: Report) -> Iterator[Text]:
+def _summary(report: Verification) -> Iterator[Text]:
     yield _text(f"{report}.", "bold" if report.passed else "bold red")
     budget = f"{'Thorough' if report.thorough else 'Quick'} run, seed {report.seed}."
     if level := report.false_alarm_level:

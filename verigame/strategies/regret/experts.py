@@ -169,7 +169,7 @@ def aggregate(
         strategy, merge = strategy or Hedge(), _average
         learner, bound = adviser(strategy, setting, experts), inner_bound(strategy)
     weights, step = np.empty(table.shape), max(2**20 // experts, 1)
-    kernel = Kernel(_weigh, learner, eager=losses.size >= EAGER)
+    kernel = Kernel(_weigh, learner, eager=losses.size >= EAGER, by_rows=True)
     for n in range(0, stages, step):
         kernel.call(-losses[n : n + step], weights[n : n + step])
     forecasts = merge(weights, table)

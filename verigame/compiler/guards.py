@@ -1,0 +1,134 @@
+"""Rewrites a user's source to check what numba would silently get wrong.
+
+numba's own index checks miss arrays of indices and `.flat`, its integers wrap around at 64 bits,
+and it changes its own copy of a list. The rewritten code calls the guards of `guard_code.py`.
+"""
+
+import ast
+import linecache
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from functools import cache
+from types import CodeType
+from typing import cast
+
+SOURCES: dict[str, str] = {}
+"""The text of each file that was rewritten. It goes with the work to other processes."""
+
+_OPERATORS = {ast.Mult: "multiply", ast.Pow: "power", ast.LShift: "shift"}
+_LIST_CHANGES = {"append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort"}
+
+
+def guarded(code: CodeType) -> CodeType | None:
+    """`code` with its guards, or None if no source at hand compiles to this very code."""
+    file, key = code.co_filename, fingerprint(code)
+    if key not in _rewritten(SOURCES.get(file, ""), file):
+        linecache.checkcache(file)
+        text = "".join(linecache.getlines(file))
+        if key not in _rewritten(text, file):
+            return None
+        SOURCES[file] = text
+    return _rewritten(SOURCES[file], file)[key]
+
+
+def fingerprint(code: CodeType) -> str:
+    """All that decides what `code` does, and not where it stands in its file."""
+    constants = [fingerprint(c) if isinstance(c, CodeType) else c for c in code.co_consts]
+    names = code.co_name, code.co_names, code.co_varnames, code.co_freevars
+    counts = code.co_argcount, code.co_kwonlyargcount
+    return repr((code.co_code, code.co_exceptiontable, constants, names, counts))
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """`code`, and the code of the functions and comprehensions inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested(constant)
+
+
+@cache
+def _rewritten(text: str, file: str) -> dict[str, CodeType]:
+    """The guarded code of each function in `text`, by the fingerprint of its plain code."""
+    found: dict[str, CodeType] = {}
+    with suppress(SyntaxError):
+        trees = ast.parse(text), ast.fix_missing_locations(_Guard().visit(ast.parse(text)))
+        # A notebook compiles each statement alone, which gives slightly different code.
+        for part in [*(slice(k, k + 1) for k in range(len(trees[0].body))), slice(None)]:
+            with suppress(SyntaxError, ValueError):
+                plain, safe = (compile(ast.Module(t.body[part], []), file, "exec") for t in trees)
+                found |= dict(zip(map(fingerprint, nested(plain)), nested(safe), strict=True))
+    return found
+
+
+def _call(guard: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(f"_guard_{guard}", ast.Load()), list(arguments), [])
+
+
+def _has_effects(node: ast.AST) -> bool:
+    """Whether evaluating `node` twice might differ from evaluating it once."""
+    return any(isinstance(part, ast.Call | ast.NamedExpr | ast.Lambda) for part in ast.walk(node))
+
+
+def _is_float(node: ast.expr) -> bool:
+    if isinstance(node, ast.BinOp):
+        return isinstance(node.op, ast.Div) or _is_float(node.left) or _is_float(node.right)
+    return isinstance(node, ast.Constant) and isinstance(node.value, float)
+
+
+class _Guard(ast.NodeTransformer):
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        """a[i, j] becomes within(within(a, i, 0), j, 1)[i, j]."""
+        effects, reads = _has_effects(node.slice), isinstance(node.ctx, ast.Load)
+        match node.value:
+            case ast.Attribute(array, "flat") if not _has_effects(array):
+                node.slice = _call("flat_index", deepcopy(array), node.slice)
+                return cast(ast.expr, self.generic_visit(node))
+        self.generic_visit(node)
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        texts = [ast.unparse(part).removeprefix("np.").removeprefix("numpy.") for part in parts]
+        if reads and effects and not any(isinstance(part, ast.Slice) for part in parts):
+            return _call("item", node.value, node.slice)
+        if not reads:
+            node.value = _call("changing", node.value)
+        axes = [k for k, text in enumerate(texts) if text not in ("None", "newaxis")]
+        for axis, k in enumerate(axes):
+            if isinstance(index := parts[k], ast.Slice) or texts[k] == "...":
+                continue
+            if effects:
+                name = f"_index_{node.end_lineno}_{node.end_col_offset}_{k}"
+                index = ast.NamedExpr(ast.Name(name, ast.Store()), index)
+                parts[k] = ast.Name(name, ast.Load())
+            place = ast.Constant(axis - len(axes) if "..." in texts[:k] else axis)
+            node.value = _call("within", node.value, index, place)
+        if not isinstance(node.slice, ast.Tuple):
+            node.slice = parts[0]
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        """a * b becomes multiply(a, b), and likewise for ** and <<."""
+        guard = None if _is_float(node) else _OPERATORS.get(type(node.op))
+        self.generic_visit(node)
+        match node.op, node.right:
+            case ast.Pow(), ast.UnaryOp(ast.USub(), ast.Constant(int(n)) as exponent):
+                exponent.value, guard = float(n), None  # As in Python, 4 ** -1 is 0.25.
+            case ast.Pow(), ast.Constant(2):
+                guard = guard and "square"  # numba squares faster than it takes a power.
+        return _call(guard, node.left, node.right) if guard else node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
+        """a *= b becomes a *= operand(multiply, a, b), which checks the product and gives b."""
+        guard = None if _has_effects(node.target) else _OPERATORS.get(type(node.op))
+        target = ast.parse(ast.unparse(node.target), mode="eval").body
+        self.generic_visit(node)
+        if guard:
+            node.value = _call("operand", _call(guard).func, self.visit(target), node.value)
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        """a.pop becomes changing(a).pop."""
+        self.generic_visit(node)
+        if node.attr in _LIST_CHANGES and ast.unparse(node.value) not in ("np", "numpy"):
+            node.value = _call("changing", node.value)
+        return node
