@@ -2,6 +2,7 @@
 
 import builtins
 import errno
+from functools import partial
 from pathlib import Path
 
 import numba
@@ -26,7 +27,7 @@ def loaded(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
 
     def run():
-        dispatcher = backend._compile(triple, SIGNATURE, TAG)
+        dispatcher = backend._compile(partial(numba.njit, [SIGNATURE]), triple, TAG)
         assert dispatcher(14) == 42
         return bool(dispatcher.stats.cache_hits)
 

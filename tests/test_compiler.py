@@ -56,12 +56,12 @@ def test_a_class_must_be_a_frozen_dataclass():
         vg.compiled(dataclass(type("Thawed", (), {})))
 
 
-def test_code_that_numba_refuses_gets_a_remedy():
+def test_code_that_numba_refuses_runs_as_python():
     def unsupported(counter):
         return {counter.step, "text"}
 
-    with pytest.raises(vg.VerigameError, match="remove @compiled"):
-        Kernel(unsupported, Counter(np.zeros(1), 1.0), eager=True).call()
+    with pytest.warns(UserWarning, match="plain Python: numba says"):
+        assert Kernel(unsupported, Counter(np.zeros(1), 1.0), eager=True).call() == {1, "text"}
 
 
 def test_a_helper_replaced_in_memory_is_recompiled(monkeypatch):
@@ -118,6 +118,10 @@ def test_compiling_works_with_nowhere_to_write(tmp_path):
     (tmp_path / "cache").write_text("a file, where numba wants a folder")
     only_there = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
     assert launch(tmp_path, row=1, **only_there)().communicate()[0] == "7.0\n"
+
+
+def test_a_long_run_works_with_numba_turned_off(tmp_path):
+    assert launch(tmp_path, row=1, NUMBA_DISABLE_JIT="1")().communicate()[0] == "7.0\n"
 
 
 def test_a_redefined_enum_or_ufunc_is_recompiled():

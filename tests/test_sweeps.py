@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import verigame as vg
-from verigame.play import parallel
 from verigame.report.sweeps import sweep
 
 GAMES = {"=wide": vg.Game([[3, -1, 0], [-2, 1, 4]]), "pennies": vg.Game([[1, 0], [0, 1]])}
@@ -25,13 +24,13 @@ def hedging(game, rate):
     return game, vg.Hedge(rate), uniform(game)
 
 
-def users(event=lambda: None, noise=None):
+def users(event=lambda: None):
     """Cases for a learner that no worker could import. It calls `event` as it starts."""
 
     class Leader:
         def __init__(self, setting, rate):
             event()
-            self.rate, self.gains = rate, (noise or setting.rng.random)(setting.actions)
+            self.rate, self.gains = rate, setting.rng.random(setting.actions)
 
         def mix(self):
             return np.eye(len(self.gains))[self.gains.argmax()]
@@ -72,38 +71,35 @@ def test_a_bad_sweep_is_refused(case, grid, message):
         sweep(case, grid, **OPTIONS)
 
 
-@pytest.fixture
-def batches_sent(monkeypatch):
-    """Makes local processes pay at any size, and lists the batches that go to them."""
-    sent, send = [], parallel._Work.on_workers
-    monkeypatch.setattr(parallel, "PROCESSES_PAY", 0)
-    monkeypatch.setattr(parallel, "cores", lambda: 2)
-    monkeypatch.setattr(parallel, "in_worker", lambda: False)
-    monkeypatch.setattr(parallel._Work, "on_workers", lambda *a: (send(*a), sent.extend(a[2])))
-    return sent
+def test_workers_play_elsewhere_and_change_no_result(tmp_path):
+    cases = users(lambda: (tmp_path / str(os.getpid())).touch())
+    here = sweep(cases, GRID, **OPTIONS).table()
+    assert here == sweep(cases, GRID, workers=1, **OPTIONS).table()
+    assert [file.name for file in tmp_path.iterdir()] == [str(os.getpid())]
+    assert here == sweep(cases, GRID, workers=2, **OPTIONS).table()
+    assert len(list(tmp_path.iterdir())) > 1
 
 
-def test_plain_learners_go_to_local_processes(batches_sent, monkeypatch):
-    spread = sweep(users(), GRID, **OPTIONS).table()
-    assert sum(len(runs) for _, runs in batches_sent) == 4 * 6 - 2
-    monkeypatch.setattr(parallel, "cores", lambda: 1)
-    assert spread == sweep(users(), GRID, **OPTIONS).table()
+def test_workers_that_cannot_be_had_are_refused():
+    lock = threading.Lock()
+    with pytest.raises(vg.InputError, match="cannot be sent"):
+        sweep(users(lambda: lock.locked()), GRID, workers=2, **OPTIONS)
+    with pytest.raises(vg.InputError, match="workers is 0"):
+        sweep(hedging, GRID, workers=0, **OPTIONS)
+    with pytest.raises(vg.InputError, match="one or the other"):
+        sweep(hedging, GRID, workers=2, executor=Executor(), **OPTIONS)
 
 
-def test_plain_learners_stay_here_if_moving_would_change_anything(batches_sent):
-    started, lock = [], threading.Lock()
-    sweep(users(lambda: started.append(1)), GRID, **OPTIONS)
-    assert len(started) >= 4 * 6
-    sweep(users(lambda: lock.locked()), GRID, **OPTIONS)
-    wide = {"game": {"wide": vg.Game(np.zeros((200, 1)))}, "rate": [0]}
-
-    def numpys_global(size):
-        import numpy.random
-
-        return numpy.random.dirichlet(np.ones(size))
-
-    sweep(users(noise=numpys_global), wide, **OPTIONS)
-    assert not batches_sent
+@pytest.mark.parametrize(
+    "line",
+    [
+        "simulate rock-paper-scissors --strategy exp3 --stages 200 --runs 5 --json",
+        "verify lemma-5.3 --json",
+    ],
+)
+def test_workers_change_no_output(line, typed):
+    status, output, _ = typed(line)
+    assert (status, output) == typed(f"{line} --workers 2")[:2] and status == 0
 
 
 class Unreliable(Executor):

@@ -112,7 +112,7 @@ def blackwell(rng):
                 if (steering := learner.state.steering).direction.any():
                     tables.append(steering.game.payoffs / np.ptp(steering.game.payoffs))
             if tables:
-                states = stage_game(vg.Setting(size), size), np.array(tables)
+                states = stage_game(size, size, False), np.array(tables)
                 ours = rate(Kernel(solve_each, *states, eager=True).call, 400)
                 theirs = peer("quantecon", partial(minmax_each, states[1]), 400)
                 yield versus("Its stage games alone", ours, "quantecon", theirs, 2)

@@ -121,9 +121,9 @@ def scale(rng):
         def observe(self, action, payoffs):
             self.gains += payoffs / 100
 
-    def on(cores, play):
+    def on(cores, play, processes):
         parallel.cores = lambda: cores
-        return timed(play, clock=perf_counter)[1]
+        return timed(partial(play, workers=cores if processes else None), clock=perf_counter)[1]
 
     game, nature = vg.Game(rng.random((10, 10))), vg.Iid([0.1] * 10)
     play = partial(vg.simulate, game, nature=nature)
@@ -133,7 +133,8 @@ def scale(rng):
         ("A plain learner", partial(play, Plain), 25_000, 1),
     ):
         many = partial(work, stages=stages, runs=64)
-        one, two = (64 * stages / min(on(k, many) for _ in range(tries)) for k in (1, 2))
+        plain = "plain" in name
+        one, two = (64 * stages / min(on(k, many, plain) for _ in range(tries)) for k in (1, 2))
         yield versus(f"{name}, 64 runs on two cores", two, "one core", one, 1.8)
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.alarm(1)

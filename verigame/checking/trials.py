@@ -17,7 +17,7 @@ import numpy as np
 from verigame.checking.budget import Budget
 from verigame.errors import VerigameError
 from verigame.guarantees.history import History
-from verigame.learners.adapters import own_copy, read_mix
+from verigame.learners.adapters import Running, own_copy, read_mix
 from verigame.learners.feedback import SIGNAL, Feedback
 from verigame.learners.protocols import Maker
 from verigame.learners.setting import Setting
@@ -101,6 +101,8 @@ def record(
     np.random.seed(trial.seed % 2**32)
     try:
         learner: Any = start(make, setting)
+        if isinstance(learner, Running):
+            learner.among_many()
         typed = getattr(getattr(learner, "state", learner), "last_type", None)
         for n, (u, v) in enumerate(zip(*draws, strict=True)):
             check_budget()

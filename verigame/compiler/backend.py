@@ -3,6 +3,7 @@
 Code is compiled either `checked`, with every index checked, or at full speed for shipped states.
 """
 
+import ctypes
 import gc
 import inspect
 import threading
@@ -43,6 +44,7 @@ DISABLED = bool(numba.config.DISABLE_JIT)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
 _INLINED = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _built: dict[str, Any] = {}
+_addresses: dict[str, ctypes.c_void_p] = {}
 _lock = threading.RLock()
 
 
@@ -61,13 +63,16 @@ def entry(function: Snapshot, arguments: tuple[object, ...], checked: bool) -> C
         return code
 
 
-def share(method: Snapshot, twin: object) -> None:
-    """Compile a method marked `compiled_once` for `twin`, and give its callers its address."""
+def share(method: Snapshot, twin: object, needed: bool) -> None:
+    """Keep a cell for the address of a `compiled_once` method, and fill it if it is `needed`."""
     with _compiling():
         signature = types.float64(numba.typeof(twin))
-        if (tag := _tag(method, signature.args, False)) not in _built:
+        if (tag := _tag(method, signature.args, False)) not in _addresses:
+            _addresses[tag] = ctypes.c_void_p()
+            add_symbol(f"verigame_{tag}", ctypes.addressof(_addresses[tag]))
+        if needed and not _addresses[tag]:
             _built[tag] = _compile(partial(numba.cfunc, signature), _thaw(method, tag, False), tag)
-            add_symbol(f"verigame_{tag}", _built[tag].address)
+            _addresses[tag].value = _built[tag].address
 
 
 @contextmanager
@@ -185,11 +190,12 @@ def _implementation(method: Snapshot, checked: bool) -> Callable[..., Any]:
 
 
 def _caller(symbol: str) -> Any:
-    """A function for compiled code that calls the shared method at `symbol`."""
+    """A function for compiled code that calls the method whose address is in the cell `symbol`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         prototype = ir.FunctionType(ir.DoubleType(), [arguments[0].type])
-        return builder.call(ir.Function(builder.module, prototype, symbol), arguments)
+        cell = ir.GlobalVariable(builder.module, prototype.as_pointer(), symbol)
+        return builder.call(builder.load(cell), arguments)
 
     return intrinsic(lambda _, twin: (types.float64(twin), emit))
 

@@ -33,7 +33,7 @@ def both_ways(
     rewind()
     result = machine(*arguments)
     found = [result, *(contents(part) for _, part in watched)]
-    names = ["the result", *(path or "a sum of mixes or counts" for path, _ in watched)]
+    names = ["the result", *(path or "an array of the loop" for path, _ in watched)]
     inputs = (states, arguments)
     for k in [*range(1, len(names)), 0]:  # A field says more than the result that follows from it.
         if not _agree(expected[k], found[k], inputs):

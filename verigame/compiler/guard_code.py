@@ -10,56 +10,58 @@ import numpy as np
 from numba import TypingError, types
 from numba.extending import overload
 
-GUARDS: dict[str, Any] = {}
-"""The guards, under the names by which rewritten code calls them."""
+GUARDS: dict[str, Any] = {"_guard_slice": slice}
+"""The guards, under the names by which rewritten code calls them.
+
+A call to the missing `_guard_impossible` leaves code that cannot be guarded to Python.
+"""
 CHANGED_LIST = "it changes a list of states"
 _OVERFLOW = "a whole number outgrew 64 bits in compiled code; use floats, or remove @compiled"
 _NEGATIVE = "compiled code cannot raise a whole number to a negative power; make the base a float"
 
 
 def _guard(choose: Callable[..., Any]) -> Any:
-    options = {"forceinline": True, "boundscheck": True, "error_model": "numpy"}
+    options: Any = {"forceinline": True, "boundscheck": True, "error_model": "numpy"}
     GUARDS[f"_guard_{choose.__name__}"] = choose
     return overload(choose, jit_options=options, strict=False)(choose)
 
 
 @_guard
 def within(array: Any, index: Any, axis: Any) -> Any:
-    """`array`, after checking an `index` that numba would not check."""
+    """`index`, checked against this `axis` of `array` if numba would not check it."""
 
     def mask(array: Any, index: Any, axis: Any) -> Any:
         for k in range(index.ndim):
             if index.shape[k] != array.shape[axis + k]:
                 raise IndexError("boolean index did not match the indexed array")
-        return array
+        return index
 
     def indices(array: Any, index: Any, axis: Any) -> Any:
         for i in np.asarray(index).flat:
             if not -array.shape[axis] <= i < array.shape[axis]:
                 raise IndexError("index is out of bounds")
-        return array
+        return index
 
     def several(array: Any, index: Any, axis: Any) -> Any:
-        return within(within(array, index[0], axis), index[1:], axis + 1)
+        within(array, index[0], axis)
+        within(array, index[1:], axis + 1)
+        return index
 
-    if isinstance(array, types.NumpyFlatType):  # It cannot be checked apart from its array.
-        return None
-    if isinstance(array, types.Array):
-        if isinstance(index, types.Array | types.List):
-            return mask if index.dtype == types.boolean else indices
-        if isinstance(index, types.BaseTuple):
-            if any(isinstance(part, types.NoneType | types.EllipsisType) for part in index):
-                return None
-            if any(isinstance(part, types.Array | types.List) for part in index):
-                return several
-    return lambda array, index, axis: array
+    many = types.Array | types.List
+    parts: Any = index if isinstance(index, types.BaseTuple) else ()
+    if isinstance(array, types.Array) and isinstance(index, many):
+        return mask if index.dtype == types.boolean else indices
+    if isinstance(array, types.Array) and any(isinstance(part, many) for part in parts):
+        shifted = any(isinstance(part, types.NoneType | types.EllipsisType) for part in parts)
+        return None if shifted else several
+    return lambda array, index, axis: index
 
 
 @_guard
-def flat_index(array: Any, index: Any) -> Any:
+def flat_index(array: Any, index: Any, axis: Any) -> Any:
     """An index into `array.flat`, checked, and counted from the start as numba needs it."""
 
-    def checked(array: Any, index: int) -> int:
+    def checked(array: Any, index: int, axis: int) -> Any:
         if not -array.size <= index < array.size:
             raise IndexError("index is out of bounds")
         return index + array.size * (index < 0)
@@ -69,15 +71,22 @@ def flat_index(array: Any, index: Any) -> Any:
 
 @_guard
 def item(array: Any, index: Any) -> Any:
-    return lambda array, index: within(array, index, 0)[index]
+    return lambda array, index: array[within(array, index, 0)]
 
 
 @_guard
-def changing(container: Any) -> Any:
+def changeable(container: Any) -> Any:
     """`container`, unless it is a list of states, whose Python original would not follow."""
     if isinstance(container, types.ListType):
         raise TypingError(CHANGED_LIST)
     return lambda container: container
+
+
+@_guard
+def changing(container: Any, index: Any) -> Any:
+    """The `index` of a write to a `container` that is changeable."""
+    changeable(container)
+    return lambda container, index: index
 
 
 def _whole(*numbers: Any) -> bool:

@@ -6,12 +6,11 @@ and it changes its own copy of a list. The rewritten code calls the guards of `g
 
 import ast
 import linecache
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from copy import deepcopy
 from functools import cache
 from types import CodeType
-from typing import cast
 
 SOURCES: dict[str, str] = {}
 """The text of each file that was rewritten. It goes with the work to other processes."""
@@ -71,6 +70,16 @@ def _has_effects(node: ast.AST) -> bool:
     return any(isinstance(part, ast.Call | ast.NamedExpr | ast.Lambda) for part in ast.walk(node))
 
 
+def _as_value(index: ast.expr) -> ast.expr:
+    """An index as an argument, with slice(a, b, c) for a:b:c."""
+    if isinstance(index, ast.Tuple):
+        return ast.Tuple(list(map(_as_value, index.elts)), ast.Load())
+    if isinstance(index, ast.Slice):
+        ends = [end or ast.Constant(None) for end in (index.lower, index.upper, index.step)]
+        return _call("slice", *(ends if index.step else ends[:2]))
+    return index
+
+
 def _is_float(node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp):
         return isinstance(node.op, ast.Div) or _is_float(node.left) or _is_float(node.right)
@@ -79,31 +88,28 @@ def _is_float(node: ast.expr) -> bool:
 
 class _Guard(ast.NodeTransformer):
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
-        """a[i, j] becomes within(within(a, i, 0), j, 1)[i, j]."""
-        effects, reads = _has_effects(node.slice), isinstance(node.ctx, ast.Load)
-        match node.value:
-            case ast.Attribute(array, "flat") if not _has_effects(array):
-                node.slice = _call("flat_index", deepcopy(array), node.slice)
-                return cast(ast.expr, self.generic_visit(node))
+        """a[i, j] becomes a[within(a, i, 0), within(a, j, 1)], and f()[i] becomes item(f(), i)."""
+        once = _has_effects(node.value) or isinstance(node.value, ast.BinOp)
         self.generic_visit(node)
+        array, reads = node.value, isinstance(node.ctx, ast.Load)
         parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         texts = [ast.unparse(part).removeprefix("np.").removeprefix("numpy.") for part in parts]
-        if reads and effects and not any(isinstance(part, ast.Slice) for part in parts):
-            return _call("item", node.value, node.slice)
-        if not reads:
-            node.value = _call("changing", node.value)
         axes = [k for k, text in enumerate(texts) if text not in ("None", "newaxis")]
+        guard = "within"
+        if isinstance(array, ast.Attribute) and array.attr == "flat":
+            guard, array = "flat_index", array.value
         for axis, k in enumerate(axes):
-            if isinstance(index := parts[k], ast.Slice) or texts[k] == "...":
+            fixed = isinstance(parts[k], ast.Slice) or re.fullmatch(r"-?\d+|\.\.\.", texts[k])
+            if fixed and guard == "within":  # numba itself checks constants and slices.
                 continue
-            if effects:
-                name = f"_index_{node.end_lineno}_{node.end_col_offset}_{k}"
-                index = ast.NamedExpr(ast.Name(name, ast.Store()), index)
-                parts[k] = ast.Name(name, ast.Load())
+            if once and reads and guard == "within":
+                return _call("item", array, _as_value(node.slice))
             place = ast.Constant(axis - len(axes) if "..." in texts[:k] else axis)
-            node.value = _call("within", node.value, index, place)
+            parts[k] = _call("impossible" if once else guard, array, parts[k], place)
         if not isinstance(node.slice, ast.Tuple):
             node.slice = parts[0]
+            if not reads:  # Guarding the index, since numba may drop a write to a call's result.
+                node.slice = _call("impossible" if once else "changing", array, _as_value(parts[0]))
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
@@ -126,9 +132,15 @@ class _Guard(ast.NodeTransformer):
             node.value = _call("operand", _call(guard).func, self.visit(target), node.value)
         return node
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        """An index into a `.flat` that is kept in a variable could not be checked."""
+        if isinstance(node.value, ast.Attribute) and node.value.attr == "flat":
+            node.value = _call("impossible")
+        return self.generic_visit(node)
+
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
-        """a.pop becomes changing(a).pop."""
+        """a.pop becomes changeable(a).pop."""
         self.generic_visit(node)
         if node.attr in _LIST_CHANGES and ast.unparse(node.value) not in ("np", "numpy"):
-            node.value = _call("changing", node.value)
+            node.value = _call("changeable", node.value)
         return node

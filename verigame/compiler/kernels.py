@@ -59,7 +59,8 @@ def compiled(cls: Class) -> Class:
 def compiled_once(method: Method) -> Method:
     """Mark a large shipped method that all its callers share, where each would compile it again.
 
-    It takes only `self`, returns a float, and must not raise.
+    It takes only `self`, returns a float, and must not raise. It is not even compiled for a state
+    that says it is `unused`, on which it must then never be called.
     """
     vars(method)["compiled_once"] = True
     return method
@@ -128,10 +129,11 @@ class Compiler:
             self._classes[cls] = self._read(cls)
         twin_class, shared = self._classes[cls]
         twin = twin_class(map(self._twin, parts(state)))
-        if shared and kind(state) not in self._shared:
-            for method in shared:
-                backend.share(method, twin)
-            self._shared.add(kind(state))
+        for method in shared:
+            needed = not getattr(state, "unused", False)
+            if (key := (method.digest, kind(state), needed)) not in self._shared:
+                backend.share(method, twin, needed)
+                self._shared.add(key)
         return twin
 
     def _read(self, cls: type) -> tuple[Any, list[Snapshot]]:
@@ -184,10 +186,16 @@ class Kernel(Generic[Result]):
         self._stages = stages
         return self._python(*arguments)
 
-    def compile(self, example: tuple[object, ...], stages: int) -> bool:
-        """Compile for arguments like `example`, after so many `stages`. False if it cannot."""
+    def compile(
+        self, example: tuple[object, ...], stages: int, like: "Kernel[Any] | None" = None
+    ) -> bool:
+        """Compile for arguments like `example`, after so many `stages`. False if it cannot.
+
+        A kernel `like` this one, compiled just now on the same states, spares reading them again.
+        """
         trusted = is_shipped(self._function) and all_shipped(self._states)
-        machine = Compiler(not trusted).bind(self._function, self._states, example)
+        self._compiler: Compiler = like._compiler if like else Compiler(not trusted)
+        machine = self._compiler.bind(self._function, self._states, example)
         self.call, self._stages = machine or self._python, stages
         if machine and not trusted:
             self.call = partial(self._compare, machine, stages + stages_to_compare(self._size))

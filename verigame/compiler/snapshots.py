@@ -49,8 +49,8 @@ def digest(*parts: object) -> str:
 
 def snapshot(function: FunctionType) -> Snapshot:
     code = function.__code__
-    text, names = _read(code)
-    scope = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    text, names, used = _read(code)
+    scope = {name: function.__globals__[name] for name in used if name in function.__globals__}
     cells = (cell.cell_contents for cell in function.__closure__ or ())
     scope.update(zip(code.co_freevars, cells, strict=True))
     scope = {name: _freeze(value, names) for name, value in scope.items() if value is not function}
@@ -66,7 +66,7 @@ def is_shipped(definition: object) -> bool:
 
 def draws_globally(code: CodeType, scope: Mapping[str, object]) -> bool:
     """Whether `code` uses `random` or `numpy.random`, for which numba has generators of its own."""
-    steps = (step.argval for part in nested(code) for step in dis.get_instructions(part))
+    steps = (step.argval for step in _instructions(code))
     used = [np.random for a, b in pairwise(steps) if b == "random" and scope.get(str(a)) is np]
     homes = {_home(getattr(value, "__self__", value)) for value in (*used, *scope.values())}
     return any(home == "random" or home.startswith("numpy.random") for home in homes)
@@ -127,7 +127,12 @@ def _describe(value: object) -> object:
 
 
 @cache
-def _read(code: CodeType) -> tuple[str, tuple[str, ...]]:
-    """A digest of the code, and the names that it or the code nested in it mentions."""
+def _read(code: CodeType) -> tuple[str, tuple[str, ...], list[str]]:
+    """A digest of the code, the names that it or its nested code mentions, and its globals."""
     names = {name for part in nested(code) for name in part.co_names}
-    return digest(fingerprint(code)), tuple(sorted(names))
+    used = {step.argval for step in _instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return digest(fingerprint(code)), tuple(sorted(names)), sorted(used)
+
+
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    return [step for part in nested(code) for step in dis.get_instructions(part)]

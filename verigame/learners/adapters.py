@@ -19,6 +19,9 @@ from verigame.numerics.vectors import LAW_TOLERANCE
 
 Seen = TypeVar("Seen")
 
+SERIES = 100
+"""Reusing machine code costs a learner about so many times less than being the first to load it."""
+
 
 class Running(Generic[Seen]):
     """A strategy's state, stepped from Python. Bad input is refused and changes nothing.
@@ -58,10 +61,18 @@ class Running(Generic[Seen]):
         (self._kernels[1].call if self._kernels else self.state.observe)(action, seen)
         self._x, self._stages = None, self._stages + 1
 
+    def among_many(self) -> None:
+        """Say that this learner is one of a long series, which shares the cost of compiling.
+
+        It is then compiled from its first stage, unless its horizon is short.
+        """
+        if (self.setting.horizon or 0) > self.patience / SERIES:
+            self.patience = 0
+
     def _compile(self, *example: object) -> None:
         """Compile both methods or neither, since Python could change what a twin does not share."""
         mix, observe = Kernel(_mix, self.state), Kernel(_observe, self.state)
-        if observe.compile(example, self._stages) and mix.compile((), self._stages + 1):
+        if observe.compile(example, self._stages) and mix.compile((), self._stages + 1, observe):
             self._kernels = mix, observe
         self._decided = True
 

@@ -50,6 +50,10 @@ class ActiveSet:
     change: Array
     rounding: Real
 
+    @property
+    def unused(self) -> bool:
+        return len(self.offsets) == 0
+
     @compiled_once
     def settle(self) -> float:
         """Write the projection of `point` to `nearest`. Returns 1 on success, and otherwise 0."""
@@ -163,7 +167,7 @@ class Convex:
 
     def project(self, point: Array) -> Array:
         nearest = self.faces.nearest
-        if len(self.faces.offsets):
+        if not self.faces.unused:
             scaled(point, 1, self.faces.point)
             if not self.faces.settle():
                 raise VerigameError(
