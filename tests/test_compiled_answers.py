@@ -109,25 +109,26 @@ def test_compiled_code_does_what_its_python_does(chance, monkeypatch):
     np.testing.assert_allclose(compiled, play(learner(chance)), rtol=1e-14)
 
 
-def wraps_around(state, n):
-    return 0.25 if n == 6 and state.k + 9223372036854775807 < 0 else 0.5
+def adds_truths(state, n):
+    """True + True is True in numpy, and 2 in numba."""
+    return 0.25 if (n >= 6) + (n >= 6) == 2 else 0.5
 
 
 def test_a_disagreement_is_refused_with_the_stage_and_both_values():
     message = r"stage 7, State._x is \[0.5, 0.5\] in Python but \[0.25, 0.75\] when compiled"
     with pytest.raises(vg.InputError, match=message):
-        play(learner(wraps_around))
+        play(learner(adds_truths))
     with pytest.raises(vg.InputError, match=message):
-        vg.self_play(GAME, learner(wraps_around), stages=10)
+        vg.self_play(GAME, learner(adds_truths), stages=10)
     with pytest.raises(vg.InputError, match=message):
-        vg.simulate(GAME, vg.Hedge(), learner(wraps_around), stages=10)
+        vg.simulate(GAME, vg.Hedge(), learner(adds_truths), stages=10)
 
 
 def test_a_disagreement_is_no_pass(monkeypatch):
     monkeypatch.setattr(kernels, "PATIENCE", 10 * kernels.EAGER)
-    strategy = learner(lambda state, n: 0.25 if state.k + 9223372036854775807 < 0 else 0.5)
+    strategy = learner(adds_truths)
     report = vg.check(strategy, vg.ExternalRegret(lambda n, s: 0.6), actions=2, stages=1000)
-    assert not report.passed and "when compiled" in str(report)
+    assert report.verdict == "invalid" and "when compiled" in str(report)
 
 
 def write_past(state, n):
@@ -208,6 +209,26 @@ def test_a_list_that_the_learner_reorders_stays_in_python():
             running.observe(0, [0.0, 0.0])
 
 
+def test_an_index_that_cannot_be_checked_stays_in_python():
+    def chance(state, n):
+        cells = state.table.flat
+        return cells[n]
+
+    with pytest.warns(UserWarning, match="cannot be checked"), pytest.raises(IndexError):
+        play(learner(chance))
+
+
+def test_a_disagreement_is_refused_in_a_loop_over_rows():
+    with pytest.raises(vg.InputError, match="stage 7"):
+        Kernel(step_each, learner(adds_truths).state(vg.Setting(2)), by_rows=True).call(np.eye(9))
+
+
+def step_each(state, rows):
+    for row in rows:
+        state.mix()
+        state.observe(0, row)
+
+
 def test_code_without_source_stays_in_python():
     with pytest.warns(UserWarning, match="source of <lambda>"):
         play(learner(eval("lambda state, n: 1 / 3")))
@@ -222,7 +243,7 @@ def test_an_edited_namedtuple_is_compiled_again():
 
 def test_earlier_work_does_not_decide_what_is_compiled(monkeypatch):
     monkeypatch.setattr(kernels, "PATIENCE", 10 * kernels.EAGER)
-    strategy = learner(wraps_around)
+    strategy = learner(adds_truths)
     before = play(strategy)
     with pytest.raises(vg.InputError, match="when compiled"):
         play(strategy, kernels.EAGER)

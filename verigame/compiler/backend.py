@@ -29,7 +29,7 @@ from numba.extending import (
 from numba.typed import List
 
 from verigame.compiler.cache import CacheEntry
-from verigame.compiler.guard_code import CHANGED_LIST, GUARDS
+from verigame.compiler.guard_code import CHANGED_LIST, GUARDS, UNCHECKED
 from verigame.compiler.references import borrow
 from verigame.compiler.snapshots import (
     NotCompilable,
@@ -44,6 +44,7 @@ DISABLED = bool(numba.config.DISABLE_JIT)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
 _INLINED = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _built: dict[str, Any] = {}
+_refused: dict[str, str] = {}
 _addresses: dict[str, ctypes.c_void_p] = {}
 _lock = threading.RLock()
 
@@ -53,21 +54,20 @@ def entry(function: Snapshot, arguments: tuple[object, ...], checked: bool) -> C
 
     Each signature has its own cache file, so processes that compile at once cannot mix theirs up.
     """
-    with _compiling():
-        signature = tuple(map(numba.typeof, arguments))
-        tag = _tag(function, signature, checked)
-        if tag not in _built:
+    signature = tuple(map(numba.typeof, arguments))
+    if (tag := _tag(function, signature, checked)) not in _built:
+        with _compiling(tag):
             jit = partial(numba.njit, [signature], boundscheck=checked, no_cfunc_wrapper=True)
-            _built[tag] = _compile(jit, _thaw(function, tag, checked), tag)
-        code: Callable[..., Any] = _built[tag].get_overload(signature)
-        return code
+            _built.setdefault(tag, _compile(jit, _thaw(function, tag, checked), tag))
+    code: Callable[..., Any] = _built[tag].get_overload(signature)
+    return code
 
 
 def share(method: Snapshot, twin: object, needed: bool) -> None:
     """Keep a cell for the address of a `compiled_once` method, and fill it if it is `needed`."""
-    with _compiling():
-        signature = types.float64(numba.typeof(twin))
-        if (tag := _tag(method, signature.args, False)) not in _addresses:
+    signature = types.float64(numba.typeof(twin))
+    with _compiling(tag := _tag(method, signature.args, False)):
+        if tag not in _addresses:
             _addresses[tag] = ctypes.c_void_p()
             add_symbol(f"verigame_{tag}", ctypes.addressof(_addresses[tag]))
         if needed and not _addresses[tag]:
@@ -76,17 +76,21 @@ def share(method: Snapshot, twin: object, needed: bool) -> None:
 
 
 @contextmanager
-def _compiling() -> Iterator[None]:
+def _compiling(tag: str) -> Iterator[None]:
+    """Compile in one thread at a time, and never try again what numba has refused."""
     with _lock:
+        if tag in _refused:
+            raise NotCompilable(_refused[tag])
         collecting = gc.isenabled()
         gc.disable()  # The collector would take a tenth of the time.
         try:
             yield
-        except NotCompilable:
+        except (NotCompilable, MemoryError):
             raise
         except Exception as error:  # numba's refusals have no common base.
-            cause = CHANGED_LIST if CHANGED_LIST in str(error) else f"numba says: {error}"
-            raise NotCompilable(cause) from error
+            causes = (cause for cause in (CHANGED_LIST, UNCHECKED) if cause in str(error))
+            _refused[tag] = next(causes, f"numba says: {error}")
+            raise NotCompilable(_refused[tag]) from error
         finally:
             if collecting:
                 gc.enable()

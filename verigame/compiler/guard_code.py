@@ -11,11 +11,9 @@ from numba import TypingError, types
 from numba.extending import overload
 
 GUARDS: dict[str, Any] = {"_guard_slice": slice}
-"""The guards, under the names by which rewritten code calls them.
-
-A call to the missing `_guard_impossible` leaves code that cannot be guarded to Python.
-"""
+"""The guards, under the names by which rewritten code calls them."""
 CHANGED_LIST = "it changes a list of states"
+UNCHECKED = "an index cannot be checked; name the array first, and write array.flat[i] in full"
 _OVERFLOW = "a whole number outgrew 64 bits in compiled code; use floats, or remove @compiled"
 _NEGATIVE = "compiled code cannot raise a whole number to a negative power; make the base a float"
 
@@ -87,6 +85,11 @@ def changing(container: Any, index: Any) -> Any:
     """The `index` of a write to a `container` that is changeable."""
     changeable(container)
     return lambda container, index: index
+
+
+@_guard
+def impossible(*arguments: Any) -> Any:
+    raise TypingError(UNCHECKED)
 
 
 def _whole(*numbers: Any) -> bool:
