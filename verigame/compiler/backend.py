@@ -65,8 +65,8 @@ def entry(function: Snapshot, arguments: tuple[object, ...], checked: bool) -> C
 
 def share(method: Snapshot, twin: object, needed: bool) -> None:
     """Keep a cell for the address of a `compiled_once` method, and fill it if it is `needed`."""
-    signature = types.float64(numba.typeof(twin))
-    with _compiling(tag := _tag(method, signature.args, False)):
+    signature = types.float64(types.CPointer(numba.typeof(twin)))
+    with _compiling(tag := _tag(method, (numba.typeof(twin),), False)):
         if tag not in _addresses:
             _addresses[tag] = ctypes.c_void_p()
             add_symbol(f"verigame_{tag}", ctypes.addressof(_addresses[tag]))
@@ -197,9 +197,12 @@ def _caller(symbol: str) -> Any:
     """A function for compiled code that calls the method whose address is in the cell `symbol`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        prototype = ir.FunctionType(ir.DoubleType(), [arguments[0].type])
+        with builder.goto_entry_block():
+            twin = builder.alloca(arguments[0].type)
+        builder.store(arguments[0], twin)
+        prototype = ir.FunctionType(ir.DoubleType(), [twin.type])
         cell = ir.GlobalVariable(builder.module, prototype.as_pointer(), symbol)
-        return builder.call(builder.load(cell), arguments)
+        return builder.call(builder.load(cell), [twin])
 
     return intrinsic(lambda _, twin: (types.float64(twin), emit))
 
@@ -219,6 +222,9 @@ def _borrow(_: Any, state: Any) -> Any:
         context.nrt.incref(builder, kind, value)
         return value
 
+    if isinstance(state, types.CPointer):  # A method that is compiled once gets `self` by address.
+        twin = state.dtype
+        return twin(state), lambda c, builder, _, args: strip(c, builder, twin, builder.load(args[0]))
     return state(state), lambda context, builder, _, args: strip(context, builder, state, args[0])
 
 

@@ -80,9 +80,15 @@ def _as_value(index: ast.expr) -> ast.expr:
     return index
 
 
-def _is_float(node: ast.expr) -> bool:
+def _is_numpy_or_float(node: ast.expr) -> bool:
+    """Whether `node` is plainly no Python int, so that its products need no guard.
+
+    That keeps numba's fusion of array expressions, which a guard would interrupt.
+    """
     if isinstance(node, ast.BinOp):
-        return isinstance(node.op, ast.Div) or _is_float(node.left) or _is_float(node.right)
+        return isinstance(node.op, ast.Div) or any(map(_is_numpy_or_float, (node.left, node.right)))
+    if isinstance(node, ast.Call):
+        return bool(re.fullmatch(r"np\.\w+|.+\.(max|min|sum|mean)", ast.unparse(node.func)))
     return isinstance(node, ast.Constant) and isinstance(node.value, float)
 
 
@@ -114,13 +120,17 @@ class _Guard(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         """a * b becomes multiply(a, b), and likewise for ** and <<."""
-        guard = None if _is_float(node) else _OPERATORS.get(type(node.op))
+        guard = _OPERATORS.get(type(node.op))
+        if guard == "multiply" and _is_numpy_or_float(node):
+            guard = None
         self.generic_visit(node)
         match node.op, node.right:
             case ast.Pow(), ast.UnaryOp(ast.USub(), ast.Constant(int(n)) as exponent):
                 exponent.value, guard = float(n), None  # As in Python, 4 ** -1 is 0.25.
+            case ast.Pow(), ast.Constant(float()):
+                guard = None
             case ast.Pow(), ast.Constant(2):
-                guard = guard and "square"  # numba squares faster than it takes a power.
+                guard = "square"  # numba squares faster than it takes a power.
         return _call(guard, node.left, node.right) if guard else node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:

@@ -59,8 +59,8 @@ def compiled(cls: Class) -> Class:
 def compiled_once(method: Method) -> Method:
     """Mark a large shipped method that all its callers share, where each would compile it again.
 
-    It takes only `self`, returns a float, and must not raise. It is not even compiled for a state
-    that says it is `unused`, on which it must then never be called.
+    It takes only `self`, starts with `self = borrow(self)`, returns a float, and must not raise. It
+    is not even compiled for a state that says it is `unused`, and must never be called on one.
     """
     vars(method)["compiled_once"] = True
     return method

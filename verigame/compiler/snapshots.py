@@ -55,7 +55,8 @@ def snapshot(function: FunctionType) -> Snapshot:
     scope.update(zip(code.co_freevars, cells, strict=True))
     scope = {name: _freeze(value, names) for name, value in scope.items() if value is not function}
     safe = code if is_shipped(function) else guarded(code)
-    values = _describe((function.__defaults__, function.__kwdefaults__, scope))
+    shared = hasattr(function, "compiled_once")
+    values = _describe((function.__defaults__, function.__kwdefaults__, shared, scope))
     return Snapshot(digest(function.__module__, text, safe is None, values), function, scope, safe)
 
 

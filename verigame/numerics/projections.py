@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from verigame.compiler.kernels import compiled, compiled_once
+from verigame.compiler.references import borrow
 from verigame.errors import VerigameError
 from verigame.model.numbers import Integers
 from verigame.numerics import Array, Real, add_scaled, dot, fill, like, scaled, sqrt
@@ -54,9 +55,20 @@ class ActiveSet:
     def unused(self) -> bool:
         return len(self.offsets) == 0
 
+    def project(self, point: Array) -> None:
+        """Write the projection of `point` to `nearest`."""
+        scaled(point, 1, self.nearest)
+        if self.count[0] or self._most_exceeded(point, point, self.rounding) >= 0:
+            scaled(point, 1, self.point)
+            if not self._settle():
+                raise VerigameError(
+                    "the projection did not settle; remove nearly parallel constraints"
+                )
+
     @compiled_once
-    def settle(self) -> float:
-        """Write the projection of `point` to `nearest`. Returns 1 on success, and otherwise 0."""
+    def _settle(self) -> float:
+        """The work of `project` outside the polyhedron. Returns 1 on success, and otherwise 0."""
+        self = borrow(self)
         point, nearest = self.point, self.nearest
         while True:  # Start from the last call's constraints, less those that pull the wrong way.
             size = self.count[0]
@@ -168,11 +180,7 @@ class Convex:
     def project(self, point: Array) -> Array:
         nearest = self.faces.nearest
         if not self.faces.unused:
-            scaled(point, 1, self.faces.point)
-            if not self.faces.settle():
-                raise VerigameError(
-                    "the projection did not settle; remove nearly parallel constraints"
-                )
+            self.faces.project(point)
         else:
             for k in range(len(nearest)):
                 nearest[k] = min(max(point[k], self.low[k]), self.high[k])

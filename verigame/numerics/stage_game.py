@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from verigame.compiler.kernels import compiled, compiled_once
+from verigame.compiler.references import borrow
 from verigame.errors import VerigameError
 from verigame.model.numbers import Integers, rational
 from verigame.numerics import Array, Real, fill, largest, like, normalise, positive
@@ -40,35 +41,38 @@ class StageGame:
     basic: Integers
     nonbasic: Integers
     wanted: Integers
+    attempt: Integers
     jitter: Array
     rounding: Real
     tiny: Real
 
     def solve(self) -> Real:
         """Returns max_i ρ(i, y). `x` guarantees as much, within 1e-9 of the range of payoffs."""
-        value = self._value()
-        if value != value:
-            raise VerigameError("a stage game could not be solved in doubles; rescale its payoffs")
-        return value
+        for attempt in range(ATTEMPTS):
+            self.attempt[0] = attempt
+            value = self._try()
+            if value == value:
+                return value
+        raise VerigameError("a stage game could not be solved in doubles; rescale its payoffs")
 
     @compiled_once
-    def _value(self) -> Real:
-        """The work of `solve`, with NaN for a failure."""
+    def _try(self) -> Real:
+        """One attempt at `solve`, with NaN for a failure."""
+        self = borrow(self)
+        attempt = int(self.attempt[0])
         column, cap, high = self._column_maxima(1)
         if self._saddle_point(column, cap):
             return cap
         low = -self._column_maxima(-1)[2]
-        for attempt in range(ATTEMPTS):
-            self._load(low, 1 / (high - low), attempt == 0)
-            self._optimise(attempt)
-            self._read()
-            # What x and y guarantee is read off the payoffs: the tableau is not trusted.
-            lower = -_best_reply(self.payoffs, self.x, -1, self.line)
-            upper = _best_reply(self.payoffs.T, self.y, 1, self.line)
-            noise = self.rounding * max(-low, high)
-            if upper - lower <= self.rounding * (128 << attempt) * (high - low) + noise:
-                return upper
-        return math.nan
+        self._load(low, 1 / (high - low), attempt == 0)
+        self._optimise(attempt)
+        self._read()
+        # What x and y guarantee is read off the payoffs: the tableau is not trusted.
+        lower = -_best_reply(self.payoffs, self.x, -1, self.line)
+        upper = _best_reply(self.payoffs.T, self.y, 1, self.line)
+        noise = self.rounding * max(-low, high)
+        tolerance = self.rounding * (128 << attempt) * (high - low) + noise
+        return upper if upper - lower <= tolerance else math.nan
 
     def _column_maxima(self, sign: int) -> tuple[int, Real, Real]:
         """For sign·payoffs: the column of least maximum, that maximum, and the greatest."""
@@ -106,8 +110,7 @@ class StageGame:
         """Write the tableau, and if `warm` bring back as much of the last basis as is stable."""
         table, (rows, columns) = self.table, self.payoffs.shape
         zero = like(low, 0)
-        for k in range(rows + columns):
-            self.wanted[k] = 0
+        self.wanted[:] = 0
         for i in range(rows):
             self.wanted[self.basic[i]] = warm
             self.basic[i] = columns + i
@@ -217,6 +220,7 @@ def stage_game(rows: int, outcomes: int, exact: bool) -> StageGame:
         np.arange(outcomes, size),
         np.arange(outcomes),
         np.zeros(size, np.int64),
+        np.zeros(1, np.int64),
         np.array([number(u) for u in np.resize(_JITTER, size + ATTEMPTS)]) / 2**30,
         number(0 if exact else ROUNDING),
         number(1e-100 if exact else ROUNDING),

@@ -4,7 +4,7 @@ import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from time import perf_counter
 from typing import Any, TypeAlias
 
@@ -109,7 +109,7 @@ class Match(ABC):
             return
         (loop, width), states = self.loop, self.start(self.streams(0))
         example = self._example()
-        machine = Compiler(not self.trusted).bind(loop, states, example)
+        machine = self._compiler.bind(loop, states, example)
         vars(self).update(compiled=machine is not None)
         if machine and not self.trusted:
             rewind, stages = bookmark(states), stages_to_compare(entries(states))
@@ -119,6 +119,13 @@ class Match(ABC):
                 if both_ways(partial(loop, *states), machine, states, arguments, done + 1)[2] >= 0:
                     break  # `play` will report this fault.
             rewind()  # The states may share arrays with those of the real runs.
+
+    @cached_property
+    def _compiler(self) -> Compiler:
+        return Compiler(checked=not self.trusted)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_compiler"}
 
     def _example(self) -> tuple[Any, ...]:
         """Arguments for the loop, with one checkpoint and no stage."""
@@ -131,10 +138,10 @@ class Match(ABC):
         A deterministic built-in strategy reuses its state, reset between runs. A user's strategy
         starts anew each time, since nothing shows where its randomness comes from.
         """
-        loop, compiler, example = self.loop[0], Compiler(not self.trusted), self._example()
+        loop, example = self.loop[0], self._example()
 
         def bound(states: tuple[Any, ...]) -> Loop:
-            machine = compiler.bind(loop, states, example) if self.compiled else None
+            machine = self._compiler.bind(loop, states, example) if self.compiled else None
             return machine or partial(loop, *states)
 
         first = bound(states := self.start(rngs := self.streams(runs[0])))
