@@ -224,7 +224,9 @@ def _borrow(_: Any, state: Any) -> Any:
 
     if isinstance(state, types.CPointer):  # A method that is compiled once gets `self` by address.
         twin = state.dtype
-        return twin(state), lambda c, builder, _, args: strip(c, builder, twin, builder.load(args[0]))
+        return twin(state), lambda c, builder, _, args: strip(
+            c, builder, twin, builder.load(args[0])
+        )
     return state(state), lambda context, builder, _, args: strip(context, builder, state, args[0])
 
 

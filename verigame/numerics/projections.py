@@ -57,8 +57,10 @@ class ActiveSet:
 
     def project(self, point: Array) -> None:
         """Write the projection of `point` to `nearest`."""
-        scaled(point, 1, self.nearest)
-        if self.count[0] or self._most_exceeded(point, point, self.rounding) >= 0:
+        if (
+            self._on_tight(point) >= 0
+            or self._most_exceeded(point, self.nearest, self.rounding) >= 0
+        ):
             scaled(point, 1, self.point)
             if not self._settle():
                 raise VerigameError(
@@ -67,21 +69,12 @@ class ActiveSet:
 
     @compiled_once
     def _settle(self) -> float:
-        """The work of `project` outside the polyhedron. Returns 1 on success, and otherwise 0."""
+        """The work of `project` when other constraints become tight. 1 on success, else 0."""
         self = borrow(self)
         point, nearest = self.point, self.nearest
-        while True:  # Start from the last call's constraints, less those that pull the wrong way.
-            size = self.count[0]
-            scaled(point, 1, nearest)
-            for a in range(size):
-                self.multipliers[a] = self._excess(self.tight[a], nearest) / self.squares[a]
-                add_scaled(nearest, self.frame[a], -self.multipliers[a])
-            self._unshare(self.multipliers)
-            weakest = 0
-            for a in range(size):
-                if self.multipliers[a] < self.multipliers[weakest]:
-                    weakest = a
-            if size == 0 or self.multipliers[weakest] >= 0:
+        while True:
+            weakest = self._on_tight(point)
+            if weakest < 0:
                 break
             self._release(weakest)
         slack = self.rounding
@@ -93,6 +86,19 @@ class ActiveSet:
             if not self._tighten(worst, nearest) or attempt > 10 * len(self.offsets):
                 slack *= 2
         return 0.0
+
+    def _on_tight(self, point: Array) -> int:
+        """Project on the tight constraints. Returns the one most wrongly tight, or −1."""
+        nearest, multipliers = scaled(point, 1, self.nearest), self.multipliers
+        for a in range(self.count[0]):
+            multipliers[a] = self._excess(self.tight[a], nearest) / self.squares[a]
+            add_scaled(nearest, self.frame[a], -multipliers[a])
+        self._unshare(multipliers)
+        weakest, least = -1, like(point[0], 0)
+        for a in range(self.count[0]):
+            if multipliers[a] < least:
+                weakest, least = a, multipliers[a]
+        return weakest
 
     def _excess(self, t: int, point: Array) -> Real:
         excess: Real = dot(self.normals[t], point) - self.offsets[t]
