@@ -194,12 +194,21 @@ def _implementation(method: Snapshot, checked: bool) -> Callable[..., Any]:
 
 
 def _caller(symbol: str) -> Any:
-    """A function for compiled code that calls the method whose address is in the cell `symbol`."""
+    """A function for compiled code that calls the method whose address is in the cell `symbol`.
+
+    The twin goes by address. It is copied to its own last field, the frame, at the first call only:
+    the frame's first word says whether that was done.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        with builder.goto_entry_block():
-            twin = builder.alloca(arguments[0].type)
-        builder.store(arguments[0], twin)
+        kind, [value] = signature.args[0], arguments
+        frame = builder.extract_value(value, len(kind) - 1)
+        filled = context.make_array(kind[-1])(context, builder, frame).data
+        one = ir.IntType(64)(1)
+        twin = builder.bitcast(builder.gep(filled, [one]), value.type.as_pointer())
+        with builder.if_then(builder.icmp_signed("!=", builder.load(filled), one), likely=False):
+            builder.store(value, twin)
+            builder.store(one, filled)
         prototype = ir.FunctionType(ir.DoubleType(), [twin.type])
         cell = ir.GlobalVariable(builder.module, prototype.as_pointer(), symbol)
         return builder.call(builder.load(cell), [twin])

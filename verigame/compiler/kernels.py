@@ -12,6 +12,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any, Generic, TypeVar, cast
 
+import numpy as np
+
 from verigame.compiler.comparison import both_ways
 from verigame.compiler.snapshots import NotCompilable, Snapshot, is_shipped, snapshot
 from verigame.compiler.states import all_shipped, bookmark, entries, kind, parts
@@ -29,6 +31,8 @@ SMALLEST = 10
 """A stage costs Python at least as much as this many entries."""
 COMPARED = 100
 """The stages of a user's code that are played both ways. Huge states get fewer, but at least 3."""
+WORDS = 32
+"""Room for one field in a frame. numba describes an array of d axes in 5 + 2d words."""
 
 _TUPLE_METHODS = {"__bool__", "__contains__", "__getitem__", "__iter__", "__len__"}
 
@@ -61,6 +65,7 @@ def compiled_once(method: Method) -> Method:
 
     It takes only `self`, starts with `self = borrow(self)`, returns a float, and must not raise. It
     is not even compiled for a state that says it is `unused`, and must never be called on one.
+    The fields of its state are numbers and arrays.
     """
     vars(method)["compiled_once"] = True
     return method
@@ -128,7 +133,12 @@ class Compiler:
         if cls not in self._classes:
             self._classes[cls] = self._read(cls)
         twin_class, shared = self._classes[cls]
-        twin = twin_class(map(self._twin, parts(state)))
+        members = list(map(self._twin, parts(state)))
+        if shared:  # The state keeps its frame alive. A copied state's frame is out of date.
+            room = np.zeros(WORDS * (len(members) + 1), np.int64)
+            members.append(frame := vars(state).setdefault("_frame", room))
+            frame[0] = 0
+        twin = twin_class(members)
         for method in shared:
             needed = not getattr(state, "unused", False)
             if (key := (method.digest, kind(state), needed)) not in self._shared:
@@ -149,10 +159,10 @@ class Compiler:
             {name: snapshot(m) for name, m in group.items() if isinstance(m, FunctionType)}
             for group in (members, getters)
         )
-        names = [field.name for field in fields(cls)]
         shared = [m for m in methods.values() if hasattr(m.source, "compiled_once")]
-        twin_class = backend.twin_class(cls.__name__, names, methods, properties, self.checked)
-        return twin_class, [] if self.checked else shared
+        shared = [] if self.checked else shared
+        names = [field.name for field in fields(cls)] + ["_frame"] * bool(shared)
+        return backend.twin_class(cls.__name__, names, methods, properties, self.checked), shared
 
 
 class Kernel(Generic[Result]):
