@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from verigame.checking.check import check
-from verigame.compiler.kernels import compiled, kind
+from verigame.compiler.kernels import compiled
+from verigame.compiler.states import kind
 from verigame.errors import InputError
 from verigame.learners.natures import Adversary, Fixed, Iid
 from verigame.learners.setting import Setting

@@ -50,7 +50,8 @@ class Target(ABC):
         """A nearest point to each point along the last axis. An array of Fractions stays exact."""
         nearest = self._read(points)
         rows = nearest.reshape(-1, self.dimension)
-        kernel = Kernel(projections.project_rows, self.projector(nearest.dtype.hasobject))
+        projector = self.projector(nearest.dtype.hasobject)
+        kernel = Kernel(projections.project_rows, projector, by_rows=True)
         for first in range(0, len(rows), BATCH):
             kernel.call(rows[first : first + BATCH])
         return nearest

@@ -84,7 +84,7 @@ def route(network: Network, strategy: Maker[Payoffs], *, stages: int, seed: int 
     tables, step = np.zeros((3, len(paths))), max(_CROSSINGS_PER_CALL // len(crossings), 1)
     learner, channel = state(strategy, setting), PAYOFFS.channel(setting)
     arrays = crossings, costs, np.zeros(len(costs)), tables
-    kernel = Kernel(_play_stages, learner, channel, *arrays, eager=stages >= EAGER)
+    kernel = Kernel(_play_stages, learner, channel, *arrays, eager=stages >= EAGER, by_rows=True)
     for done in range(0, stages, step):
         if not kernel.call(rng.random(min(step, stages - done))):
             raise InputError("the learner's mix() is not a law on the paths; check() shows why")

@@ -154,7 +154,7 @@ def aggregate(
         learner = start_inner(strategy, setting, experts)
         bound = inner_bound(strategy, lambda actions: actions)
     weights, step = np.empty(table.shape), max(_ENTRIES_PER_CALL // experts, 1)
-    kernel = Kernel(_record_mixes, learner, eager=losses.size >= EAGER)
+    kernel = Kernel(_record_mixes, learner, eager=losses.size >= EAGER, by_rows=True)
     for n in range(0, stages, step):
         kernel.call(-losses[n : n + step], weights[n : n + step])
     forecasts = merge(weights, table)
