@@ -14,7 +14,7 @@ import verigame as vg
 from verigame.compiler import kernels
 from verigame.compiler.kernels import Kernel
 from verigame.numerics import dot
-from verigame.strategies.regret.matching import Matching
+from verigame.strategies.regret.matching import RegretMatchingState
 
 GAME, NATURE = vg.Game([[3, -1], [-1, 1]]), vg.Fixed([0, 1, 1])
 LATE = 2 * kernels.COMPARED
@@ -169,7 +169,7 @@ def test_a_late_slip_raises(chance, error):
 
 def test_a_shipped_state_that_a_user_built_wrong_raises():
     with pytest.raises(IndexError):
-        play(lambda setting: Matching(np.zeros(1), np.zeros(2), False, False))
+        play(lambda setting: RegretMatchingState(np.zeros(1), np.zeros(2), False, False))
 
 
 @pytest.mark.parametrize("chance", [lambda *_: np.random.random(), lambda *_: random.random()])
