@@ -123,10 +123,15 @@ class ForcedExplorationState:
     played: Integers
 
     def mix(self) -> Array:
-        forced = self.dates[self.upcoming[0]] == self.played[0]
-        arm = self.arms[self.upcoming[0]] if forced else self.greedy.estimates.argmax()
-        if arm < 0:
-            raise InputError("the dates were listed up to the horizon; give a later one")
+        estimates, arm = self.greedy.estimates, 0
+        if self.dates[self.upcoming[0]] == self.played[0]:
+            arm = self.arms[self.upcoming[0]]
+            if arm < 0:
+                raise InputError("the dates were listed up to the horizon; give a later one")
+        else:
+            for i in range(1, len(estimates)):  # Compiled, this is faster than argmax.
+                if estimates[i] > estimates[arm]:
+                    arm = i
         for i in range(len(self.greedy.x)):
             self.greedy.x[i] = like(self.greedy.low, int(i == arm))
         return self.greedy.x
