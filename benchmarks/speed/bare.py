@@ -6,12 +6,14 @@
 import numpy as np
 from numba import njit
 
+from verigame.compiler.backend import _link
+from verigame.compiler.snapshots import snapshot
 from verigame.numerics.invariant_laws import invariant_law
 from verigame.numerics.scalars import _exp_of_negative
 
 exp = njit(_exp_of_negative, forceinline=True)
 bare = njit(fastmath=True, error_model="numpy", forceinline=True)
-invariant = bare(invariant_law)
+invariant = _link(snapshot(invariant_law), checked=False)
 
 
 @bare

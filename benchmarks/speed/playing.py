@@ -13,7 +13,7 @@ from numba import njit
 
 import verigame as vg
 from verigame import strategies as s
-from verigame.compiler.kernels import Kernel
+from verigame.compiler.kernels import Compiler, Kernel
 from verigame.compiler.references import borrow
 from verigame.model.catalog import GAMES
 from verigame.numerics.stage_game import stage_game
@@ -113,7 +113,7 @@ def blackwell(rng):
                     tables.append(steering.game.payoffs / np.ptp(steering.game.payoffs))
             if tables:
                 states = stage_game(size, size, False), np.array(tables)
-                ours = rate(Kernel(solve_each, *states, eager=True).call, 400)
+                ours = rate(Compiler(checked=False).bind(solve_each, states, (400,)), 400)
                 theirs = peer("quantecon", partial(minmax_each, states[1]), 400)
                 yield versus("Its stage games alone", ours, "quantecon", theirs, 2)
 

@@ -306,7 +306,7 @@ def index(value: Any, size: int, name: str) -> int:
 def _finite_floats(values: Any) -> bool:
     """The fast path for an array or a list of floats. Other input is validated entry by entry."""
     if type(values) is np.ndarray and values.dtype.type is np.float64 and values.ndim == 1:
-        return math.isfinite(sum(values.tolist()))
+        return 0 not in np.isfinite(values).tobytes()  # Faster than `.all()` on short arrays.
     return type(values) is list and set(map(type, values)) == {float} and math.isfinite(sum(values))
 
 
