@@ -13,6 +13,7 @@ from written import CORRECT, NEW, Falling, Gradient, Hedge, Prod, Sums, fixed, r
 import verigame as vg
 from verigame.checking.budget import Budget
 from verigame.proving import prove as proving
+from verigame.proving.tracing import primitives
 from verigame.symbolic import Unproved
 
 ROOT = Path(__file__).parents[2]
@@ -241,6 +242,44 @@ def test_formulas_that_differ_from_the_code_are_not_used():
         return Hedge(setting, 0.37 if 0.1 + 0.2 == 0.3 else 50)
 
     assert "does not do what its source says" in reason(make, fixed(0.37))
+
+
+class Crossed(Sums):
+    """Past a threshold, it follows the regrets that are negative."""
+
+    def __init__(self, setting):
+        super().__init__(setting)
+        self.t = 0
+
+    def mix(self):
+        if self.is_far():
+            self.x = written.proportional(np.abs(np.fmin(self.regret, 0)))
+            return self.x
+        return super().mix()
+
+    def observe(self, action, payoffs):
+        super().observe(action, payoffs)
+        self.t += 1
+
+
+class CrossedWhenCrowded(Crossed):
+    def is_far(self):
+        return self.n > 5000
+
+
+class CrossedWhenLate(Crossed):
+    def is_far(self):
+        return self.t == 10**9
+
+
+@pytest.mark.parametrize(
+    ("make", "place"),
+    [(CrossedWhenCrowded, "with 5,001 actions"), (CrossedWhenLate, "near stage 999,999,998")],
+)
+def test_a_misreading_is_noticed_at_the_sizes_that_the_code_names(make, place, monkeypatch):
+    assert reason(make, root).startswith("It is not shown")
+    monkeypatch.setitem(primitives.FUNCTIONS, id(np.fmin), primitives.FUNCTIONS[id(np.fmax)])
+    assert f"{place}, the code does not do what its source says" in reason(make, root)
 
 
 def test_the_example_runs(capsys):

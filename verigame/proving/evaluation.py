@@ -5,7 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from types import EllipsisType
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from verigame.proving.tracing.values import AXIS
 from verigame.symbolic.operators import unfolded
 from verigame.symbolic.syntax import Node, Variable, at, unused
 
+_Indices: TypeAlias = dict[Variable, int | EllipsisType]
+"""The action that each index stands for. One of them may be `...`, for all actions at once."""
+
 _RULES: dict[str | Variable, Callable[..., Any]] = {
     **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg")},
     "div": np.divide,
@@ -24,6 +28,8 @@ _RULES: dict[str | Variable, Callable[..., Any]] = {
     "exp": np.exp,
     "log": np.log,
     "sqrt": np.sqrt,
+    "maximum": np.maximum,
+    "minimum": np.minimum,
     "plus": lambda u: np.maximum(u, 0),
     "step": lambda u: 1.0 * (u >= 0),
     "reciprocal": lambda u: np.where(u, np.divide(1, u), 0),
@@ -47,19 +53,14 @@ class Valuation:
 
     def vector(self, node: Node, index: Variable = AXIS) -> Floats:
         """A formula's value at each action, or its one value if it has no `index`."""
-        known: dict[tuple[Any, ...], Any] = {}
         with np.errstate(all="ignore"):
-            return np.array(
-                [
-                    self._value(node, {index: k}, known)
-                    for k in range(self.actions if index in node.free else 1)
-                ],
-                float,
-            )
+            value = self._value(node, {index: ...}, {})
+        return np.array(self._spread(value) if index in node.free else [value], float)
 
-    def _value(
-        self, node: Node, indices: dict[Variable, int], known: dict[tuple[Any, ...], Any]
-    ) -> Any:
+    def _spread(self, value: Any) -> Floats:
+        return np.broadcast_to(value, self.actions).astype(float)
+
+    def _value(self, node: Node, indices: _Indices, known: dict[tuple[Any, ...], Any]) -> Any:
         key = node, *(item for item in indices.items() if item[0] in node.free)
         if key not in known:
             known[key] = self._computed(
@@ -67,7 +68,7 @@ class Valuation:
             )
         return known[key]
 
-    def _computed(self, node: Node, indices: dict[Variable, int], value: Callable[..., Any]) -> Any:
+    def _computed(self, node: Node, indices: _Indices, value: Callable[..., Any]) -> Any:
         match node.head, node.args:
             case Variable() as variable, ():
                 return ({NOW: self.stages, HORIZON: self.horizon} | indices)[variable]
@@ -80,18 +81,17 @@ class Valuation:
                     )
                 entries = self.values[variable]
                 return entries[value(action[0]) if action and len(entries) > 1 else 0]
-            case "sum" | "greatest", (_, body):
-                index = unused(body.args[0], node.free)
-                if index not in (entry := at(body, index())).free:
-                    return value(entry) * (self.actions if node.head == "sum" else 1)
-                return (sum if node.head == "sum" else max)(
-                    value(entry, {index: k}) for k in range(self.actions)
-                )
-            case "nearest", (_, body, i):
+            case "sum" | "greatest" | "nearest", (_, body, *action):
                 entry = at(body, (index := unused(body.args[0], node.free))())
-                return onto_simplex(
-                    np.array([value(entry, {index: k}) for k in range(self.actions)])
-                )[value(i)]
+                if index not in entry.free and not action:
+                    return value(entry) * (self.actions if node.head == "sum" else 1)
+                if any(indices.get(outer) is ... for outer in body.free):
+                    (outer,) = (outer for outer in node.free if indices.get(outer) is ...)
+                    return np.array([value(node, {outer: k}) for k in range(self.actions)])
+                entries = self._spread(value(entry, {index: ...}))
+                if action:
+                    return onto_simplex(entries)[value(*action)]
+                return entries.sum() if node.head == "sum" else entries.max()
             case "number", _:
                 return np.float64(float(node.value))
             case "pow", (base,):
@@ -99,7 +99,8 @@ class Valuation:
             case "first", _:
                 return 0
             case "delta", (_, i, k):
-                return float(value(i) == value(k))
+                actions = np.arange(self.actions)
+                return 1.0 * (actions[value(i)] == actions[value(k)])
         return (
             _RULES[node.head](*map(value, node.args))
             if node.head in _RULES
@@ -141,10 +142,15 @@ class State(Valuation):
         return {f.variable: f.step for f in (*self.dynamics.fields, TOTAL_REGRET)}[variable]
 
 
-def sampled(dynamics: Dynamics, actions: int, stages: int = 5) -> Iterator[State]:
-    """The first states of one play on random payoffs. Each is seeing its next stage."""
-    state, rng = State.first(dynamics, actions, 2 * stages), np.random.default_rng(0)
-    low, high = (state.vector(end)[0] for end in dynamics.payoff_range)
+def played(state: State, stages: int) -> Iterator[State]:
+    """The states of one play on random payoffs, from this one on. Each is seeing its next stage."""
+    rng, actions = np.random.default_rng(0), state.actions
+    low, high = (state.vector(end)[0] for end in state.dynamics.payoff_range)
     for _ in range(stages):
         yield (state := state.seeing(int(rng.integers(actions)), rng.uniform(low, high, actions)))
         state = state.following()
+
+
+def sampled(dynamics: Dynamics, actions: int, stages: int = 5) -> Iterator[State]:
+    """The first states of one play."""
+    return played(State.first(dynamics, actions, 2 * stages), stages)

@@ -19,18 +19,17 @@ from verigame.errors import InputError, require_positive, whole
 from verigame.guarantees.guarantee import Condition, Guarantee
 from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import Payoffs
-from verigame.learners.protocols import Learner, Maker
+from verigame.learners.protocols import Maker
 from verigame.learners.setting import Setting
-from verigame.learners.strategy import state
 from verigame.model.numbers import Floats
 from verigame.printing import Printable
 from verigame.proving import export, kernel
-from verigame.proving.evaluation import State, sampled
+from verigame.proving.agreement import require_agreement
 from verigame.proving.explanations import explained
 from verigame.proving.search.argument import theorem_of
 from verigame.proving.search.stuck import Stuck
-from verigame.proving.tracing.dynamics import Dynamics, trace, with_squared_errors
-from verigame.proving.tracing.play import DRAWN, HORIZON, MIX, PAYOFFS
+from verigame.proving.tracing.dynamics import trace, with_squared_errors
+from verigame.proving.tracing.play import HORIZON
 from verigame.proving.tracing.values import Refused
 from verigame.strategies.regret.accelerated_matching import squared_errors
 from verigame.strategies.regret.matching import squared_regret
@@ -131,41 +130,6 @@ def _require_a_plain_bound(guarantee: Guarantee[Any]) -> None:
         )
 
 
-def _require_agreement(
-    make: Maker[Any],
-    guarantee: Guarantee[Any],
-    dynamics: Dynamics,
-    ends: tuple[float, float],
-    least: int,
-) -> None:
-    """A last guard on the trace: the formulas and the real code must play alike."""
-    for actions in max(least, 2), least + 3:
-        stages = [*sampled(dynamics, actions)]
-        setting, refusal = (
-            Setting(actions, stages[0].horizon, ends),
-            f"with {actions} actions, the code",
-        )
-        try:
-            alike = _play_alike(state(make, setting), guarantee, setting, stages)
-        except Exception as error:
-            raise Refused(f"{refusal} raises {type(error).__name__}: {error}") from error
-        if not alike:
-            raise Refused(f"{refusal} does not do what its source says over the real numbers")
-
-
-def _play_alike(
-    learner: Learner[Payoffs], guarantee: Guarantee[Any], setting: Setting, stages: list[State]
-) -> bool:
-    for n, traced in enumerate(stages):
-        most = guarantee.bound(n, setting) if n else np.inf
-        if not np.allclose(np.asarray(learner.mix()), traced.values[MIX]):
-            return False
-        if most != np.inf and not np.allclose(most, traced.vector(traced.dynamics.bound)):
-            return False
-        learner.observe(int(traced.values[DRAWN][0]), traced.values[PAYOFFS].copy())
-    return True
-
-
 def prove(
     make: Maker[Payoffs],
     guarantee: Guarantee[Payoffs] | None = None,
@@ -254,7 +218,7 @@ def derive(
         dynamics = trace(make, guarantee.bound, ends, invariant)
         for sharper in guarantee.sharper:
             dynamics = with_squared_errors(dynamics, _SHARPER[sharper])
-        _require_agreement(make, guarantee, dynamics, ends, least)
+        require_agreement(make, guarantee, dynamics, ends, least)
         return theorem_of(dynamics, total, least, invariant is None, budget)
     except Refused as refusal:
         raise Unproved(f"Not read: {refusal}.") from None

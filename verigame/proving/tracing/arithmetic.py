@@ -69,6 +69,7 @@ def scalar(heap: Heap, head: str, *operands: Value) -> Value:
     numbers = [as_number(u) for u in operands]
     nodes, wholes = [u.node for u in numbers], [u.whole for u in numbers]
     if head in ("maximum", "minimum"):  # Python's max returns either operand as it is.
+        heap.tests.append(sub(*nodes))
         return Number(extreme(head, *nodes), any(wholes))
     whole = head in _KEEP_INTEGERS and all(wholes)
     if head == "pow":
@@ -188,7 +189,7 @@ def logical(both: bool, this: Value, that: Value) -> Condition:
     return Condition(ONE, count, vector=this.vector or that.vector)
 
 
-def _compared(relation: str, left: Value, right: Value) -> Value:
+def _compared(heap: Heap, relation: str, left: Value, right: Value) -> Value:
     if all(type(u) in (int, Fraction, bool) for u in (left, right)) or (
         relation in ("eq", "ne") and all(isinstance(u, str | None) for u in (left, right))
     ):
@@ -196,6 +197,7 @@ def _compared(relation: str, left: Value, right: Value) -> Value:
     if isinstance(left, Position) and isinstance(right, Position) and relation in ("eq", "ne"):
         return Condition(ONE, make("delta", ACTIONS, left.node, right.node), relation == "eq")
     a, b = as_number(left).node, as_number(right).node
+    heap.tests.append(sub(a, b))
     if relation in ("eq", "ne"):
         return Condition(make("abs", a if b is ZERO else sub(a, b)), ZERO, relation == "eq")
     low, high = (a, b) if relation in ("le", "gt") else (b, a)
@@ -212,7 +214,7 @@ def comparison(heap: Heap, relation: str, left: Value, right: Value) -> Value:
         and all(map(is_number, left))
     ):
         return relation == "eq"
-    return entrywise(heap, lambda a, b: _compared(relation, a, b), left, right)
+    return entrywise(heap, lambda a, b: _compared(heap, relation, a, b), left, right)
 
 
 def is_none(value: Value) -> Condition | bool:

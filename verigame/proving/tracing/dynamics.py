@@ -45,6 +45,7 @@ from verigame.proving.tracing.values import (
     over_actions,
 )
 from verigame.symbolic.syntax import (
+    ONE,
     REAL,
     STAGE,
     ZERO,
@@ -66,6 +67,8 @@ class Dynamics:
     """What the code says, as formulas in `NOW` and `AXIS`.
 
     The `bound` is that after n stages. It applies under the conditions in `finite`.
+    `tests` are the differences that the code takes the sign of, and `counters` the attributes that
+    grow by 1 at each stage. Both include what no formula depends on.
     """
 
     fields: tuple[Field, ...]
@@ -75,6 +78,8 @@ class Dynamics:
     finite: tuple[Condition, ...]
     invariants: tuple[Condition, ...]
     payoff_range: tuple[Node, Node]
+    tests: tuple[Node, ...]
+    counters: tuple[Variable, ...]
 
     @property
     def free(self) -> frozenset[Variable]:
@@ -119,6 +124,11 @@ def _with_names(mix: Node, fields: list[Field]) -> list[Field]:
         replace(f, step=step.with_args(_named(arg, updates) for arg in step.args))
         for f, step in steps.items()
     ]
+
+
+def _counts(field: Field) -> bool:
+    now = entry_of(field.variable)
+    return AXIS not in now.free and field.step in (add(now, ONE), add(ONE, now))
 
 
 def _invariants(
@@ -203,7 +213,11 @@ def trace(
         raise error from None
     low, high = (as_number(end).node for end in ends)
     obligations = tuple({(o.relation, o.node): o for o in heap.obligations}.values())
-    result = Dynamics((), mix, obligations, most, tuple(finite), tuple(invariants), (low, high))
+    counters = tuple(f.variable for f in fields if _counts(f))
+    tests, ranged = tuple(dict.fromkeys(heap.tests)), (low, high)
+    result = Dynamics(
+        (), mix, obligations, most, (*finite,), (*invariants,), ranged, tests, counters
+    )
     fields = [*_with_names(mix, fields), *totals]
     # A field that nothing reads, such as the sum of the past mixes, is left out.
     while (needed := tuple(f for f in fields if f.variable in result.free)) != result.fields:

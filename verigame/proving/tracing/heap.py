@@ -76,12 +76,16 @@ class _Loop:
 
 
 class Heap:
-    """`path` lists the conditions under which the present code runs, at `place` in its file."""
+    """`path` lists the conditions under which the present code runs, at `place` in its file.
+
+    `tests` has the difference of each two numbers that the code compares.
+    """
 
     def __init__(self) -> None:
         self.cells: list[Cell] = []
         self.path: list[Condition] = []
         self.obligations: list[Obligation] = []
+        self.tests: list[Node] = []
         self.place = ""
         self._loops: list[_Loop] = []
 

@@ -1,0 +1,121 @@
+"""A guard on the reading of Python: the formulas and the real code must play alike.
+
+They play with a few actions, and at each number of actions or of stages that the code compares
+something with. A late stage is reached by moving the learner's counters on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from verigame.guarantees.guarantee import Guarantee
+from verigame.learners.adapters import Plain
+from verigame.learners.protocols import Maker
+from verigame.learners.setting import Setting
+from verigame.learners.strategy import state
+from verigame.proving.evaluation import State, played
+from verigame.proving.tracing.dynamics import Dynamics
+from verigame.proving.tracing.play import DRAWN, MIX, PAYOFFS
+from verigame.proving.tracing.values import ACTIONS, Refused
+
+STAGES = 5
+MAX_ACTIONS, MAX_STAGE = 10**5, 10**15
+"""No play has more actions, or reaches a later stage."""
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A short play. An `extreme` one has the sizes that the code names, and may skip stages."""
+
+    actions: int
+    extreme: bool = True
+    skipped: int = 0
+
+    def __str__(self) -> str:
+        late = f" near stage {self.skipped:,}" if self.skipped else ""
+        return f"with {self.actions:,} actions{late}"
+
+
+def _trials(dynamics: Dynamics, least: int) -> Iterator[_Trial]:
+    few = max(least, 2)
+    yield from (_Trial(few, extreme=False), _Trial(least + 3, extreme=False))
+    for test in dynamics.tests:
+        if not any(variable.arguments[1:] for variable in test.free):
+            levels = (int(part.value) for part in test.parts() if part.head == "number")
+            for level in (level for level in levels if STAGES <= level <= MAX_STAGE):
+                if not test.free <= ACTIONS.free:
+                    yield _Trial(few + 1, skipped=level - STAGES // 2)
+                elif least <= level <= MAX_ACTIONS:
+                    yield from (_Trial(level), _Trial(level + 1))
+
+
+def _skip(learner: Any, traced: State, stages: int) -> State:
+    """Move each counter on by so many stages, in the real learner and in the traced one."""
+    root, values = learner.learner if isinstance(learner, Plain) else learner, {**traced.values}
+    for counter in traced.dynamics.counters:
+        _, *path, name = counter.name.split(".")
+        owner = reduce(getattr, path, root)
+        if isinstance(old := getattr(owner, name), list | np.ndarray):
+            old[0] += stages
+        else:
+            object.__setattr__(owner, name, old + stages)
+        if counter in values:
+            values[counter] = values[counter] + stages
+    return replace(traced, stages=traced.stages + stages, values=values)
+
+
+def _is_defined(traced: State) -> bool:
+    """Whether doubles can follow the formulas here. What is really undefined fails the proof."""
+    needs = ((o.relation, traced.vector(o.node)) for o in traced.dynamics.obligations)
+    return bool(np.isfinite(traced.values[MIX]).all()) and all(
+        (value > 0 if relation == "<" else value >= 0).all() for relation, value in needs
+    )
+
+
+def _play_alike(
+    learner: Any, guarantee: Guarantee[Any], setting: Setting, start: State, trial: _Trial
+) -> bool:
+    def alike(traced: State) -> bool:
+        most = guarantee.bound(traced.stages, setting) if traced.stages else np.inf
+        if not np.allclose(np.asarray(learner.mix()), traced.values[MIX]):
+            return False
+        learner.observe(int(traced.values[DRAWN][0]), traced.values[PAYOFFS].copy())
+        return bool(most == np.inf or np.allclose(most, traced.vector(traced.dynamics.bound)))
+
+    if trial.skipped:
+        if not alike(first := next(played(start, 1))):
+            return False
+        start = _skip(learner, first.following(), trial.skipped - 1)
+    if not trial.extreme:
+        return all(map(alike, played(start, STAGES)))
+    # No play need reach such a state, so an overflow in it says nothing.
+    with suppress(OverflowError), np.errstate(all="ignore"):
+        return all(map(alike, takewhile(_is_defined, played(start, STAGES))))
+    return True
+
+
+def require_agreement(
+    make: Maker[Any],
+    guarantee: Guarantee[Any],
+    dynamics: Dynamics,
+    ends: tuple[float, float],
+    least: int,
+) -> None:
+    for trial in dict.fromkeys(_trials(dynamics, least)):
+        setting = Setting(trial.actions, horizon := trial.skipped + 2 * STAGES, ends)
+        start = State.first(dynamics, trial.actions, horizon)
+        try:
+            alike = _play_alike(state(make, setting), guarantee, setting, start, trial)
+        except Exception as error:
+            raise Refused(f"{trial}, the code raises {type(error).__name__}: {error}") from error
+        if not alike:
+            raise Refused(
+                f"{trial}, the code does not do what its source says over the real numbers"
+            )
