@@ -13,6 +13,7 @@ import numpy as np
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.proving.tracing import arithmetic
+from verigame.proving.tracing.arrays import COUNT
 from verigame.proving.tracing.attributes import TracedLearner
 from verigame.proving.tracing.heap import Obligation, Raised
 from verigame.proving.tracing.interpreter import Interpreter
@@ -28,7 +29,6 @@ from verigame.proving.tracing.play import (
     Field,
     entry_of,
 )
-from verigame.proving.tracing.primitives import COUNT
 from verigame.proving.tracing.values import (
     ACTIONS,
     AXIS,

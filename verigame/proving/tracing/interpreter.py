@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from verigame.proving.tracing import arithmetic, objects, primitives, source, subscripts
+from verigame.proving.tracing import arithmetic, arrays, objects, reductions, source, subscripts
 from verigame.proving.tracing.calls import Calls, outside_the_subset, stands_for
 from verigame.proving.tracing.heap import Raised, same
 from verigame.proving.tracing.objects import Closure, Frame, Super
@@ -94,7 +94,7 @@ class Interpreter(Calls):
                 operation = partial(arithmetic.operation, self.heap, _OPERATORS[type(op)], old)
                 new = self.heap.by_cases(operation, self.evaluate(value, frame))
                 if isinstance(old, Array) and not old.listed:
-                    new = primitives.assign_all(self.heap, old, new)
+                    new = arrays.assign_all(self.heap, old, new)
                 elif arithmetic.is_vector(old) or (
                     isinstance(old, Selection) and not isinstance(target, ast.Subscript)
                 ):
@@ -230,7 +230,7 @@ class Interpreter(Calls):
             case ast.BinOp(left, ast.MatMult(), right):
                 both = value_of(left), value_of(right)
                 arithmetic.require_numpy(both)
-                return primitives.dot(heap, *both)
+                return reductions.dot(heap, *both)
             case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as op, right):
                 return arithmetic.logical(
                     isinstance(op, ast.BitAnd), value_of(left), value_of(right)

@@ -1,6 +1,6 @@
 """Reading and setting entries: at an action, at 0, under a mask, or all at once."""
 
-from verigame.proving.tracing import primitives
+from verigame.proving.tracing import arrays
 from verigame.proving.tracing.heap import Heap, same
 from verigame.proving.tracing.values import (
     ACTIONS,
@@ -69,7 +69,7 @@ def set_item(heap: Heap, owner: Value, key: Value, value: Value) -> None:
         raise Refused(f"this keeps state outside the learner, in {described(owner)}")
     old = heap.read(owner, key.node) if isinstance(key, Position) else heap.read(owner)
     if key is WHOLE and not (owner.listed and owner.single):
-        primitives.assign_all(heap, owner, value)
+        arrays.assign_all(heap, owner, value)
     elif _is_mask(owner, key) and isinstance(value, Selection) and value.mask == key:
         heap.write(owner, Number(chosen(key, value.entry.node, old.node)))
     elif not is_number(value):
