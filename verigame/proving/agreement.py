@@ -56,14 +56,23 @@ def _trials(dynamics: Dynamics, least: int) -> Iterator[_Trial]:
                     yield from (_Trial(level), _Trial(level + 1))
 
 
+def _part(owner: Any, name: str) -> Any:
+    if isinstance(owner, list | tuple):
+        return owner
+    return owner[name] if isinstance(owner, dict) else getattr(owner, name)
+
+
 def _skip(learner: Any, traced: State, stages: int) -> State:
     """Move each counter on by so many stages, in the real learner and in the traced one."""
     root, values = learner.learner if isinstance(learner, Plain) else learner, {**traced.values}
     for counter in traced.dynamics.counters:
         _, *path, name = counter.name.split(".")
-        owner = reduce(getattr, path, root)
-        if isinstance(old := getattr(owner, name), list | np.ndarray):
+        if isinstance(owner := reduce(_part, path, root), list | tuple):
+            continue  # What a list or a tuple holds stays where it is.
+        if isinstance(old := _part(owner, name), list | np.ndarray):
             old[0] += stages
+        elif isinstance(owner, dict):
+            owner[name] += stages
         else:
             object.__setattr__(owner, name, old + stages)
         if counter in values:

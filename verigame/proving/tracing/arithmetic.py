@@ -4,29 +4,38 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
+from enum import Enum
 from fractions import Fraction
 
 from verigame.proving.tracing.heap import Heap, same
 from verigame.proving.tracing.play import HORIZON
 from verigame.proving.tracing.values import (
     ACTIONS,
+    AXIS,
     SIZE,
     Array,
+    Boxed,
     Condition,
     Either,
     Infinity,
+    Instance,
     Number,
+    Outside,
     Position,
+    Raised,
     Refused,
     Selection,
+    Unusable,
     Value,
     as_number,
     chosen,
     described,
     extreme,
     is_number,
+    over_actions,
 )
-from verigame.symbolic.syntax import ONE, ZERO, Node, make, mul, power, sub
+from verigame.symbolic.syntax import ONE, ZERO, Node, at, make, mul, power, sub
 
 MAX_EXPONENT = 32
 _FOLDED: dict[str, Callable[..., Value]] = {
@@ -46,6 +55,8 @@ def _is_constant(value: Value) -> bool:
 
 def scalar(heap: Heap, head: str, *operands: Value) -> Value:
     """One operation on numbers."""
+    if any(u is None for u in operands):
+        raise Raised
     if all(isinstance(u, Condition | bool) for u in operands):
         raise Refused("arithmetic on booleans alone differs between Python and numpy")
     if head in _KEEP_BOOLEANS and any(isinstance(u, Condition | bool) for u in operands):
@@ -114,6 +125,8 @@ def is_vector(value: Value) -> bool:
 
 def entry(heap: Heap, value: Value) -> Value:
     """A vector's entry at `AXIS`, or the number itself."""
+    if isinstance(value, Boxed):
+        return value.entry
     if isinstance(value, Condition):
         return Condition(value.low, value.high, value.holds)
     return heap.read(value) if isinstance(value, Array) else value
@@ -124,7 +137,7 @@ def vector(heap: Heap, value: Value) -> Number:
     if not is_vector(value):
         raise Refused(f"a vector is needed here, and this is {described(value)}")
     if isinstance(value, Array) and value.single:
-        heap.require("a vector of one entry has one for each action", "≤", sub(ONE, SIZE))
+        heap.require_one_action()
     return as_number(entry(heap, value))
 
 
@@ -142,16 +155,17 @@ def entrywise(heap: Heap, rule: Callable[..., Value], *operands: Value) -> Value
         if not is_number(result):
             raise Refused("what a mask selects is read only in arithmetic, a sum or an assignment")
         return Selection(mask, as_number(result))
-    vectors, entries = [u for u in operands if is_vector(u)], [entry(heap, u) for u in operands]
+    vectors = [u for u in operands if is_vector(u) or (isinstance(u, Boxed) and u.single)]
+    entries = [entry(heap, u) for u in operands]
     result = rule(*entries)
     # One operand of floats makes the whole result of floats.
     if isinstance(result, Number) and any(map(_is_float, entries)):
         result = Number(result.node)
     if not vectors:
         return result
-    single = all(isinstance(u, Array) and u.single for u in vectors)
-    if isinstance(result, Condition) and not single:
-        return Condition(result.low, result.high, result.holds, vector=True)
+    single = all(isinstance(u, Array | Boxed) and u.single for u in vectors)
+    if isinstance(result, Condition):
+        return Boxed(result, single) if single else replace(result, vector=True)
     if not is_number(result):
         raise Refused(f"an array cannot hold {described(result)} here")
     return heap.array(result, single=single)
@@ -170,13 +184,11 @@ def require_numpy(operands: tuple[Value, ...]) -> None:
 def operation(heap: Heap, head: str, *operands: Value) -> Value:
     """A Python operator."""
     for items, times in (operands, operands[::-1]) if head == "mul" else ():
-        if (
-            isinstance(items, Array)
-            and items.listed
-            and items.single
-            and times == Number(SIZE, True)
-        ):
-            return heap.array(heap.read(items), listed=True)
+        if times == Number(SIZE, True):
+            if isinstance(items, Array) and items.listed and items.single:
+                return heap.array(heap.read(items), listed=True, immutable=items.immutable)
+            if isinstance(items, tuple) and len(items) == 1 and is_number(items[0]):
+                return heap.array(items[0], listed=True, immutable=True)
     require_numpy(operands)
     return ufunc(heap, head, *operands)
 
@@ -189,19 +201,45 @@ def logical(both: bool, this: Value, that: Value) -> Condition:
     return Condition(ONE, count, vector=this.vector or that.vector)
 
 
+def throughout(mask: Condition) -> Condition:
+    """Every entry holds exactly if the worst does."""
+    excess = mask.low if mask.high is ZERO else sub(mask.low, mask.high)
+    return Condition(over_actions("greatest" if mask.holds else "least", excess), ZERO, mask.holds)
+
+
+def _at_most(low: Node, high: Node, holds: bool) -> Condition:
+    """low ≤ high, or its opposite. That a count is 0 is said of the entries that it counts."""
+    count = low.args[0] if low.head == "abs" else low
+    if high is ZERO and count.head == "sum" and AXIS not in count.free:
+        summand = at(count.args[1], AXIS())
+        opposite = summand.head == "sub" and summand.args[0] is ONE
+        if (test := summand.args[1] if opposite else summand).head == "indicator":
+            none = throughout(Condition(test.args[0], test.args[1], opposite))
+            return none if holds else ~none
+    return Condition(low, high, holds)
+
+
+def is_member(value: Value) -> bool:
+    """Whether it is a member of an enumeration, and equal to nothing else."""
+    kind = type(value.content if isinstance(value, Outside) else None)
+    return issubclass(kind, Enum) and (kind.__eq__, kind.__ne__) == (object.__eq__, object.__ne__)
+
+
 def _compared(heap: Heap, relation: str, left: Value, right: Value) -> Value:
     if all(type(u) in (int, Fraction, bool) for u in (left, right)) or (
         relation in ("eq", "ne") and all(isinstance(u, str | None) for u in (left, right))
     ):
         return getattr(operator, relation)(left, right)
+    if relation in ("eq", "ne") and is_member(left) and is_member(right):
+        return (left.content is right.content) == (relation == "eq")
     if isinstance(left, Position) and isinstance(right, Position) and relation in ("eq", "ne"):
         return Condition(ONE, make("delta", ACTIONS, left.node, right.node), relation == "eq")
     a, b = as_number(left).node, as_number(right).node
     heap.tests.append(sub(a, b))
     if relation in ("eq", "ne"):
-        return Condition(make("abs", a if b is ZERO else sub(a, b)), ZERO, relation == "eq")
+        return _at_most(make("abs", a if b is ZERO else sub(a, b)), ZERO, relation == "eq")
     low, high = (a, b) if relation in ("le", "gt") else (b, a)
-    return Condition(low, high, relation in ("le", "ge"))
+    return _at_most(low, high, relation in ("le", "ge"))
 
 
 def comparison(heap: Heap, relation: str, left: Value, right: Value) -> Value:
@@ -232,13 +270,21 @@ def is_none(value: Value) -> Condition | bool:
 def truth(value: Value) -> Condition | bool:
     if isinstance(value, Condition) and not value.vector:
         return value
+    if isinstance(value, Boxed):
+        return truth(value.entry)
+    if isinstance(value, Instance) and value.kind is list:
+        return truth(value.slots["length"])
+    if isinstance(value, Array):
+        value.retry_as_growing()
     if value is None or isinstance(value, bool | int | Fraction | str):
         return bool(value)
     # A tuple of arrays may stand for the rows of a matrix.
-    if isinstance(value, tuple) and not any(map(is_vector, value)):
+    if isinstance(value, tuple) and not any(
+        isinstance(u, Array | Either | Unusable) for u in value
+    ):
         return bool(value)
     if isinstance(value, Number) and value.node in (SIZE, HORIZON()):
         return True
     if isinstance(value, Number):
-        return Condition(make("abs", value.node), ZERO, holds=False)
+        return _at_most(make("abs", value.node), ZERO, holds=False)
     raise Refused(f"{described(value)} cannot be tested for truth")

@@ -16,12 +16,15 @@ from verigame.proving.tracing.heap import Heap, same
 from verigame.proving.tracing.objects import attribute
 from verigame.proving.tracing.values import (
     SIZE,
+    UNSET,
     Actions,
     Array,
     Condition,
     Identity,
+    Instance,
     Number,
     Outside,
+    Raised,
     Refused,
     Value,
     as_number,
@@ -47,6 +50,8 @@ def _is_float(dtype: Value) -> bool:
 
 
 def an_array(value: Value) -> Array:
+    if value is None:
+        raise Raised
     if not isinstance(value, Array):
         raise Refused(f"an array is needed here, and this is {described(value)}")
     return value
@@ -80,7 +85,18 @@ def full(heap: Heap, shape: Value, fill_value: Value, dtype: Value = None) -> Ar
 
 
 def filled(value: int) -> Primitive:
-    return lambda heap, shape, dtype=None: full(heap, shape, Fraction(value), dtype)
+    def function(heap: Heap, shape: Value, dtype: Value = None) -> Array:
+        if isinstance(dtype, Outside) and (dtype.content is int or dtype.content is np.int64):
+            return full(heap, shape, value)
+        return full(heap, shape, Fraction(value), dtype)
+
+    return function
+
+
+def unset(array: Array) -> Array:
+    """What `np.empty` gives, in place of these floats."""
+    array.slots["entry"] = UNSET
+    return array
 
 
 def full_like(heap: Heap, a: Value, fill_value: Value, dtype: Value = None) -> Array:
@@ -104,6 +120,8 @@ def zeros_of(heap: Heap, setting: Value, *shape: Value) -> Value:
 def length(heap: Heap, a: Value, /) -> Value:
     if isinstance(a, tuple):
         return len(a)
+    if isinstance(a, Instance) and a.kind is list:
+        return heap.resolved(a.slots["length"])
     if isinstance(a, Array) and a.listed:
         heap.read(a)  # A list that a loop is filling has no length yet.
     return COUNT if isinstance(a, Actions) or not an_array(a).single else 1
@@ -148,6 +166,12 @@ def eye(heap: Heap, size: Value, /) -> Identity:
 def to_list(heap: Heap, a: Value, /) -> Value:
     """A list of the actions can only be looped over, and so stands for their range."""
     return a if isinstance(a, Actions) else copied(heap, a, listed=True)
+
+
+def to_tuple(heap: Heap, a: Value, /) -> Value:
+    if isinstance(a, Actions):
+        return a
+    return heap.array(heap.read(an_array(a)), listed=True, single=a.single, immutable=True)
 
 
 def to_range(heap: Heap, *ends: Value) -> Actions:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from verigame.proving.tracing import arithmetic, objects
+from verigame.proving.tracing import arithmetic, containers, objects
 from verigame.proving.tracing.heap import SHARED, is_truth, same
 from verigame.proving.tracing.interpreter import Interpreter
 from verigame.proving.tracing.play import (
@@ -19,7 +20,6 @@ from verigame.proving.tracing.play import (
 )
 from verigame.proving.tracing.values import (
     ACTIONS,
-    LOGGED,
     UNSET,
     Array,
     Condition,
@@ -46,11 +46,12 @@ from verigame.symbolic.syntax import (
 
 _PROBED = "mix", "observe", "act", "_compiled", "feedback", "types", "last_type"
 """The attributes that the engine looks for on a learner."""
+_AT_FIRST = Condition(ELAPSED, ZERO)
 
 
 @dataclass(frozen=True)
 class _Kind:
-    """How a field keeps its numbers: as a "number", a "truth", an "array" or a "list"."""
+    """What a field is: a "number", a "truth", an "array", a "list" or a "tuple"."""
 
     container: str
     single: bool = True
@@ -59,7 +60,10 @@ class _Kind:
 
 def _kind(value: Value) -> _Kind | None:
     if isinstance(value, Array) and isinstance(entry := value.slots.get("entry"), Number):
-        return _Kind("list" if value.listed else "array", value.single, entry.whole)
+        container = "tuple" if value.immutable else "list" if value.listed else "array"
+        return _Kind(container, value.single, entry.whole)
+    if isinstance(value, Array) and entry is UNSET:
+        return _Kind("array", value.single)
     if is_number(value):
         return _Kind("number", whole=as_number(value).whole)
     return _Kind("truth") if is_truth(value) else None
@@ -74,7 +78,6 @@ class _Attribute:
     """An attribute of the learner. It is taken for constant until a stage is seen to change it.
 
     Then it gets a `kind` and a `variable`, or is `lost` if no one kind fits all its values.
-    One that is lost, but always a list of its own, still `logs` what is appended to it.
     """
 
     name: str
@@ -85,10 +88,8 @@ class _Attribute:
     variable: Variable | None = None
     lost: bool = False
     shared: bool = False
-    logs: bool = True
 
     def widen(self, last: Value) -> None:
-        self.logs &= isinstance(last, Array) and last.listed and not self.shared
         kind, old = _kind(last), self.kind or self.first_kind
         # A placeholder, such as None or 0, may give way to another kind in the first stage.
         if (
@@ -97,7 +98,7 @@ class _Attribute:
             and (self.first is None or self.first is UNSET or is_number(self.first))
         ):
             old, self.first_kind = kind, None
-        if kind is None or kind != old:
+        if kind is None or kind != old or _content(last) is UNSET:
             self.lost = True
         else:
             self.kind = replace(kind, whole=kind.whole or bool(old and old.whole))
@@ -121,8 +122,12 @@ class TracedLearner:
         self.python, self.heap, self.learner, self.trusting = python, python.heap, learner, trusting
         self.owners = {learner: "self"}
         for owner, key in self._places():
+            if owner in self.heap.cells:
+                owner.slots[key] = self._boxed(owner.slots[key])
             if isinstance(inner := owner.slots[key], Instance):
-                self.owners.setdefault(inner, f"{self.owners[owner]}.{key}")
+                self.owners.setdefault(inner, self._name(owner, key))
+        names = objects.references(learner)
+        self.replaceable = {o for o in self.owners if names[o] == 1 and o in self.heap.cells}
         # An array that an attribute holds only by cases has no field, so it must not change.
         held = (owner.slots[key] for owner, key in self._places())
         own = {*self.owners, *(value for value in held if isinstance(value, Array))}
@@ -132,6 +137,37 @@ class TracedLearner:
         self.start, self.attributes = self.heap.snapshot(), dict[tuple[Instance, str], _Attribute]()
         self._note(self._places())
         self._note_sharing()
+
+    def _name(self, owner: Instance, key: str) -> str:
+        return self.owners[owner] + f".{key}" * (key != containers.BY_ACTION)
+
+    def _boxed(self, value: Value) -> Value:
+        """Between stages a tuple is kept as an object, so that each item is an attribute."""
+        if not isinstance(value, tuple):
+            return value
+        return self.heap.new(Instance({str(k): item for k, item in enumerate(value)}, kind=tuple))
+
+    def _fold_replacements(self) -> None:
+        """Where a new object has taken the place of an old one, let the old one have changed.
+
+        No code can tell the difference if each has no other name, as in `self.state = State(…)`.
+        """
+        end, names = self.heap.snapshot(), objects.references(self.learner)
+        waiting, seen = [(self.learner, end[self.learner])], {self.learner}
+        for owner, slots in waiting:
+            owner.slots = dict(slots)
+            for key, old in self.start[owner].items():
+                new = self._boxed(slots.get(key))
+                if not (isinstance(old, Instance) and isinstance(new, Instance)) or old in seen:
+                    continue
+                alone = old in self.replaceable and names[new] <= 1 and new in self.heap.cells
+                alike = old.kind is new.kind and (
+                    old.kind is not tuple or len(new.slots) == len(self.start[old])
+                )
+                if (new is old and old in self.start) or (alone and alike):
+                    owner.slots[key], old.frozen = old, old.frozen or new.frozen
+                    waiting.append((old, end.get(new, new.slots)))
+                    seen.add(old)
 
     def _places(self) -> Iterator[tuple[Instance, str]]:
         done = 0
@@ -148,11 +184,12 @@ class TracedLearner:
         """Record these attributes as they are at the start, where a class may supply them."""
         for owner, key in places:
             if (owner, key) not in self.attributes:
-                declared = (
-                    objects.is_slot(objects.in_class(owner.kind, key)) and key not in owner.slots
-                )
-                first = UNSET if declared else objects.attribute(owner, key)
-                name = f"{self.owners[owner]}.{key}"
+                plain = not issubclass(owner.kind, dict | list | tuple)
+                if plain and not objects.is_slot(objects.in_class(owner.kind, key)):
+                    first = objects.attribute(owner, key)
+                else:
+                    first = owner.slots.get(key, UNSET)
+                name = self._name(owner, key)
                 self.attributes[owner, key] = _Attribute(name, first, _kind(first), _content(first))
 
     def _note_sharing(self) -> None:
@@ -173,9 +210,7 @@ class TracedLearner:
                 reason = f"this is a second name for {a.name}, so it hides state"
                 for alias in (a.first, *a.first.aliases):
                     alias.slots, alias.frozen = {"entry": Unusable(reason)}, reason
-            if a.lost and isinstance(a.first, Array) and a.first.listed and a.logs:
-                owner.slots[key] = self.heap.new(Array({"entry": LOGGED}, listed=True))
-            elif a.lost:
+            if a.lost:
                 owner.slots[key] = Unusable(
                     f"{a.name} holds different kinds of value at different stages"
                 )
@@ -184,18 +219,25 @@ class TracedLearner:
                 if a.kind.container == "truth":
                     value = Condition(ONE, value.node)
                 elif a.kind.container != "number":
-                    value = self.heap.array(value, a.kind.container == "list", a.kind.single)
+                    listed, immutable = a.kind.container != "array", a.kind.container == "tuple"
+                    entry, value = value, self.heap.array(value, listed, a.kind.single, immutable)
                     value.frozen = SHARED * a.shared
-                owner.slots[key] = (
-                    value if a.first_kind else Either(Condition(ELAPSED, ZERO), a.first, value)
-                )
+                    if a.first_kind and a.first_content is UNSET:
+                        value.slots["entry"] = Either(_AT_FIRST, UNSET, entry)
+                owner.slots[key] = value if a.first_kind else Either(_AT_FIRST, a.first, value)
+        for owner in reversed(self.owners):
+            for key, box in owner.slots.items():
+                if containers.is_a(box, tuple):
+                    owner.slots[key] = tuple(box.slots.values())
 
     def _stage(self) -> Node:
         python, heap = self.python, self.heap
-        mix = arithmetic.vector(heap, python.call(python.attribute(self.learner, "mix"))).node
+        returned = python.call(python.attribute(self.learner, "mix"))
+        mix = as_number(heap.by_cases(partial(arithmetic.vector, heap), returned)).node
         payoffs = heap.array(Number(entry_of(PAYOFFS)))
         payoffs.frozen = "the engine owns the payoffs that it gives to a state" * self.trusting
         python.call(python.attribute(self.learner, "observe"), Position(DRAWN(NOW())), payoffs)
+        self._fold_replacements()
         if self.trusting and self._arrays().keys() & {payoffs, *payoffs.aliases}:
             raise Refused(f"the learner keeps the array of payoffs, but {payoffs.frozen}; copy it")
         return mix
@@ -205,10 +247,9 @@ class TracedLearner:
         count = len(self.heap.obligations)
 
         def kinds() -> list[object]:
-            return [
-                (a.kind, a.kind and a.kind.whole, a.lost, a.shared, a.logs)
-                for a in self.attributes.values()
-            ]
+            own = self.attributes.values()
+            frozen = [bool(owner.frozen) for owner in self.owners]
+            return [frozen, *((a.kind, a.kind and a.kind.whole, a.lost, a.shared) for a in own)]
 
         while True:
             known = kinds()
@@ -228,7 +269,9 @@ class TracedLearner:
         return mix, [
             Field(
                 a.variable,
-                as_number(a.first_content).node if a.first_kind else ZERO,
+                as_number(a.first_content).node
+                if a.first_kind and a.first_content is not UNSET
+                else ZERO,
                 as_number(_content(owner.slots[key])).node,
             )
             for (owner, key), a in self.attributes.items()

@@ -5,25 +5,29 @@ from __future__ import annotations
 import ast
 import dataclasses
 import inspect
+import math
 import typing
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import partial
 from inspect import Parameter
-from types import FunctionType, MethodType
+from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.printing import brief
-from verigame.proving.tracing import arithmetic, objects, primitives, source
-from verigame.proving.tracing.heap import Heap, Raised
+from verigame.proving.tracing import arithmetic, containers, objects, primitives, source
+from verigame.proving.tracing.heap import Heap
 from verigame.proving.tracing.objects import Closure, Frame, Getter, Method
 from verigame.proving.tracing.values import (
     UNSET,
     Instance,
     Outside,
+    Raised,
     Refused,
     Selection,
     Started,
@@ -42,6 +46,10 @@ _CAUSES: dict[type, str] = {
 }
 
 
+CONSUMERS = sum, max, min, any, all, list, tuple, math.fsum, np.fromiter
+"""The functions that take their items from anything that can be iterated."""
+
+
 def outside_the_subset(node: ast.AST) -> Refused:
     cause = _CAUSES.get(type(node), "is outside the subset that `prove` reads")
     return Refused(f"`{brief(ast.unparse(node).splitlines()[0], str)}` {cause}")
@@ -54,8 +62,8 @@ def stands_for(value: Value, *contents: object) -> bool:
 class Calls(ABC):
     """Calls functions, whose bodies a subclass runs. All that they change is in the `heap`."""
 
-    def __init__(self) -> None:
-        self.heap, self._depth, self._steps = Heap(), 0, 0
+    def __init__(self, hints: Set[str]) -> None:
+        self.heap, self._depth, self._steps = Heap(hints), 0, 0
 
     @contextmanager
     def _at(self, node: source.Part, frame: Frame) -> Iterator[None]:
@@ -84,6 +92,10 @@ class Calls(ABC):
             return self.call(function.function, function.owner, *args, **keywords)
         if isinstance(function, Closure):
             return self._run(function, args, keywords)
+        if stands_for(function, list) and not (args or keywords):
+            return containers.new_list(self.heap, [], self.heap.place)
+        if args and stands_for(function, len, *CONSUMERS):
+            args = containers.listed(self.heap, args[0]), *args[1:]
         if rule := function if isinstance(function, partial) else self._primitive(content):
             try:
                 inspect.signature(rule).bind(*args, **keywords)
@@ -105,6 +117,12 @@ class Calls(ABC):
         if type(content) is partial:
             named = {k: lifted(v) for k, v in content.keywords.items()} | keywords
             return self.call(lifted(content.func), *lifted(content.args), *args, **named)
+        if isinstance(content, type) and (names := objects.tuple_fields(content)):
+            given = _bind(
+                signature := inspect.signature(content.__new__), (None, *args), keywords
+            ).arguments
+            slots = {k: given.get(k, lifted(signature.parameters[k].default)) for k in names}
+            return self.heap.new(Instance(slots, kind=content))
         if isinstance(content, type) and content.__module__ not in ("builtins", "numpy"):
             made = self.heap.new(Instance(kind=objects.plain_class(content)))
             if (
@@ -132,12 +150,25 @@ class Calls(ABC):
             id(object.__setattr__): lambda owner, name, value, /: objects.set_attribute(
                 owner, name, value, forced=True
             ),
+            id(dict): lambda **named: containers.dictionary(self.heap, named),
+            id(SimpleNamespace): self._namespace,
             id(typing.cast): lambda kind, value, /: value,
             id(dataclasses.replace): self._replace,
             id(Strategy.start): self._start,
         }
         rule = primitives.FUNCTIONS.get(id(content))
         return partial(rule, self.heap) if rule else own.get(id(content))
+
+    def _namespace(self, /, **named: Value) -> Instance:
+        made = self.heap.new(Instance(kind=objects.Namespace))
+        for name, value in named.items():
+            objects.set_attribute(made, name, value)
+        return made
+
+    def _replace_fields(self, owner: Value, /, **changes: Value) -> Value:
+        names = objects.tuple_fields(kind := objects.kind_of(owner)) or ()
+        kept = dict(zip(names, objects.unpacked(owner), strict=True))
+        return self.call(Outside(kind), **kept | changes)
 
     def _start(self, strategy: Value, setting: Value, /) -> Value:
         if objects.kind_of(setting) is not Setting:
@@ -186,7 +217,9 @@ class Calls(ABC):
         bound.apply_defaults()
         given = dict(bound.arguments)
         if node.args.kwarg:
-            given[node.args.kwarg.arg] = Instance(bound.arguments[node.args.kwarg.arg], kind=dict)
+            given[node.args.kwarg.arg] = containers.dictionary(
+                self.heap, given[node.args.kwarg.arg]
+            )
         slots = given | dict.fromkeys(source.assigned(node) - given.keys(), UNSET)
         frame, self._depth = self.heap.new(Frame(slots, outer=closure.frame)), self._depth + 1
         try:
@@ -201,6 +234,12 @@ class Calls(ABC):
             raise Refused(f"`{name}` is not read, like most names with two underscores")
         if arithmetic.is_vector(owner) or isinstance(owner, Selection):
             return primitives.vector_attribute(self.heap, owner, name)
+        if containers.is_dictionary(owner) or containers.is_a(owner, list):
+            return containers.method(self.heap, owner, name)
+        if stands_for(owner, dict) and name == "fromkeys":
+            return partial(containers.from_keys, self.heap)
+        if name == "_replace" and objects.unpacked(owner) is not owner:
+            return partial(self._replace_fields, owner)
         value = objects.attribute(owner, name)
         if value is UNSET:
             raise Refused(f"`{name}` has no value that `prove` can read")

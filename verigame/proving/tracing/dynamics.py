@@ -15,7 +15,7 @@ from verigame.learners.strategy import Strategy
 from verigame.proving.tracing import arithmetic
 from verigame.proving.tracing.arrays import COUNT
 from verigame.proving.tracing.attributes import TracedLearner
-from verigame.proving.tracing.heap import Obligation, Raised
+from verigame.proving.tracing.heap import Obligation
 from verigame.proving.tracing.interpreter import Interpreter
 from verigame.proving.tracing.play import (
     ELAPSED,
@@ -38,7 +38,9 @@ from verigame.proving.tracing.values import (
     Instance,
     Number,
     Outside,
+    Raised,
     Refused,
+    TraceAgain,
     Value,
     as_number,
     lifted,
@@ -185,7 +187,22 @@ def trace(
     make: Any, bound: Callable[..., float], payoff_range: tuple[float, float], invariant: Any = None
 ) -> Dynamics:
     """Read a learner, its bound and its invariant, for any number of actions and any horizon."""
-    python, ends = Interpreter(), lifted(tuple(map(float, payoff_range)))
+    hints: set[str] = set()
+    while True:
+        try:
+            return _trace(Interpreter(hints), make, bound, payoff_range, invariant)
+        except TraceAgain as again:
+            hints.add(*again.args)
+
+
+def _trace(
+    python: Interpreter,
+    make: Any,
+    bound: Callable[..., float],
+    payoff_range: tuple[float, float],
+    invariant: Any,
+) -> Dynamics:
+    ends = lifted(tuple(map(float, payoff_range)))
     heap, totals = python.heap, list[Field]()
     known = {"actions": COUNT, "horizon": Number(HORIZON(), whole=True), "payoff_range": ends}
     setting = Instance(

@@ -9,25 +9,27 @@ from verigame.proving.tracing.arithmetic import (
     comparison,
     entry,
     entrywise,
-    is_vector,
     ufunc,
     vector,
 )
 from verigame.proving.tracing.arrays import Primitive, an_array, an_ndarray, assign_all, to_float
 from verigame.proving.tracing.heap import Heap, either
-from verigame.proving.tracing.reductions import total
+from verigame.proving.tracing.reductions import log_sum_exp, total
 from verigame.proving.tracing.values import (
     ACTIONS,
     AXIS,
     Array,
+    Boxed,
     Condition,
     Number,
     Refused,
+    Selection,
     Value,
     as_number,
+    described,
     numeric,
 )
-from verigame.symbolic.syntax import ONE, family, make
+from verigame.symbolic.syntax import ONE, ZERO, family, make
 
 
 def numpy_function(head: str, arity: int) -> Primitive:
@@ -50,9 +52,17 @@ def numpy_function(head: str, arity: int) -> Primitive:
 
 
 def selected(heap: Heap, condition: Value, yes: Value, no: Value, /) -> Value:
-    if not (isinstance(condition, Condition) and any(map(is_vector, (condition, yes, no)))):
-        raise Refused("`where` needs a comparison and an array; for numbers write `a if … else b`")
-    return entrywise(heap, lambda c, a, b: either(c, numeric(a), numeric(b)), condition, yes, no)
+    def rule(test: Value, a: Value, b: Value) -> Value:
+        if isinstance(test, bool):
+            test = Condition(ZERO, ZERO, test)
+        if not isinstance(test, Condition):
+            raise Refused(f"`where` needs a comparison, and this is {described(test)}")
+        return as_number(either(test, numeric(a), numeric(b)))
+
+    if any(isinstance(u, Selection) for u in (condition, yes, no)):
+        raise Refused("`where` is not read on what a mask selects")
+    result = entrywise(heap, rule, condition, yes, no)
+    return Boxed(result, single=False) if isinstance(result, Number) else result
 
 
 def clip(
@@ -126,9 +136,13 @@ def logarithm(heap: Heap, x: Value, base: Value = None, /) -> Value:
     return value if base is None else ufunc(heap, "div", value, ufunc(heap, "log", base))
 
 
-def softmax(heap: Heap, x: Value, /) -> Value:
+def softmax(heap: Heap, x: Value, /, axis: Value = None) -> Value:
     weights = ufunc(heap, "exp", an_array(x))
-    return ufunc(heap, "div", weights, total(heap, weights))
+    return ufunc(heap, "div", weights, total(heap, weights, axis))
+
+
+def log_softmax(heap: Heap, x: Value, /, axis: Value = None) -> Value:
+    return ufunc(heap, "sub", x, log_sum_exp(heap, x, axis))
 
 
 def to_a_law(head: str) -> Primitive:

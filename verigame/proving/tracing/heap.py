@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,15 +11,18 @@ from typing import Literal, TypeAlias, TypeVar
 from verigame.proving.tracing.values import (
     ACTIONS,
     AXIS,
-    LOGGED,
+    EMPTY,
+    SIZE,
     UNSET,
     Array,
     Cell,
     Condition,
     Either,
     Infinity,
+    Instance,
     Number,
     Position,
+    Raised,
     Refused,
     Unusable,
     Value,
@@ -49,12 +52,6 @@ Snapshot: TypeAlias = dict[Cell, dict[str, Value]]
 SHARED = "another name may hold the same array; give each its own copy"
 
 
-class Raised(Exception):
-    """The traced code raises an exception on this path."""
-
-    place = ""
-
-
 @dataclass(frozen=True)
 class Obligation:
     """The code at `place` needs `node` to be positive, or not negative, on its path."""
@@ -78,10 +75,12 @@ class _Loop:
 class Heap:
     """`path` lists the conditions under which the present code runs, at `place` in its file.
 
-    `tests` has the difference of each two numbers that the code compares.
+    `tests` has the difference of each two numbers that the code compares. `hints` are what earlier
+    attempts at this trace have learnt.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, hints: Set[str]) -> None:
+        self.hints = hints
         self.cells: list[Cell] = []
         self.path: list[Condition] = []
         self.obligations: list[Obligation] = []
@@ -93,8 +92,10 @@ class Heap:
         self.cells.append(cell)
         return cell
 
-    def array(self, entry: Value, listed: bool = False, single: bool = False) -> Array:
-        return self.new(Array({"entry": as_number(entry)}, listed=listed, single=single))
+    def array(
+        self, entry: Value, listed: bool = False, single: bool = False, immutable: bool = False
+    ) -> Array:
+        return self.new(Array({"entry": as_number(entry)}, "", listed, single, immutable))
 
     def snapshot(self) -> Snapshot:
         return {cell: dict(cell.slots) for cell in self.cells}
@@ -108,6 +109,9 @@ class Heap:
             node = condition.choice(node, ONE)
         self.obligations.append(Obligation(self.place, purpose, relation, node))
 
+    def require_one_action(self) -> None:
+        self.require("a vector of one entry has one for each action", "≤", sub(ONE, SIZE))
+
     @contextmanager
     def supposing(self, condition: Condition) -> Iterator[None]:
         self.path.append(condition)
@@ -119,9 +123,14 @@ class Heap:
     def resolved(self, value: Value) -> Value:
         """The value as far as the path decides it. One that is unusable is refused."""
         if isinstance(value, Either):
-            for condition, side in (value.condition, value.yes), (~value.condition, value.no):
+            sides = (value.condition, value.yes), (~value.condition, value.no)
+            for condition, side in sides:
                 if condition in self.path:
                     return self.resolved(side)
+            for (condition, side), (_, other) in sides, sides[::-1]:
+                if side is UNSET:
+                    self.require("this has been given a value", "<", condition.choice(ZERO, ONE))
+                    return self.resolved(other)
             self.resolved(value.yes), self.resolved(value.no)
         if isinstance(value, Unusable):
             raise Refused(value.reason)
@@ -137,23 +146,29 @@ class Heap:
     def read(self, array: Array, at: Node | None = None) -> Number:
         """The entry at an action, or by default at `AXIS`."""
         self._use(array, at)
-        if "entry" not in array.slots:
-            raise Refused("this list is empty; append to it once in a loop over the actions")
-        entry = as_number(self.resolved(array.slots["entry"]))
+        if not array.slots:
+            array.retry_as_growing()
+        entry = as_number(self.resolved(array.slots.get("entry", EMPTY)))
         return entry if at is None else Number(substituted(entry.node, {AXIS: at}), entry.whole)
+
+    def _may_be_whole(self, entry: Value) -> bool:
+        """`np.empty` leaves its entries unset, but they are floats."""
+        if isinstance(entry, Either):
+            return self._may_be_whole(entry.yes) or self._may_be_whole(entry.no)
+        return entry is not UNSET and bool(self.resolved(entry).whole)
 
     def write(self, array: Array, value: Number, at: Node | None = None) -> None:
         """Set one entry, or all. A loop sets every entry, so its index stands for `AXIS`."""
-        if array.frozen:
-            raise Refused(f"this changes an array in place, but {array.frozen}")
-        old = array.slots.get("entry")
-        if old and not array.listed and self.resolved(old).whole:
+        if reason := array.frozen or "it is a tuple" * array.immutable:
+            raise Refused(f"this changes an array in place, but {reason}")
+        integers = not array.listed and self._may_be_whole(array.slots["entry"])
+        if integers and (at is None or not _is_integer(sub(value.node, self.read(array, at).node))):
             raise Refused("this array may hold integers, which would round; give it `dtype=float`")
         self._use(array, at)
         outer = [loop for loop in self._loops if array in loop.older]
         for loop in self._loops:
             loop.written |= {array} if array in loop.older else array.aliases & loop.older.keys()
-        node, whole = value.node, array.listed and value.whole
+        node, whole = value.node, integers or (array.listed and value.whole)
         if at is not None and not (outer and at.head is outer[-1].index):
             change = sub(node, self.read(array, at).node)
             node = add(self.read(array).node, mul(make("delta", ACTIONS, at, AXIS()), change))
@@ -162,15 +177,15 @@ class Heap:
         for alias in array.aliases:
             alias.slots["entry"] = Unusable(f"this array may have changed, since {SHARED}")
 
-    def append(self, array: Array, value: Value) -> None:
-        if not self._loops and not (array.frozen or array.aliases):
-            array.slots["entry"] = LOGGED
-            return
-        if "entry" in array.slots or not (self._loops and array in self._loops[-1].older):
-            raise Refused(
-                "a list can grow only from empty, by one entry in a loop over the actions"
-            )
-        self.write(array, as_number(numeric(value)), self._loops[-1].index())
+    def append(self, array: Array, value: Value, at: Node | None = None) -> None:
+        """Give an empty list its entry at the action of this turn, which `at` may name."""
+        turn = self._loops[-1].index() if self._loops and array in self._loops[-1].older else None
+        if array.slots or turn is None or at not in (None, turn):
+            array.retry_as_growing()
+            raise Refused("this can grow only from empty, by one entry in a loop over the actions")
+        if not is_number(value):
+            array.retry_as_growing()
+        self.write(array, as_number(numeric(value)), turn)
 
     # Branches.
 
@@ -200,11 +215,7 @@ class Heap:
         self.restore(here)  # This resets the cells that the first side made, too.
         merge = _Merge(self, condition, here, there)
         for cell in before:
-            pairs = (
-                (k, here[cell].get(k, UNSET), there[cell].get(k, UNSET))
-                for k in here[cell] | there[cell]
-            )
-            cell.slots = {key: merge(a, b) for key, a, b in pairs}
+            cell.slots = merge.slots(cell, cell)
         result = merge(this, that)
         for array in (array for pair in merge.arrays for array in pair):
             self._use(array, None)
@@ -313,6 +324,10 @@ def _accumulated(
     return Number(total if first is ZERO else add(first, total), new.whole)
 
 
+def _is_integer(node: Node) -> bool:
+    return all(not monomial and c.q == 1 for monomial, c in polynomial(node).items())
+
+
 def same(this: Value, that: Value) -> bool:
     """Whether two values are alike in type too, where Python takes 1, 1.0 and True for equal."""
     if isinstance(this, tuple) and isinstance(that, tuple):
@@ -354,6 +369,7 @@ class _Merge:
     def __init__(self, heap: Heap, condition: Condition, here: Snapshot, there: Snapshot) -> None:
         self.heap, self.condition, self.here, self.there = heap, condition, here, there
         self.arrays: dict[tuple[Value, Value], Array] = {}
+        self.objects: dict[tuple[Value, Value], Instance] = {}
 
     def __call__(self, yes: Value, no: Value) -> Value:
         if isinstance(yes, Either) and yes.condition in (self.condition, ~self.condition):
@@ -362,14 +378,39 @@ class _Merge:
             no = no.no if no.condition == self.condition else no.yes
         if isinstance(yes, tuple) and isinstance(no, tuple) and len(yes) == len(no):
             return tuple(map(self, yes, no))
-        if yes is no or not (isinstance(yes, Array) and isinstance(no, Array)):
-            return either(self.condition, yes, no)
-        if (yes.listed, yes.single) != (no.listed, no.single):
-            return Unusable("this is an array of another kind or length on one side of a branch")
+        if yes is not no and isinstance(yes, Array) and isinstance(no, Array):
+            return self._arrays(yes, no)
+        if yes is not no and isinstance(yes, Instance) and isinstance(no, Instance):
+            return self._objects(yes, no)
+        return either(self.condition, yes, no)
+
+    def slots(self, yes: Cell, no: Cell) -> dict[str, Value]:
+        this, that = self.here.get(yes, yes.slots), self.there.get(no, no.slots)
+        absent = EMPTY if isinstance(yes, Array) else UNSET
+        return {key: self(this.get(key, absent), that.get(key, absent)) for key in this | that}
+
+    def _arrays(self, yes: Array, no: Array) -> Value:
+        if (yes.listed, yes.immutable) != (no.listed, no.immutable):
+            return Either(self.condition, yes, no)
         if (yes, no) not in self.arrays:
-            entries = self.here[yes].get("entry", UNSET), self.there[no].get("entry", UNSET)
-            merged = Array({"entry": either(self.condition, *entries)}, "", yes.listed, yes.single)
+            if yes.single != no.single:  # As in `if actions == 1: return [1.0]`.
+                with self.heap.supposing(self.condition if yes.single else ~self.condition):
+                    self.heap.require_one_action()
+            merged = Array(
+                self.slots(yes, no), "", yes.listed, yes.single and no.single, yes.immutable
+            )
             merged.may_be(yes)
             merged.may_be(no)
             self.arrays[yes, no] = self.heap.new(merged)
         return self.arrays[yes, no]
+
+    def _objects(self, yes: Instance, no: Instance) -> Value:
+        """A copy of one or the other. It would not see a change of either, so none may change."""
+        if yes.kind is not no.kind:
+            return Unusable("this is an object of another class on one side of a branch")
+        if (yes, no) not in self.objects:
+            merged = self.objects[yes, no] = self.heap.new(Instance(kind=yes.kind))
+            for cell in merged, yes, no:
+                cell.frozen = cell.frozen or "a branch chose between it and another object"
+            merged.slots = self.slots(yes, no)
+        return self.objects[yes, no]

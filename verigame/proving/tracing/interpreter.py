@@ -4,29 +4,36 @@ from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
 
-from verigame.proving.tracing import arithmetic, arrays, objects, reductions, source, subscripts
-from verigame.proving.tracing.calls import Calls, outside_the_subset, stands_for
-from verigame.proving.tracing.heap import Raised, same
+from verigame.proving.tracing import (
+    arithmetic,
+    arrays,
+    containers,
+    objects,
+    reductions,
+    source,
+    subscripts,
+)
+from verigame.proving.tracing.calls import CONSUMERS, outside_the_subset, stands_for
+from verigame.proving.tracing.iteration import Items, Iteration
 from verigame.proving.tracing.objects import Closure, Frame, Super
 from verigame.proving.tracing.values import (
-    Actions,
+    UNSET,
     Array,
+    Boxed,
     Condition,
-    Instance,
     Outside,
-    Position,
+    Raised,
     Refused,
     Selection,
     Value,
     described,
     lifted,
-    numeric,
 )
 
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
@@ -38,11 +45,10 @@ _RELATIONS = {
     ast.Eq: "eq",
     ast.NotEq: "ne",
 }
-_CONSUMERS = sum, max, min, any, all, list, math.fsum
 _FALLS_THROUGH = Outside("the end of a block")
 
 
-class Interpreter(Calls):
+class Interpreter(Iteration):
     """Runs functions on `values`."""
 
     # Statements.
@@ -95,15 +101,20 @@ class Interpreter(Calls):
                 new = self.heap.by_cases(operation, self.evaluate(value, frame))
                 if isinstance(old, Array) and not old.listed:
                     new = arrays.assign_all(self.heap, old, new)
-                elif arithmetic.is_vector(old) or (
-                    isinstance(old, Selection) and not isinstance(target, ast.Subscript)
+                elif (
+                    arithmetic.is_vector(old)
+                    or isinstance(old, Boxed)
+                    or (isinstance(old, Selection) and not isinstance(target, ast.Subscript))
                 ):
                     raise Refused("only an array of numbers is updated in place; write `a = a + b`")
                 write(new)
             case ast.For(target, items, body, []) if not any(
                 isinstance(n, ast.Return) for n in source.own_nodes(node)
             ):
-                self._loop(target, items, frame, frame, lambda: self._block(body, frame) and None)
+                self._for(target, self._iterated(items, frame), body, frame)
+            case ast.Delete([ast.Name(name)]):
+                self._name(name, frame)
+                frame.slots[name] = UNSET
             case ast.FunctionDef(decorator_list=[]):
                 closure = self._closure(node, frame)
                 for annotation in source.annotations_run(node, frame.code):
@@ -120,19 +131,9 @@ class Interpreter(Calls):
             case _:
                 raise outside_the_subset(node)
 
-    @contextmanager
-    def _changing_nothing(self, what: str) -> Iterator[None]:
-        before = self.heap.snapshot()
-        yield
-        if not all(same((*cell.slots.items(),), (*old.items(),)) for cell, old in before.items()):
-            raise Refused(f"{what} must change nothing")
-
     def _raise(self) -> None:
         (error := Raised()).place = self.heap.place
         raise error
-
-    def _test(self, node: ast.expr, frame: Frame) -> Condition | bool:
-        return arithmetic.truth(self.evaluate(node, frame))
 
     def _place(
         self, node: ast.expr, frame: Frame
@@ -156,48 +157,24 @@ class Interpreter(Calls):
     def _assign(self, target: ast.expr, value: Value, frame: Frame) -> None:
         if not isinstance(target, ast.Tuple):
             self._place(target, frame)[1](value)
-        elif isinstance(value, tuple) and len(value) == len(target.elts):
+        elif isinstance(value := objects.unpacked(value), tuple) and len(value) == len(target.elts):
             for part, item in zip(target.elts, value, strict=True):
                 self._assign(part, item, frame)
         else:
             raise Refused(f"{described(value)} cannot be unpacked into {len(target.elts)} names")
 
-    def _loop(
-        self,
-        target: ast.expr,
-        items: ast.expr,
-        outer: Frame,
-        frame: Frame,
-        body: Callable[[], Value],
-    ) -> Value:
-        item = self._items(items, outer)
+    def _for(
+        self, target: ast.expr, items: Items | tuple[Value, ...], body: list[ast.stmt], frame: Frame
+    ) -> None:
+        def turn(item: Value) -> None:
+            self._assign(target, item, frame)
+            self._block(body, frame)
 
-        def turn(position: Position) -> Value:
-            self._assign(target, item(position), frame)
-            return body()
-
-        return self.heap.each(turn)
-
-    def _items(self, node: ast.expr, frame: Frame) -> Callable[[Position], Value]:
-        """What a loop over this expression yields at each action."""
-        if isinstance(node, ast.Call) and all(
-            k.arg == "strict" and isinstance(k.value, ast.Constant) for k in node.keywords
-        ):
-            function = self.evaluate(node.func, frame) if isinstance(node.func, ast.Name) else None
-            if stands_for(function, zip) or (
-                stands_for(function, enumerate) and len(node.args) == 1 and not node.keywords
-            ):
-                parts = [_itself] * stands_for(function, enumerate) + [
-                    self._items(arg, frame) for arg in node.args
-                ]
-                if parts:
-                    return lambda position: tuple(part(position) for part in parts)
-        items = self.evaluate(node, frame)
-        if isinstance(items, Actions):
-            return _itself
-        if not isinstance(items, Array) or items.single:
-            raise Refused(f"a loop must run over the actions, and this is {described(items)}")
-        return partial(subscripts.item, self.heap, items)
+        if isinstance(items, tuple):
+            for item in items:
+                turn(item)
+        else:
+            self.heap.each(lambda position: turn(items(position)))
 
     # Expressions.
 
@@ -219,18 +196,28 @@ class Interpreter(Calls):
                 return subscripts.WHOLE
             case ast.Tuple(items):
                 return tuple(map(value_of, items))
-            case ast.List([]):
-                return heap.new(Array(listed=True))
-            case ast.List([item]):
-                return heap.array(numeric(value_of(item)), listed=True, single=True)
+            case ast.List(items):
+                return containers.new_list(
+                    heap, [*map(value_of, items)], f"{heap.place}:{node.col_offset}"
+                )
+            case ast.Dict(keys, values):
+                named: dict[str, Value] = {}
+                for key, part in zip(keys, values, strict=True):
+                    if key:
+                        name = containers.name(value_of(key))
+                        named[name] = value_of(part)
+                    else:
+                        named |= containers.named_items(heap, value_of(part))
+                return containers.dictionary(heap, named)
             case ast.ListComp():
-                return self._comprehension(node, frame)
+                return self._collected(node, frame)
+            case ast.DictComp(key, value, clauses):
+                pairs = ast.GeneratorExp(ast.copy_location(ast.Tuple([key, value]), node), clauses)
+                return self._dictionary(pairs, frame)
             case ast.Lambda():
                 return self._closure(node, frame)
             case ast.BinOp(left, ast.MatMult(), right):
-                both = value_of(left), value_of(right)
-                arithmetic.require_numpy(both)
-                return reductions.dot(heap, *both)
+                return heap.by_cases(self._inner_product, value_of(left), value_of(right))
             case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as op, right):
                 return arithmetic.logical(
                     isinstance(op, ast.BitAnd), value_of(left), value_of(right)
@@ -265,16 +252,29 @@ class Interpreter(Calls):
                 return self._call(node, frame)
         raise outside_the_subset(node)
 
+    def _inner_product(self, left: Value, right: Value) -> Value:
+        arithmetic.require_numpy((left, right))
+        return reductions.dot(self.heap, left, right)
+
     def _chain(self, left: Value, links: list[tuple[ast.cmpop, ast.expr]], frame: Frame) -> Value:
         (op, other), *rest = links
-        right = self.evaluate(other, frame)
+        if isinstance(op, ast.In | ast.NotIn) and isinstance(other, ast.List) and not rest:
+            other = ast.copy_location(ast.Tuple(other.elts), other)
+        right, compare = self.evaluate(other, frame), partial(arithmetic.comparison, self.heap)
         if type(op) in _RELATIONS:
-            result = arithmetic.comparison(self.heap, _RELATIONS[type(op)], left, right)
-        elif isinstance(op, ast.Is | ast.IsNot) and right is None:
-            result = arithmetic.is_none(left)
+            result = compare(_RELATIONS[type(op)], left, right)
+        elif isinstance(op, ast.In | ast.NotIn) and isinstance(right, tuple):
+            matches = [compare("eq", left, item) for item in right]
+            if not all(isinstance(match, bool) for match in matches) or isinstance(left, tuple):
+                raise Refused("`in` is read only among constants")
+            result = any(matches) == isinstance(op, ast.In)
+        elif isinstance(op, ast.Is | ast.IsNot) and (
+            right is None or (arithmetic.is_member(right) and arithmetic.is_member(left))
+        ):
+            result = arithmetic.is_none(left) if right is None else compare("eq", left, right)
             result = result if isinstance(op, ast.Is) else _negated(result)
         else:
-            raise Refused("`in` is not read, and `is` only with None")
+            raise Refused("`in` is read only among constants, and `is` with None or in an `Enum`")
         if not rest:
             return result
         return self.heap.fork(
@@ -288,25 +288,6 @@ class Interpreter(Calls):
             node, frame, defaults, {k.arg: self.evaluate(v, frame) for k, v in given if v}
         )
 
-    def _comprehension(
-        self, node: ast.ListComp | ast.GeneratorExp, outer: Frame, summed: bool = False
-    ) -> Value:
-        """The list of its values. One that is `summed` may leave some out."""
-        clause, *others = node.generators
-        if others or len(clause.ifs) > summed:
-            raise outside_the_subset(ast.ListComp(node.elt, node.generators))
-
-        def body() -> Value:
-            kept = self._test(clause.ifs[0], frame) if clause.ifs else True
-            return self.heap.fork(kept, partial(self.evaluate, node.elt, frame), lambda: 0)
-
-        with self._changing_nothing("a comprehension"):
-            frame = self.heap.new(Frame(outer=outer, bindable=False))
-            result = self._loop(clause.target, clause.iter, outer, frame, body)
-        if isinstance(result, Condition) and isinstance(node, ast.GeneratorExp):
-            return result
-        return self.heap.array(numeric(result), listed=True)
-
     def _call(self, node: ast.Call, frame: Frame) -> Value:
         function, heap = self.evaluate(node.func, frame), self.heap
         match node.args, node.keywords:
@@ -315,19 +296,17 @@ class Interpreter(Calls):
                 if not (frame.outer and frame.outer.function):
                     raise Refused("`super()` is read only in the body of a method")
                 return Super(self._name("__class__", frame).content, owner)
-            case [ast.GeneratorExp() | ast.ListComp() as items], [] if stands_for(
-                function, *_CONSUMERS
+            case [items], [] if stands_for(function, dict):
+                return self._dictionary(items, frame)
+            case [items, *others], named if stands_for(function, *CONSUMERS) and (
+                isinstance(items, ast.GeneratorExp | ast.ListComp) or self._iterator(items, frame)
             ):
-                return self.call(
-                    function, self._comprehension(items, frame, stands_for(function, sum))
-                )
-            case ([ast.GeneratorExp() as items, dtype], []) | (
-                [ast.GeneratorExp() as items],
-                [ast.keyword("dtype", dtype)],
-            ) if stands_for(function, np.fromiter):
                 with self._changing_nothing("an argument after a generator"):
-                    kind = self.evaluate(dtype, frame)
-                return self.call(function, self._comprehension(items, frame), kind)
+                    more, keywords = self._arguments(others, named, frame)
+                if more and not stands_for(function, sum, np.fromiter):
+                    raise outside_the_subset(node)
+                collected = self._collected(items, frame, stands_for(function, sum, math.fsum))
+                return self.call(function, collected, *more, **keywords)
             case [test, ast.BinOp(op=ast.Div()) as ratio, other], [] if stands_for(
                 function, np.where
             ):
@@ -340,22 +319,28 @@ class Interpreter(Calls):
                 ):
                     quotient = arithmetic.operation(heap, "div", a, b)
                 return self.call(function, condition, quotient, self.evaluate(other, frame))
+        args, keywords = self._arguments(node.args, node.keywords, frame)
+        return self.call(function, *args, **keywords)
+
+    def _arguments(
+        self, given: list[ast.expr], named: list[ast.keyword], frame: Frame
+    ) -> tuple[list[Value], dict[str, Value]]:
         args: list[Value] = []
-        for arg in node.args:
-            value = self.evaluate(arg.value if isinstance(arg, ast.Starred) else arg, frame)
-            if isinstance(arg, ast.Starred) and not isinstance(value, tuple):
+        for arg in given:
+            if not isinstance(arg, ast.Starred):
+                args.append(self.evaluate(arg, frame))
+            elif isinstance(items := objects.unpacked(self.evaluate(arg.value, frame)), tuple):
+                args += items
+            else:
                 raise outside_the_subset(arg)
-            args += value if isinstance(arg, ast.Starred) else [value]
         keywords: dict[str, Value] = {}
-        for keyword in node.keywords:
+        for keyword in named:
             value = self.evaluate(keyword.value, frame)
-            if not (keyword.arg or (isinstance(value, Instance) and value.kind is dict)):
-                raise outside_the_subset(keyword)
-            more = {keyword.arg: value} if keyword.arg else value.slots
+            more = {keyword.arg: value} if keyword.arg else containers.named_items(self.heap, value)
             if more.keys() & keywords.keys():
                 raise Raised
             keywords |= more
-        return self.call(function, *args, **keywords)
+        return args, keywords
 
 
 def _is_quiet(option: ast.keyword) -> bool:
@@ -365,10 +350,6 @@ def _is_quiet(option: ast.keyword) -> bool:
         and isinstance(option.value, ast.Constant)
         and option.value.value in ("ignore", "warn")
     )
-
-
-def _itself(position: Position) -> Value:
-    return position
 
 
 def _negated(test: Condition | bool) -> Condition | bool:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import abc
 import dataclasses
 import typing
+from collections import Counter, namedtuple
 from dataclasses import dataclass
+from enum import EnumType
+from functools import partial
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
@@ -16,10 +19,13 @@ from verigame.proving.tracing.source import Definition
 from verigame.proving.tracing.values import (
     UNSET,
     Cell,
+    Either,
     Instance,
     Outside,
     Refused,
+    Started,
     Value,
+    View,
     described,
     lifted,
 )
@@ -29,6 +35,8 @@ _PLAIN_BASES = object, abc.ABC, typing.Generic, typing.Protocol
 _PLAIN_METACLASSES = type, abc.ABCMeta, type(typing.Protocol)
 _HOOKS = "__new__", "__getattribute__", "__getattr__", "__setattr__", "__del__"
 REDUCTIONS = {np.add: np.sum, np.maximum: np.max, np.minimum: np.min, np.logaddexp: logsumexp}
+_FIELD = type(vars(namedtuple("Model", "field"))["field"])
+_COSMETIC = {"__doc__", "__module__", "__repr__", "__str__", "_field_defaults"}
 _LAZY_PACKAGES = "numpy", "scipy", "verigame"
 
 
@@ -81,6 +89,53 @@ class Super:
     owner: Value
 
 
+class Namespace:
+    """What `types.SimpleNamespace` makes."""
+
+
+def references(root: Value) -> Counter[Cell]:
+    """How many times each cell is held, by what can be reached from the root."""
+    counts, waiting = Counter[Cell](), [root]
+    while waiting:
+        if isinstance(value := waiting.pop(), Cell):
+            counts[value] += 1
+            if counts[value] == 1:
+                waiting += [*value.slots.values(), getattr(value, "outer", None)]
+        elif isinstance(value, Either | Closure | Method | Getter | Super | Started | View):
+            waiting += vars(value).values()
+        elif isinstance(value, dict | tuple | partial):
+            waiting += value.values() if isinstance(value, dict) else getattr(value, "args", value)
+    return counts
+
+
+def tuple_fields(kind: type) -> tuple[str, ...] | None:
+    """The fields of a named tuple, if the class is one and overrides nothing of a tuple's."""
+    own = vars(kind)
+    if type(kind) is not type or kind.__bases__ != (tuple,) or "_fields" not in own:
+        return None
+    model = vars(namedtuple("Model", own["_fields"], rename=True))  # type: ignore[misc]
+    for name in (own.keys() & {*dir(tuple), *_HOOKS} | model.keys()) - _COSMETIC:
+        if name not in own or name not in model or _meaning(own[name]) != _meaning(model[name]):
+            return None
+    return tuple(own["_fields"])
+
+
+def _meaning(found: Any) -> object:
+    function = getattr(found, "__func__", found)
+    if type(function) is FunctionType:
+        return type(found), function.__code__
+    return found.__reduce__()[1][0] if type(found) is _FIELD else found
+
+
+def unpacked(value: Value) -> Value:
+    """A named tuple as a plain one. Other values stay."""
+    if isinstance(value, Instance | Outside) and (names := tuple_fields(kind_of(value))):
+        if isinstance(value, Outside):
+            return lifted(tuple(value.content))
+        return tuple(value.slots[name] for name in names)
+    return value
+
+
 def is_generated(function: object) -> bool:
     """Whether `dataclass` wrote this method."""
     return (
@@ -93,7 +148,7 @@ def is_generated(function: object) -> bool:
 def plain_class(kind: type) -> type:
     if not any(type(kind) is other for other in _PLAIN_METACLASSES):
         raise Refused(f"`{kind.__name__}` has a metaclass, which can change what its objects do")
-    for base in kind.__mro__:
+    for base in () if tuple_fields(kind) else kind.__mro__:
         if any(base is other for other in _PLAIN_BASES):
             continue
         if not base.__flags__ & _HEAP_TYPE:
@@ -150,6 +205,10 @@ def attribute(owner: Value, name: str) -> Value:
         return UNSET
     if kind is np.ufunc and name == "reduce" and owner.content in REDUCTIONS:
         return Outside(REDUCTIONS[owner.content])
+    if kind is EnumType and name in owner.content.__members__:
+        return Outside(owner.content[name])
+    if name in (names := tuple_fields(kind) or ()):
+        return unpacked(owner)[names.index(name)]
     if issubclass(kind, type):
         return bound(in_class(owner.content, name), None, owner.content)
     found = in_class(kind, name)
@@ -175,8 +234,10 @@ def _takes_over(found: object) -> bool:
 
 def set_attribute(owner: Value, name: str, value: Value, forced: bool = False) -> None:
     """`owner.name = value`, or if `forced` what `object.__setattr__` does."""
-    if not isinstance(owner, Instance) or owner.frozen:
+    if not isinstance(owner, Instance):
         raise Refused(f"this keeps state outside the learner, in {described(owner)}")
+    if owner.frozen:
+        raise Refused(f"this changes an object, but {owner.frozen}")
     if not isinstance(name, str):
         raise Refused(f"the name of an attribute must be a string, and this is {described(name)}")
     found = in_class(owner.kind, name)

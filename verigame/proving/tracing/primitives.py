@@ -5,8 +5,11 @@ Each takes the heap first. A call that does not fit its parameters is refused.
 
 from __future__ import annotations
 
+import _operator
 import builtins
 import math
+from collections import defaultdict
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -16,9 +19,10 @@ import scipy.special
 from verigame import numerics
 from verigame.learners.setting import Setting
 from verigame.numerics import scalars, vectors
-from verigame.proving.tracing import arrays, functions, reductions
+from verigame.proving.tracing import arrays, containers, functions, reductions
 from verigame.proving.tracing.arithmetic import (
     comparison,
+    operation,
     scalar,
     truth,
     ufunc,
@@ -96,6 +100,11 @@ _NUMPY: dict[str, Primitive] = {
     **{name: functions.numpy_function(head, 2) for name, head in _BINARY.items()},
     "zeros": arrays.filled(0),
     "ones": arrays.filled(1),
+    "empty": lambda heap, shape, dtype=None: arrays.unset(
+        arrays.full(heap, shape, Fraction(0), dtype)
+    ),
+    "empty_like": lambda heap, a, /, dtype=None: arrays.unset(arrays.full_like(heap, a, 0, dtype)),
+    "exp2": lambda heap, x, /: functions.numpy_function("pow", 2)(heap, Fraction(2), x),
     "full": arrays.full,
     "full_like": arrays.full_like,
     "zeros_like": arrays.filled_like(0),
@@ -148,12 +157,17 @@ _BUILTINS: dict[str, Primitive] = {
     ),
     "bool": lambda heap, x, /: truth(x),
     "list": arrays.to_list,
+    "tuple": arrays.to_tuple,
+    "pow": lambda heap, a, b, /: operation(heap, "pow", a, b),
 }
 _SCIPY: dict[str, Primitive] = {
     "softmax": functions.softmax,
-    "logsumexp": lambda heap, a, /: scalar(
-        heap, "log", reductions.total(heap, ufunc(heap, "exp", arrays.an_array(a)))
-    ),
+    "log_softmax": functions.log_softmax,
+    "logsumexp": reductions.log_sum_exp,
+}
+_OPERATOR: dict[str, Primitive] = {
+    name: partial(lambda head, heap, a, b, /: operation(heap, head, a, b), head)
+    for name, head in {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div"}.items()
 }
 _VOCABULARY: dict[Any, Primitive] = {
     numerics.size: _on_an_array(arrays.length),
@@ -170,6 +184,7 @@ _VOCABULARY: dict[Any, Primitive] = {
         heap, arrays.length(heap, arrays.an_ndarray(u))
     ),
     Setting.zeros: arrays.zeros_of,
+    defaultdict: containers.with_default,
 }
 
 
@@ -191,10 +206,12 @@ _TABLES = (
     (math, _MATH),
     (builtins, _BUILTINS),
     (scipy.special, _SCIPY),
+    (_operator, _OPERATOR),
 )
 _KNOWN = _VOCABULARY | {f: rule for pair in _TABLES for f, rule in _genuine(*pair).items()}
 FUNCTIONS = {id(function): rule for function, rule in _KNOWN.items()}
 """By identity, since an object of the user's may claim to equal anything."""
+
 _ARRAY_METHODS: dict[str, Primitive] = {
     **_METHODS,
     "clip": functions.clip_method,
@@ -204,6 +221,7 @@ _ARRAY_METHODS: dict[str, Primitive] = {
     "tolist": _BUILTINS["list"],
     "fill": arrays.fill,
     "flatten": _METHODS["copy"],
+    "ravel": lambda heap, a, /: arrays.an_ndarray(a),
 }
 _LIST_METHODS: dict[str, Primitive] = {
     "append": lambda heap, a, value, /: heap.append(a, value),
@@ -218,6 +236,7 @@ def vector_attribute(heap: Heap, value: Array | Condition | Selection, name: str
         return arrays.length(heap, value) if name == "size" else (arrays.length(heap, value),)
     if name == "ndim" and not listed:
         return 1
-    if name not in (methods := _LIST_METHODS if listed else _ARRAY_METHODS):
+    methods = _LIST_METHODS if listed else _ARRAY_METHODS
+    if name not in methods or (isinstance(value, Array) and value.immutable):
         raise Refused(f"`.{name}` of {described(value)} is outside the subset that `prove` reads")
     return partial(methods[name], heap, value)

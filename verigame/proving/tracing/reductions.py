@@ -9,6 +9,7 @@ from functools import partial, reduce
 from verigame.proving.tracing.arithmetic import (
     comparison,
     scalar,
+    throughout,
     truth,
     ufunc,
     vector,
@@ -25,9 +26,10 @@ from verigame.proving.tracing.values import (
     chosen,
     described,
     lifted,
+    numeric,
     over_actions,
 )
-from verigame.symbolic.syntax import ZERO, sub
+from verigame.symbolic.syntax import ZERO
 
 
 def _reduction(head: str) -> Primitive:
@@ -51,10 +53,14 @@ def _reduction(head: str) -> Primitive:
 total, largest, least = map(_reduction, ("sum", "greatest", "least"))
 
 
-def builtin_sum(heap: Heap, a: Value, /) -> Value:
+def builtin_sum(heap: Heap, a: Value, /, start: Value = 0) -> Value:
     """A mask may select nothing, and Python's sum of nothing is the integer 0."""
-    result = total(heap, a)
+    result = scalar(heap, "add", numeric(start), total(heap, a))
     return Number(result.node, whole=True) if isinstance(a, Selection) else result
+
+
+def log_sum_exp(heap: Heap, a: Value, /, axis: Value = None, *, keepdims: Value = False) -> Value:
+    return ufunc(heap, "log", total(heap, ufunc(heap, "exp", an_array(a)), axis, keepdims=keepdims))
 
 
 def mean(heap: Heap, a: Value, axis: Value = None) -> Value:
@@ -96,13 +102,11 @@ def builtin_extreme(head: str, fold: Primitive) -> Primitive:
 
 
 def every(heap: Heap, a: Value, /) -> Condition:
-    """Every entry holds exactly if the worst does."""
     if isinstance(a, Array):
         a = comparison(heap, "ne", copied(heap, a), 0)
     if not (isinstance(a, Condition) and a.vector):
         raise Refused(f"a vector is needed here, and this is {described(a)}")
-    excess = a.low if a.high is ZERO else sub(a.low, a.high)
-    return Condition(over_actions("greatest" if a.holds else "least", excess), ZERO, a.holds)
+    return throughout(a)
 
 
 def some(heap: Heap, a: Value, /) -> Condition:

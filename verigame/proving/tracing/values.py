@@ -46,6 +46,16 @@ class Refused(VerigameError):
         return f"{self.place}: {self.args[0]}" if self.place else str(self.args[0])
 
 
+class Raised(Exception):
+    """The traced code raises an exception on this path."""
+
+    place = ""
+
+
+class TraceAgain(Exception):
+    """The trace must start afresh with this hint, such as the place of a list that grows."""
+
+
 @dataclass(frozen=True)
 class Number:
     """A number that depends on the inputs. It is `whole` if its type may be an integer type."""
@@ -103,7 +113,7 @@ class Unusable:
     reason: str
 
 
-LOGGED = Unusable("a list that grows at each stage may be kept, but is not read")
+EMPTY = Unusable("this list or dictionary may be empty; fill it in a loop over the actions")
 UNSET = Unusable("this may have no value yet")
 
 
@@ -139,6 +149,22 @@ class Selection:
     entry: Number
 
 
+@dataclass(frozen=True)
+class Boxed:
+    """A number in an array with no axis, or a comparison in an array with a `single` entry."""
+
+    entry: Number | Condition
+    single: bool
+
+
+@dataclass(frozen=True)
+class View:
+    """The "keys", the "values" or the "items" of a dictionary."""
+
+    table: Instance
+    part: str
+
+
 @dataclass(eq=False)
 class Cell:
     """What can change in place. `frozen` says why this one may not."""
@@ -156,13 +182,20 @@ class Instance(Cell):
 class Array(Cell):
     """A numpy vector, or a list if `listed`, with an entry for each action or a `single` one.
 
-    Its one slot, `entry`, is a `Number`. A list that is still empty has none. It may
-    be the very same array as any of its `aliases`, by the way that some branch went.
+    Its one slot, `entry`, is a `Number`. A list that is still empty has none, and a tuple is a list
+    that is `immutable`. It may be the very same array as any of its `aliases`, by the way that
+    some branch went. A list in brackets knows its `place`, in case it turns out to grow.
     """
 
     listed: bool = False
     single: bool = False
+    immutable: bool = False
     aliases: set[Array] = field(default_factory=set)
+    place: str = ""
+
+    def retry_as_growing(self) -> None:
+        if self.place:
+            raise TraceAgain(self.place)
 
     def may_be(self, other: Array) -> None:
         self.frozen = self.frozen or other.frozen
@@ -193,7 +226,11 @@ def described(value: Value) -> str:
         name = getattr(content, "__name__", None) if callable(content) else None
         return f"`{name}`" if name else f"an outside `{type(content).__name__}`"
     if isinstance(value, Array):
-        return "a list" if value.listed else "an array"
+        return "a tuple" if value.immutable else "a list" if value.listed else "an array"
+    if isinstance(value, Instance) and issubclass(value.kind, dict | list):
+        return "a list that is no vector" if value.kind is list else "a dictionary"
+    if isinstance(value, Unusable):
+        return f"not known: {value.reason}"
     if isinstance(value, Started):
         return "a started strategy (hold its `state(setting)` instead)"
     if isinstance(value, Either):
