@@ -201,7 +201,7 @@ class Learner:
         ("self.counts[action] = 0.5", "integers"),
         ("self.R[1] = 0", "at an action or at 0"),
         ("self.R += self.rng.random()", "hide state"),
-        ("self.log.append(1); self.R += len(self.log)", "is not read"),
+        ("self.log.append(1); self.R += self.log[0]", "only the length and the last"),
         ("while False: pass", "outside the subset"),
         ("for k in range(len(payoffs)): self.R[k] = self.R.sum()", "other turns"),
         ("self.R = np.sort(self.R)", "`sort`"),

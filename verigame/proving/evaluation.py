@@ -14,9 +14,9 @@ from verigame.model.numbers import Floats
 from verigame.numerics import onto_simplex
 from verigame.proving.tracing.dynamics import Dynamics
 from verigame.proving.tracing.play import DRAWN, HORIZON, MIX, NOW, PAYOFFS, REGRET, TOTAL_REGRET
-from verigame.proving.tracing.values import AXIS
+from verigame.proving.tracing.values import ACTIONS, AXIS
 from verigame.symbolic.operators import unfolded
-from verigame.symbolic.syntax import Node, Variable, at, unused
+from verigame.symbolic.syntax import Node, Variable, at, substituted, unused
 
 _Indices: TypeAlias = dict[Variable, int | EllipsisType]
 """The action that each index stands for. One of them may be `...`, for all actions at once."""
@@ -52,7 +52,12 @@ class Valuation:
     values: Mapping[Variable, Floats] = field(default_factory=dict)
 
     def vector(self, node: Node, index: Variable = AXIS) -> Floats:
-        """A formula's value at each action, or its one value if it has no `index`."""
+        """A formula's value at each action, or its one value if it has no `index`.
+
+        The action of a loop's turn is taken for the same.
+        """
+        turns = (v for v in node.free if v.schematic and v.sort is ACTIONS)
+        node = substituted(node, dict.fromkeys(turns, index()))
         with np.errstate(all="ignore"):
             value = self._value(node, {index: ...}, {})
         return np.array(self._spread(value) if index in node.free else [value], float)
@@ -75,6 +80,8 @@ class Valuation:
             case Variable() as variable, (stage, *action):
                 if value(stage) > self.stages + 1:
                     raise KeyError(variable.name)
+                if variable.sort is ACTIONS and variable is not DRAWN:
+                    return np.argmax(value(self._scores(variable, value(stage)), {AXIS: ...}))
                 if value(stage) > self.stages:
                     return value(
                         self._following(variable), {AXIS: value(*action)} if action else {}
@@ -110,6 +117,9 @@ class Valuation:
     def _following(self, variable: Variable) -> Node:
         raise KeyError(variable.name)
 
+    def _scores(self, leader: Variable, stage: int) -> Node:
+        raise KeyError(leader.name)
+
 
 @dataclass(frozen=True, kw_only=True)
 class State(Valuation):
@@ -140,6 +150,11 @@ class State(Valuation):
 
     def _following(self, variable: Variable) -> Node:
         return {f.variable: f.step for f in (*self.dynamics.fields, TOTAL_REGRET)}[variable]
+
+    def _scores(self, leader: Variable, stage: int) -> Node:
+        if stage > self.stages:
+            raise KeyError(leader.name)
+        return self.dynamics.leaders[leader]
 
 
 def played(state: State, stages: int) -> Iterator[State]:

@@ -199,6 +199,8 @@ def prove(
                 reason=f"A proof was found, but Lean has not accepted it. {objection.reason}.",
             )
     key = _KEY + " T is the horizon." * (HORIZON in theorem.variables)
+    if any(variable.name.startswith("leader") for variable in theorem.variables):
+        key += " A leader is an action that the code chooses. The theorem holds whichever it is."
     signs, checked = (key, *legend([theorem])), lean is not None
     return ProofReport(ProofVerdict.PROVED, tested, "", str(theorem), signs, checked)
 

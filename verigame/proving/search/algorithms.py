@@ -11,10 +11,21 @@ from typing import TypeAlias
 import numpy as np
 
 from verigame.proving.search.closed_forms import coefficient, is_constant, rate_of
-from verigame.proving.search.learning import START, Learning, after, at_action
+from verigame.proving.search.learning import Learning, after, at_action
 from verigame.proving.search.stuck import Stuck, showing
-from verigame.proving.search.tactics import Open
-from verigame.proving.tracing.play import ELAPSED, GAIN, MIX, NEXT, NOW, PAYOFFS, REGRET, entry_of
+from verigame.proving.search.tactics import ANY_ACTION, Open
+from verigame.proving.tracing.play import (
+    ELAPSED,
+    GAIN,
+    MIX,
+    NEXT,
+    NOW,
+    PAYOFFS,
+    REGRET,
+    START,
+    TOTAL_REGRET,
+    entry_of,
+)
 from verigame.proving.tracing.values import ACTIONS, AXIS, SIZE
 from verigame.symbolic.elementary import exp, sqrt
 from verigame.symbolic.indices import Index
@@ -22,7 +33,17 @@ from verigame.symbolic.library import regret
 from verigame.symbolic.polynomials import read
 from verigame.symbolic.proof import Conclusions, Result
 from verigame.symbolic.sets import IndexSet
-from verigame.symbolic.syntax import ONE, ZERO, Node, Unproved, number, replaced
+from verigame.symbolic.syntax import (
+    ONE,
+    ZERO,
+    Node,
+    Unproved,
+    make,
+    number,
+    replaced,
+    sub,
+    substituted,
+)
 from verigame.symbolic.terms import Term
 
 Allowance: TypeAlias = Callable[[Node], Node]
@@ -45,16 +66,26 @@ def allowance(fact: Term) -> Allowance:
 
 
 def _queues(p: Learning) -> Iterator[tuple[Term, Term]]:
-    """What could stand for the total regret, and its unit: a field clipped at 0, or R itself."""
-    payoff = at_action(entry_of(PAYOFFS))
+    """What could stand for the total regret, and its unit.
+
+    It is R itself, or a formula Q in the fields such that some step takes the positive part of a
+    multiple of Q + r. The unit is what a field must be multiplied by to give Q.
+    """
+    payoff, found = at_action(entry_of(PAYOFFS)), dict[Node, Node]()
     for field in p.unsolved:
-        now, step = entry_of(field.variable), p.settled(at_action(field.step))
+        now, step = at_action(entry_of(field.variable)), p.settled(at_action(field.step))
+        step = p.form(
+            replaced(step, at_action(entry_of(REGRET, NEXT)), at_action(TOTAL_REGRET.step))
+        )
         for part in (part for part in step.parts() if part.head == "plus" and not part.depth):
-            own, new = (coefficient(read(part.args[0]), atom) for atom in (at_action(now), payoff))
-            if ZERO not in (own, new) and AXIS in now.free:
-                unit = p.term(p.form((p.term(own) / p.term(new)).node))
-                yield unit * _vector(p, now), unit
-    yield _vector(p, entry_of(REGRET)), p.term(ONE)
+            own, new = (coefficient(read(part.args[0]), atom) for atom in (now, payoff))
+            if new is not ZERO:
+                queue = p.form(sub(make("div", part.args[0], new), at_action(GAIN)))
+                unit = ONE if own is ZERO else p.form(make("div", own, new))
+                found.setdefault(substituted(queue, {ANY_ACTION: AXIS()}), unit)
+    for queue, unit in (*found.items(), (entry_of(REGRET), ONE)):
+        if PAYOFFS not in queue.free and AXIS in queue.free:
+            yield _vector(p, queue), p.term(unit)
 
 
 def _thresholds(p: Learning) -> list[Node]:

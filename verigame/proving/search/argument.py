@@ -17,7 +17,7 @@ from verigame.proving.search.learning import Depth, Learning, after, at_action
 from verigame.proving.search.stuck import Stuck, showing
 from verigame.proving.search.tactics import Open
 from verigame.proving.tracing.dynamics import Dynamics
-from verigame.proving.tracing.play import ELAPSED, HORIZON, NEXT, NOW, REGRET, entry_of
+from verigame.proving.tracing.play import ELAPSED, HORIZON, MIX, NEXT, NOW, REGRET, entry_of
 from verigame.proving.tracing.values import AXIS, SIZE, Condition
 from verigame.symbolic.library import functions, laws, regret, simplex
 from verigame.symbolic.syntax import ONE, ZERO, Node, add, family, make, number
@@ -106,7 +106,10 @@ class _Argument:
         closed_forms.solve(p, closed_forms.counters(p))
         law = partial(self._prove, "each mix is a law", p.of_the_mix)
         p.d.rewrite(p.keep(law(SUMS_TO_ONE)))
-        p.keep(law(NOT_NEGATIVE))
+        try:
+            p.keep(p.as_written(MIX, after(NEXT, p.dynamics.mix)))
+        except Open:
+            p.keep(law(NOT_NEGATIVE))
         if known and not self.single:
             closed_forms.solve(p, [f for f in p.unsolved if f.variable.name.startswith("self")])
         for obligation, promise in poles(p.dynamics):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
-from verigame.proving.search.learning import START, Depth, Learning, after, at_action
+from verigame.proving.search.learning import Depth, Learning, after, at_action
 from verigame.proving.search.tactics import Open
 from verigame.proving.tracing.play import (
     EARNED,
@@ -16,6 +16,7 @@ from verigame.proving.tracing.play import (
     NOW,
     PAYOFFS,
     REGRET,
+    START,
     Field,
     entry_of,
 )
@@ -24,6 +25,7 @@ from verigame.symbolic.operators import origin
 from verigame.symbolic.polynomials import Polynomial, read, written
 from verigame.symbolic.syntax import (
     ONE,
+    REAL,
     ZERO,
     Node,
     Unproved,
@@ -33,6 +35,7 @@ from verigame.symbolic.syntax import (
     make,
     mul,
     number,
+    replaced,
     sub,
     substituted,
 )
@@ -58,6 +61,12 @@ def rate_of(form: Polynomial, atom: Node) -> Node:
         if rate is not ZERO:
             return rate
     return ZERO
+
+
+def one_stage_earlier(p: Learning, node: Node) -> Node:
+    """A formula in the sizes, with n − 1 in place of n."""
+    unknown = Variable("", REAL)
+    return substituted(replaced(p.form(node), ELAPSED, unknown()), {unknown: sub(ELAPSED, ONE)})
 
 
 def _total(p: Learning, step: Node) -> Node | None:
@@ -92,23 +101,23 @@ def _as_total(p: Learning, field: Field) -> bool:
 
 
 def _up_to_a_constant(p: Learning, field: Field) -> bool:
-    """αR + z, or z·exp(αR), for some number z at each stage."""
+    """αR + z, or z·exp(αR), for some number z at each stage. α may depend on the stage."""
     step = substituted(field.step, {MIX: family([NOW, AXIS], p.dynamics.mix)})
     form, payoff = read(p.settled(at_action(step))), at_action(entry_of(PAYOFFS))
     now, regret = entry_of(field.variable), entry_of(REGRET)
-    if (slope := rate_of(form, payoff)) is not ZERO:
-        join, part, base = "mul", "div", make("exp", mul(slope, regret))
-    else:
-        join, part, base = "add", "sub", mul(slope := coefficient(form, payoff), regret)
+    join, part = ("add", "sub") if rate_of(form, payoff) is ZERO else ("mul", "div")
+    slope = (coefficient if join == "add" else rate_of)(form, payoff)
     others = {f.variable for f in p.unsolved} - {field.variable}
     if (
         slope is ZERO
-        or not is_constant(slope)
+        or not p.is_in_the_sizes(slope)
         or step.free & others
         or AXIS in field.first.free
         or field.variable not in step.free
     ):
         return False
+    base = mul(slope if is_constant(slope) else one_stage_earlier(p, slope), regret)
+    base = base if join == "add" else make("exp", base)
 
     def following(z: Node) -> Node:
         value = substituted(step, {field.variable: family([NOW, AXIS], make(join, z, base))})
@@ -118,6 +127,28 @@ def _up_to_a_constant(p: Learning, field: Field) -> bool:
     if join == "mul":
         p.always(ZERO, "<", z)
     p.d.rewrite(p.always(now, "=", make(join, z, base), Depth.MIX))
+    return True
+
+
+def _as_shifted_total(p: Learning, field: Field) -> bool:
+    """A total, but for a multiple of another field, as when the last regret counts twice."""
+    now = entry_of(field.variable)
+    for other in (f for f in p.unsolved if f.variable in field.step.free - {field.variable}):
+        last = entry_of(other.variable)
+        c = coefficient(read(p.settled(at_action(field.step))), at_action(last))
+        change = sub(add(field.step, mul(c, other.step)), add(now, mul(c, last)))
+        if is_constant(c) and (total := _total(p, change)):
+            first = add(field.first, mul(c, other.first))
+            p.d.rewrite(p.always(now, "=", sub(add(first, total), mul(c, last))))
+            return True
+    return False
+
+
+def _as_schedule(p: Learning, field: Field) -> bool:
+    """A formula in the stage, which each step computes afresh for the next."""
+    if field.variable in field.step.free or not p.is_in_the_sizes(at_action(field.step)):
+        return False
+    p.d.rewrite(p.always(entry_of(field.variable), "=", one_stage_earlier(p, field.step)))
     return True
 
 
@@ -136,11 +167,9 @@ def solve(p: Learning, fields: list[Field]) -> None:
     while True:
         count = len(p.unsolved)
         for field in (field for field in fields if field in p.unsolved):
-            guesses = (
-                _as_total,
-                _up_to_a_constant if len(field.variable.arguments) == 2 else _as_flag,
-            )
-            for guess in guesses:
+            vector = len(field.variable.arguments) == 2
+            others = (_up_to_a_constant, _as_shifted_total) if vector else (_as_flag, _as_schedule)
+            for guess in (_as_total, *others):
                 with suppress(Unproved):
                     if guess(p, field):
                         del p.unsolved[field]
@@ -160,24 +189,35 @@ def counters(p: Learning) -> list[Field]:
         fields = kept
 
 
-def _sign_guesses(variable: Variable) -> Iterator[list[tuple[Node, str, Node]]]:
-    yield [(ZERO, "<", entry_of(variable)), (ZERO, "≤", entry_of(variable))]
-    if len(variable.arguments) == 2:
-        yield [(over_actions("sum", entry_of(variable)), "=", ONE)]
+def _positive(p: Learning, field: Field) -> None:
+    now = entry_of(field.variable)
+    with suppress(Open):
+        if all((sample.vector(now) > 0).all() for sample in p.samples):
+            p.keep(p.always(ZERO, "<", now, Depth.MIX))
+            return
+    try:
+        p.keep(p.as_written(field.variable, field.step))
+    except Open:
+        p.keep(p.always(ZERO, "≤", now, Depth.MIX))
+
+
+def _of_mass_one(p: Learning, field: Field) -> None:
+    mass = over_actions("sum", entry_of(field.variable))
+    p.d.rewrite(p.keep(p.always(mass, "=", ONE, Depth.MIX)))
 
 
 def find_signs(p: Learning) -> None:
     """Keep each field's sign, and that it sums to 1, wherever an induction shows it."""
-    waiting = [guesses for field in p.unsolved for guesses in _sign_guesses(field.variable)]
+    waiting = [
+        partial(guess, p, field)
+        for field in p.unsolved
+        for guess in (_positive, _of_mass_one)[: len(field.variable.arguments)]
+    ]
     while True:
         count = len(waiting)
-        for guesses in list(waiting):
-            for left, relation, right in guesses:
-                with suppress(Open):
-                    fact = p.keep(p.always(left, relation, right, Depth.MIX))  # type: ignore[arg-type]
-                    if relation == "=":
-                        p.d.rewrite(fact)
-                    waiting.remove(guesses)
-                    break
+        for guess in list(waiting):
+            with suppress(Open):
+                guess()
+                waiting.remove(guess)
         if len(waiting) in (0, count):
             return

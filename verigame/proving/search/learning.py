@@ -18,6 +18,7 @@ from verigame.proving.tracing.play import (
     NOW,
     PAYOFFS,
     REGRET,
+    START,
     TOTAL_REGRET,
     Field,
     entry_of,
@@ -32,13 +33,14 @@ from verigame.symbolic.syntax import (
     ZERO,
     Node,
     Variable,
+    add,
     make,
+    mul,
+    power,
     sub,
     substituted,
 )
 from verigame.symbolic.theorems import Definition, Premise, Relation, Statement
-
-START = make("zero")
 
 
 class Depth(IntEnum):
@@ -61,6 +63,16 @@ def at_action(node: Node) -> Node:
     return substituted(node, {AXIS: ANY_ACTION()})
 
 
+def _as_mixture(node: Node) -> Node:
+    """The same formula, with each choice between u and v written as a mixture of the two."""
+    node = node.with_args(map(_as_mixture, node.args))
+    if node.head != "cases":
+        return node
+    low, high, yes, no = node.args
+    test = make("indicator", low, high)
+    return add(mul(test, yes), mul(power(sub(ONE, test), 2), no))
+
+
 class Learning(Tactics):
     """A proof that starts from a learner's definitions, and from payoffs in their range.
 
@@ -72,7 +84,7 @@ class Learning(Tactics):
         super().__init__(budget)
         self.dynamics, free = dynamics, dynamics.free
         self.unsolved: dict[Field, Statement] = {}
-        given = [PAYOFFS, *(v for v in (DRAWN, HORIZON) if v in free)]
+        given = [PAYOFFS, *(v for v in (DRAWN, *dynamics.leaders, HORIZON) if v in free)]
         defined = [*(field.variable for field in dynamics.fields), MIX, REGRET]
         self.d.admit(ACTIONS)
         self.d.variables |= dict.fromkeys([*given, *defined], "real")
@@ -181,6 +193,20 @@ class Learning(Tactics):
             )
             at_stage(NEXT, spent if relation == "≤" else [])
         return whole
+
+    def as_written(self, variable: Variable, following: Node) -> Statement:
+        """Establish that a family is not negative, if the formula of its next value shows that.
+
+        This spares the normal form, which can hide the sign of a positive part.
+        """
+
+        def whole(stage: Node) -> list[Node]:
+            slack = at_action(_as_mixture(following))
+            if stage is NEXT and not self._is_plain(goal := self.d.statement(ZERO, "≤", slack)):
+                raise Open(goal, ())
+            return [slack] * (stage is NEXT)
+
+        return self.always(ZERO, "≤", entry_of(variable), Depth.STEPS, whole)
 
     def of_the_mix(self, left: Node, relation: Relation, right: Node) -> Statement:
         """Establish a relation on the mix. It seldom matters how the fields came to be."""

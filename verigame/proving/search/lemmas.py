@@ -71,6 +71,8 @@ def suggested(atoms: list[Node], entries: list[Node]) -> Iterator[Use]:
         inside.get(atom.head, []).extend(atom.args[:1])
         if atom.head == "sum":
             yield laws.below_sum, {"u": atom.args[1]}
+            if (part := at(atom.args[1], AXIS())).head == "plus":  # It may be turned around.
+                yield laws.below_sum, {"u": family([AXIS], make("plus", neg(*part.args)))}
         elif isinstance(atom.head, Variable) and atom.args[1:]:
             yield functions.square_of_gap, {"a": atom, "b": ONE}
         elif atom.head == "greatest":

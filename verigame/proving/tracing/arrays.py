@@ -24,6 +24,7 @@ from verigame.proving.tracing.values import (
     Instance,
     Number,
     Outside,
+    Position,
     Raised,
     Refused,
     Value,
@@ -71,7 +72,7 @@ def to_float(heap: Heap, value: Value, /) -> Value:
 
 
 def to_int(heap: Heap, value: Value, /) -> Value:
-    if not (value == COUNT or type(value) is int):
+    if not (value == COUNT or type(value) in (int, Position)):
         raise Refused("a conversion to `int` rounds, so it is not read")
     return value
 

@@ -20,6 +20,7 @@ from verigame.proving.tracing.play import (
 )
 from verigame.proving.tracing.values import (
     ACTIONS,
+    AXIS,
     UNSET,
     Array,
     Condition,
@@ -42,6 +43,7 @@ from verigame.symbolic.syntax import (
     ZERO,
     Node,
     Variable,
+    make,
 )
 
 _PROBED = "mix", "observe", "act", "_compiled", "feedback", "types", "last_type"
@@ -51,7 +53,7 @@ _AT_FIRST = Condition(ELAPSED, ZERO)
 
 @dataclass(frozen=True)
 class _Kind:
-    """What a field is: a "number", a "truth", an "array", a "list" or a "tuple"."""
+    """What a field is: a "number", a "truth", an "action", an "array", a "list" or a "tuple"."""
 
     container: str
     single: bool = True
@@ -66,10 +68,14 @@ def _kind(value: Value) -> _Kind | None:
         return _Kind("array", value.single)
     if is_number(value):
         return _Kind("number", whole=as_number(value).whole)
+    if isinstance(value, Position):
+        return _Kind("action", single=False)
     return _Kind("truth") if is_truth(value) else None
 
 
 def _content(value: Value) -> Value:
+    if isinstance(value, Position):  # An action is kept as the mix that plays it.
+        return Number(make("delta", ACTIONS, value.node, AXIS()))
     return value.slots.get("entry") if isinstance(value, Array) else value
 
 
@@ -91,6 +97,9 @@ class _Attribute:
 
     def widen(self, last: Value) -> None:
         kind, old = _kind(last), self.kind or self.first_kind
+        if isinstance(last, Position) and same(self.first, 0) and not self.kind:
+            self.first_content = _content(Position(make("first", ACTIONS)))
+            old = self.first_kind = kind
         # A placeholder, such as None or 0, may give way to another kind in the first stage.
         if (
             kind != old
@@ -218,6 +227,8 @@ class TracedLearner:
                 value: Value = Number(entry_of(a.variable), a.kind.whole)
                 if a.kind.container == "truth":
                     value = Condition(ONE, value.node)
+                elif a.kind.container == "action":
+                    value = self.heap.leader(value.node)
                 elif a.kind.container != "number":
                     listed, immutable = a.kind.container != "array", a.kind.container == "tuple"
                     entry, value = value, self.heap.array(value, listed, a.kind.single, immutable)
@@ -244,7 +255,7 @@ class TracedLearner:
 
     def traced(self) -> tuple[Node, list[Field]]:
         """The mix, and the attributes that change."""
-        count = len(self.heap.obligations)
+        count, leaders = len(self.heap.obligations), self.heap.leaders
 
         def kinds() -> list[object]:
             own = self.attributes.values()
@@ -254,6 +265,7 @@ class TracedLearner:
         while True:
             known = kinds()
             del self.heap.obligations[count:]
+            self.heap.leaders = dict(leaders)
             self.begin()
             mix, end, places = self._stage(), self.heap.snapshot(), [*self._places()]
             self.heap.restore(self.start)

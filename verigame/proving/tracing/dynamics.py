@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from types import MethodType
@@ -70,7 +70,8 @@ class Dynamics:
 
     The `bound` is that after n stages. It applies under the conditions in `finite`.
     `tests` are the differences that the code takes the sign of, and `counters` the attributes that
-    grow by 1 at each stage. Both include what no formula depends on.
+    grow by 1 at each stage. Both include what no formula depends on. Each of the `leaders` is an
+    action at each stage, which the code takes as the argmax of a vector.
     """
 
     fields: tuple[Field, ...]
@@ -82,13 +83,18 @@ class Dynamics:
     payoff_range: tuple[Node, Node]
     tests: tuple[Node, ...]
     counters: tuple[Variable, ...]
+    leaders: Mapping[Variable, Node]
 
     @property
     def free(self) -> frozenset[Variable]:
         sides = (side for c in (*self.finite, *self.invariants) for side in (c.low, c.high))
         own = (node for f in self.fields for node in (f.first, f.step))
         nodes = (self.mix, self.bound, *sides, *own, *(o.node for o in self.obligations))
-        return frozenset().union(*(node.free for node in nodes))
+        free = frozenset[Variable]().union(*(node.free for node in nodes))
+        # The vector of one leader can hold only those that came before it.
+        for leader, scores in reversed([*self.leaders.items()]):
+            free |= scores.free if leader in free else set()
+        return free
 
 
 def _named(node: Node, names: dict[Node, Node]) -> Node:
@@ -230,10 +236,17 @@ def _trace(
         raise error from None
     low, high = (as_number(end).node for end in ends)
     obligations = tuple({(o.relation, o.node): o for o in heap.obligations}.values())
-    counters = tuple(f.variable for f in fields if _counts(f))
-    tests, ranged = tuple(dict.fromkeys(heap.tests)), (low, high)
     result = Dynamics(
-        (), mix, obligations, most, (*finite,), (*invariants,), ranged, tests, counters
+        fields=(),
+        mix=mix,
+        obligations=obligations,
+        bound=most,
+        finite=tuple(finite),
+        invariants=tuple(invariants),
+        payoff_range=(low, high),
+        tests=tuple(dict.fromkeys(heap.tests)),
+        counters=tuple(f.variable for f in fields if _counts(f)),
+        leaders={leader: scores for scores, leader in heap.leaders.items()},
     )
     fields = [*_with_names(mix, fields), *totals]
     # A field that nothing reads, such as the sum of the past mixes, is left out.

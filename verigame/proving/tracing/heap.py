@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, TypeAlias, TypeVar
 
+from verigame.proving.tracing.play import NOW, START
 from verigame.proving.tracing.values import (
     ACTIONS,
     AXIS,
@@ -37,6 +38,7 @@ from verigame.proving.tracing.values import (
 from verigame.symbolic.syntax import (
     ONE,
     REAL,
+    STAGE,
     ZERO,
     Node,
     Variable,
@@ -85,6 +87,7 @@ class Heap:
         self.path: list[Condition] = []
         self.obligations: list[Obligation] = []
         self.tests: list[Node] = []
+        self.leaders: dict[Node, Variable] = {}
         self.place = ""
         self._loops: list[_Loop] = []
 
@@ -108,6 +111,15 @@ class Heap:
         for condition in reversed(self.path):
             node = condition.choice(node, ONE)
         self.obligations.append(Obligation(self.place, purpose, relation, node))
+
+    def leader(self, scores: Node) -> Position:
+        """The argmax of a vector. In the theorem it is any action, alike for equal formulas."""
+        if self.looping:
+            raise Refused("the action of a largest entry is not read inside a loop")
+        new = Variable(f"leader{len(self.leaders) + 1}", ACTIONS, (STAGE,))
+        return Position(
+            self.leaders.setdefault(scores, new)(NOW() if NOW in scores.free else START)
+        )
 
     def require_one_action(self) -> None:
         self.require("a vector of one entry has one for each action", "≤", sub(ONE, SIZE))

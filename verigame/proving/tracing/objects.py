@@ -103,8 +103,10 @@ def references(root: Value) -> Counter[Cell]:
                 waiting += [*value.slots.values(), getattr(value, "outer", None)]
         elif isinstance(value, Either | Closure | Method | Getter | Super | Started | View):
             waiting += vars(value).values()
-        elif isinstance(value, dict | tuple | partial):
-            waiting += value.values() if isinstance(value, dict) else getattr(value, "args", value)
+        elif isinstance(value, partial):
+            waiting += value.args
+        elif isinstance(value, dict | tuple):
+            waiting += value.values() if isinstance(value, dict) else value
     return counts
 
 
@@ -113,7 +115,7 @@ def tuple_fields(kind: type) -> tuple[str, ...] | None:
     own = vars(kind)
     if type(kind) is not type or kind.__bases__ != (tuple,) or "_fields" not in own:
         return None
-    model = vars(namedtuple("Model", own["_fields"], rename=True))  # type: ignore[misc]
+    model = vars(namedtuple("Model", own["_fields"], rename=True))
     for name in (own.keys() & {*dir(tuple), *_HOOKS} | model.keys()) - _COSMETIC:
         if name not in own or name not in model or _meaning(own[name]) != _meaning(model[name]):
             return None

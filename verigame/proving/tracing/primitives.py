@@ -87,6 +87,8 @@ _METHODS: dict[str, Primitive] = {
     "sum": reductions.total,
     "max": reductions.largest,
     "min": reductions.least,
+    "argmax": reductions.leader(1),
+    "argmin": reductions.leader(-1),
     "mean": reductions.mean,
     "any": reductions.some,
     "all": reductions.every,

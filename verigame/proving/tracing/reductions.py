@@ -59,6 +59,11 @@ def builtin_sum(heap: Heap, a: Value, /, start: Value = 0) -> Value:
     return Number(result.node, whole=True) if isinstance(a, Selection) else result
 
 
+def leader(sign: int) -> Primitive:
+    """`argmax`, or with the sign −1 `argmin`."""
+    return lambda heap, a, /: heap.leader(scalar(heap, "mul", sign, vector(heap, an_array(a))).node)
+
+
 def log_sum_exp(heap: Heap, a: Value, /, axis: Value = None, *, keepdims: Value = False) -> Value:
     return ufunc(heap, "log", total(heap, ufunc(heap, "exp", an_array(a)), axis, keepdims=keepdims))
 
