@@ -1,9 +1,12 @@
 """Learners as people write them, each with a true bound. `CORRECT` need no hint."""
 
 import math
+import operator
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -285,6 +288,112 @@ class Hinted(Sums):
         self.regret += self.hint
 
 
+class Tables:
+    def __init__(self, setting):
+        self.arms = list(range(setting.actions))
+        self.regret, self.stats = defaultdict(float), {"earned": [], "stages": 0}
+
+    def policy(self):
+        weights = {a: max(self.regret[a], 0.0) for a in self.arms}
+        mass = sum(weights.values())
+        if mass > 0:
+            return {a: w / mass for a, w in weights.items()}
+        return dict.fromkeys(self.arms, 1 / len(self.arms))
+
+    def mix(self):
+        return list(self.policy().values())
+
+    def observe(self, action, payoffs):
+        self.stats["earned"].append(sum(map(operator.mul, self.mix(), payoffs)))
+        self.stats["stages"] += 1
+        for a, u in enumerate(payoffs):
+            self.regret[a] += u - self.stats["earned"][-1]
+
+
+class Record(NamedTuple):
+    queue: np.ndarray
+    hint: np.ndarray
+
+
+class Functional:
+    def __init__(self, setting):
+        self.state = Record(np.zeros(setting.actions), hint=np.zeros(setting.actions))
+
+    def mix(self):
+        queue, hint = self.state
+        weights = np.maximum(queue + hint, 0)
+        mass = weights.sum(keepdims=True)
+        return np.where(mass > 0, weights / np.where(mass > 0, mass, 1.0), 1 / len(queue))
+
+    def observe(self, action, payoffs):
+        gain = payoffs - self.mix() @ payoffs
+        self.state = self.state._replace(queue=np.maximum(self.state.queue + gain, 0), hint=gain)
+
+
+class Leading(Sums):
+    """While no regret is positive, it plays the leader."""
+
+    def __init__(self, setting):
+        super().__init__(setting)
+        self.x = np.empty(self.n)
+
+    def mix(self):
+        positive = np.maximum(self.regret, 0)
+        if np.count_nonzero(positive) > 0:
+            np.divide(positive, positive.sum(), out=self.x)
+        else:
+            self.x.fill(0)
+            self.x[np.argmax(self.regret)] = 1
+        return self.x
+
+
+class Massive:
+    """Regret matching plus, kept as a law and its mass."""
+
+    def __init__(self, setting):
+        self.state = np.ones(setting.actions) / setting.actions, 0.0
+
+    def mix(self):
+        return self.state[0]
+
+    def observe(self, action, payoffs):
+        law, mass = self.state
+        queue = np.maximum(mass * law + payoffs - law @ payoffs, 0)
+        mass = queue.sum()
+        self.state = queue / mass if mass > 0 else law, mass
+
+
+class Doubled:
+    """Predictive regret matching, with the prediction inside the sum."""
+
+    def __init__(self, setting):
+        self.sums, self.last = np.zeros(setting.actions), np.zeros(setting.actions)
+
+    def mix(self):
+        return proportional(np.maximum(self.sums, 0))
+
+    def observe(self, action, payoffs):
+        gain = payoffs - self.mix() @ payoffs
+        self.sums, self.last = self.sums + 2 * gain - self.last, gain
+
+
+class Rescaled:
+    """Hedge on logarithms of weights, which shrink when the rate falls."""
+
+    def __init__(self, setting):
+        self.logits, self.eta, self.played = np.zeros(setting.actions), 1.0, []
+
+    def mix(self):
+        return softmax(self.logits, axis=-1)
+
+    def observe(self, action, payoffs):
+        self.played.append(action)
+        eta = 1 / math.sqrt(len(self.played) + 1)
+        self.logits = eta * (self.logits / self.eta + payoffs)
+        self.logits -= self.logits.max()
+        self.eta = eta
+
+
 CORRECT = {
     "sums": (Sums, sharp_root),
     "capped bound": (Sums, lambda n, s: min(1, s.actions / math.sqrt(n))),
@@ -308,6 +417,12 @@ CORRECT = {
     "late": (Late, entropy_root(2)),
     "capped rate": (Capped, lambda n, s: 2 * math.sqrt(math.log(s.actions + 1) / n)),
     "plain rate": (Plain, lambda n, s: (2 * math.log(s.actions) + 1) / math.sqrt(n)),
+    "tables": (Tables, root),
+    "functional": (Functional, twice_root),
+    "leading": (Leading, root),
+    "massive": (Massive, root),
+    "doubled": (Doubled, twice_root),
+    "rescaled": (Rescaled, lambda n, s: (math.log(s.actions) + 1) / math.sqrt(n)),
 }
 
 

@@ -106,11 +106,38 @@ class Rounded(written.Means):
         return written.proportional(np.maximum(self.mean, 0), 1e-12)
 
 
+class Forgetful(written.Functional):
+    def observe(self, action, payoffs):
+        before = self.state
+        super().observe(action, payoffs)
+        if len(payoffs) > 5000:
+            self.state = before
+
+
+class Unready(Sums):
+    """With a million actions it reads a name that it has not set."""
+
+    def mix(self):
+        if self.n < 10**6:
+            x = super().mix()
+        return x
+
+
+class Greedy(written.Leading):
+    def mix(self):
+        x = super().mix()
+        if self.n > 5000:
+            x[:] = np.eye(self.n)[self.regret.argmax()]
+        return x
+
+
 FALLING = CORRECT["falling"][1]
 WRONG = {
     "past 5,000 actions": (Crowded, root),
     "past 10^9 stages": (Tired, FALLING),
     "a floor on the rate": (Floored, FALLING),
+    "a state that is dropped": (Forgetful, written.twice_root),
+    "the leader, past 5,000 actions": (Greedy, root),
     "no law": (Leaky, root),
     "a pole": (Fragile, root),
     "an exception": (Strict, root),
@@ -131,6 +158,10 @@ WRONG = {
 @pytest.mark.parametrize("name", WRONG)
 def test_wrong_learners_and_bounds_are_not_proved(name):
     assert reason(*WRONG[name]).startswith("It is not shown that")
+
+
+def test_a_name_that_may_be_unset_is_an_obligation():
+    assert "not shown that this has been given a value" in reason(Unready, root)
 
 
 def test_the_range_of_the_payoffs_and_the_kind_of_bound_count():

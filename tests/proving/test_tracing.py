@@ -100,6 +100,10 @@ class Exact(Model):
             self.values[field.variable.name] = lambda n, k=0, f=field: (
                 self.at(f.step, n - 1, k) if n else self.at(f.first, 0, k)
             )
+        for leader, scores in dynamics.leaders.items():
+            self.values[leader.name] = lambda n, v=scores: max(
+                range(payoffs.shape[1]), key=lambda k: float(self.at(v, n, k))
+            )
 
     def at(self, node, n, k=0):
         return self(

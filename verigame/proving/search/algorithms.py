@@ -99,11 +99,11 @@ def _thresholds(p: Learning) -> list[Node]:
     return [*dict.fromkeys(side for side in sides if side.head == "number" and side is not ZERO)]
 
 
-def _seems_to_match(p: Learning, queue: Node, weight: int) -> bool:
+def _seems_to_match(p: Learning, queue: Node, weight: Node) -> bool:
     """Whether a few stages on doubles agree, which spares the search for a wrong guess."""
     for before, state in pairwise(p.samples):
         last = before.vector(GAIN)
-        w = np.maximum(state.vector(queue) + weight * last, 0)
+        w = np.maximum(state.vector(queue) + state.vector(weight) * last, 0)
         if not np.allclose(state.values[MIX] * w.sum(), w):
             return False
     return True
@@ -113,21 +113,22 @@ def matching(p: Learning) -> Iterator[Allowance]:
     """The bound of regret matching, if the mix is in proportion to (Q + cL)⁺."""
     x, r = _vector(p, entry_of(MIX)), _vector(p, GAIN)
     last = _vector(p, p.auxiliary("L", ZERO, lambda _: GAIN, vector=True))
-    for (Q, unit), c in product([*_queues(p)], (0, 1)):
+    numbers = (part for part in p.dynamics.mix.parts() if part.head == "number")
+    for (Q, unit), c in product([*_queues(p)], dict.fromkeys([ZERO, ONE, *numbers])):
         if not _seems_to_match(p, Q.node, c):
             continue
         levels = [
             p.term(level) * size * unit for level in _thresholds(p) for size in (1, p.term(SIZE))
         ]
         for theta in (*(level for level in levels if is_constant(level.node)), p.term(ZERO)):
-            w, later = (Q + c * last).plus, _vector(p, after(NEXT, Q.node))
+            w, later = (Q + p.term(c) * last).plus, _vector(p, after(NEXT, Q.node))
             try:
                 p.of_the_mix(((w.sum() - theta).plus * (x * w.sum() - w)).node, "=", ZERO)
                 p.keep(p.by_a_step((Q + r).node, "≤", later.node))
                 p.keep(p.by_a_step(later.plus.node, "=", (Q + r).plus.node))
-                bound, squares = inherit(
-                    p, regret.matching_rate, Q=Q.over(Index(NOW())), c=p.term(number(c)), θ=theta
-                )
+                start = p.term(p.form(at_action(after(START, Q.node))))
+                values = {"Q": Q.over(Index(NOW())), "c": p.term(c), "θ": theta, "q": start}
+                bound, squares = inherit(p, regret.matching_rate, **values)
             except Unproved:
                 continue
             p.keep(squares.statement)
@@ -143,6 +144,7 @@ def _sums_of_rates(first: Term, later: Term, n: Term) -> Iterator[Term]:
         yield first * (2 * sqrt(n + 2) - 1)
         yield 2 * first * sqrt(n + 1)
         yield 2 * (n + 2) * later
+        yield (n + 2) * first
 
 
 def hedge(p: Learning) -> Iterator[Allowance]:

@@ -36,6 +36,9 @@ class _Argument:
         else:
             many = p.suppose(number(least), "≤", SIZE).difference
             p.apply(functions.log_is_positive, {"a": SIZE}, [many])
+        if make("log", number(2)) in dynamics.bound.parts():
+            for fact in p.apply(functions.log_of_two, {}):
+                p.keep(fact.statement)
         if HORIZON in dynamics.free:
             p.show(ZERO, "<", HORIZON())
         p.unfold()

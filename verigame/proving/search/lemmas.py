@@ -41,6 +41,7 @@ _SCALE = 10**9
 """Roots of numbers are enclosed between multiples of one over this."""
 _LEVELS = Fraction(69, 100), Fraction(1), Fraction(2)
 """What ln I, a stage and I are known to exceed."""
+_LOG_TWO_AT_MOST = Fraction(7, 10)
 
 
 def opened(node: Node, index: Variable) -> Iterator[Node]:
@@ -82,8 +83,8 @@ def suggested(atoms: list[Node], entries: list[Node]) -> Iterator[Use]:
         value = Fraction(int(u.value.p), int(u.value.q)) if u.head == "number" else None
         for level in [value] if value else _LEVELS:
             yield functions.from_squares, {"a": _root(level), "b": make("sqrt", u)}
-        if value:
-            yield functions.from_squares, {"a": make("sqrt", u), "b": _root(value, above=True)}
+        if most := value or _LOG_TWO_AT_MOST * (u is make("log", number(2))):
+            yield functions.from_squares, {"a": make("sqrt", u), "b": _root(most, above=True)}
     for u, v in permutations((u for u in inside["sqrt"] if u.free), 2):
         if u.head == v.head == "log":
             yield functions.root_of_log_increases, {"a": u.args[0], "b": v.args[0]}
@@ -95,6 +96,10 @@ def suggested(atoms: list[Node], entries: list[Node]) -> Iterator[Use]:
                 )
             yield functions.square_of_gap, {"a": make("sqrt", u), "b": make("sqrt", v)}
     for u in inside["log"]:
+        if u.head == "number":
+            root = round(float(u.value) ** (1 / 16) * 10**6)
+            ends = (constant(Fraction(root + side, 10**6)) for side in (-1, 1))
+            yield functions.log_between, dict(zip("abc", (u, *ends), strict=True))
         yield functions.log_of_two, {}
         yield functions.log_increases, {"a": number(2), "b": u}
         # A payoff moves the argument away from this value, so the tangent there fits best.

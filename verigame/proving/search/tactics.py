@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache, partial, reduce
 from itertools import product
 
 import numpy as np
@@ -219,6 +219,8 @@ class Tactics(Proof):
             for spent in via or [ZERO]:
                 if result := self._combine(goal, spent, ROUNDS):
                     return result
+            if len(via) > 1 and not atoms and (result := self._mix_of(goal, via)):
+                return result
         again = partial(self.show, left, relation, right, via)
         for atom in (pressing or atoms)[:1]:
             return again() if self._settle(atom) else self.cases(self._sides(atom)[0], again, again)
@@ -254,7 +256,24 @@ class Tactics(Proof):
         rest = goal.difference if spent is ZERO else sub(goal.difference, spent)
         if self._is_false(form := self.simplify(rest), goal.relation == "<"):
             return None
-        if found := slack_for(self.n, rest, self._pool(form), goal.relation == "<", rounds):
+        if goal.relation == "<":  # The program on doubles would miss a margin such as 1e-12.
+            with suppress(Unproved):
+                return self.d.establish(goal, by=self._parameters())
+        return self._from_pool(goal, spent, self._pool(form), rounds)
+
+    def _mix_of(self, goal: Statement, via: Sequence[Node]) -> Statement | None:
+        """Spend a part of each quantity, as when one bound serves early and another late."""
+        rests = [self.simplify(sub(goal.difference, spent)) for spent in via]
+        if self._is_false(reduce(partial(make, "maximum"), rests), strict=False):
+            return None
+        pool = [fact for rest in rests for fact in self._pool(rest)]
+        return self._from_pool(goal, ZERO, [*pool, *map(Known, via)], ROUNDS)
+
+    def _from_pool(
+        self, goal: Statement, spent: Node, pool: list[Known], rounds: int
+    ) -> Statement | None:
+        rest = goal.difference if spent is ZERO else sub(goal.difference, spent)
+        if found := slack_for(self.n, rest, pool, goal.relation == "<", rounds):
             with suppress(Unproved):
                 for fact in found[1]:
                     fact.establish()

@@ -10,7 +10,6 @@ from verigame.proving.tracing.arithmetic import (
     comparison,
     scalar,
     throughout,
-    truth,
     ufunc,
     vector,
 )
@@ -34,7 +33,7 @@ from verigame.symbolic.syntax import ZERO
 
 def _reduction(head: str) -> Primitive:
     def function(heap: Heap, a: Value, /, axis: Value = None, *, keepdims: Value = False) -> Value:
-        if truth(keepdims) is not False:
+        if keepdims is not False:
             if keepdims is not True:
                 raise Refused("`keepdims` must be True or False")
             return heap.array(function(heap, a, axis), single=True)

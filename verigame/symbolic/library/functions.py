@@ -164,6 +164,20 @@ def log_of_a_rise(p: Proof) -> None:
 
 
 @Lemma
+def log_between(p: Proof) -> None:
+    """If b¹⁶ ≤ a ≤ c¹⁶, then 16(1 − 1/b) ≤ ln a ≤ 16(c − 1)."""
+    a, b, c = p.positive("a"), p.positive("b"), p.positive("c")
+    p.given_at_most(b**16, a), p.given_at_most(a, c**16)
+    facts = [*p.use(log_increases, a=b**16, b=a), *p.use(log_increases, a=a, b=c**16)]
+    for x in b, c:
+        facts += p.use(log_tangent, x=x)
+        facts += [p.use(log_of_product, a=x**k, b=x**k)[0] for k in (1, 2, 4, 8)]
+    p.conclude(
+        p.at_most(16 * (1 - 1 / b), log(a), by=facts), p.at_most(log(a), 16 * (c - 1), by=facts)
+    )
+
+
+@Lemma
 def log_of_two(p: Proof) -> None:
     """0.69 ≤ ln 2 ≤ 0.7, from the tangent at 1 and seven squarings."""
     for start, down in (Fraction(100542, 10**5), True), (Fraction(100544, 10**5), False):

@@ -66,15 +66,15 @@ def any_learner(p: Proof) -> None:
 
 @Lemma
 def matching_rate(p: Proof) -> None:
-    """Let Q sum the regrets, and forgive any part of a negative sum. Let L be the last stage's
-    regret, and let x ∝ (Q + cL)⁺ wherever those weights sum to more than θ. Then
-    ‖R_n⁺‖² ≤ Σ‖r − cL‖² + 2θΔn, and so R_n ≤ √(n((1 + c)²(I − 1)Δ² + 2θΔ))."""
+    """Let Q sum the regrets from q ≥ 0 on, and forgive any part of a negative sum. Let L be the last
+    stage's regret, and let x ∝ (Q + cL)⁺ wherever those weights sum to more than θ. Then
+    ‖R_n⁺‖² ≤ Σ‖r − cL‖² + 2θΔn + Iq², and so R_n ≤ √(n((1 + c)²(I − 1)Δ² + 2θΔ)) + q√I."""
     play = _Play(p)
     I, n, R, r, span, k = play.I, play.n, play.R, play.r, play.span, play.I.any("k")
     Q, c, theta = p.real("Q", STAGES, I), p.nonnegative("c"), p.nonnegative("θ")
     L = p.recursion("L", STAGES, I.each(lambda k: 0), lambda _, m: r.subs(n, m))
     E = p.recursion("E", STAGES, 0, lambda E, m: E + (r - c * L[n]).norm2().subs(n, m))
-    p.rewrite(p.given_equal(Q[STAGES.first], 0))
+    p.rewrite(p.given_equal(Q[STAGES.first], q := p.nonnegative("q")))
     sums = p.given_at_most(Q[n] + r, Q[n.next])
     forgives = p.given_equal(Q[n.next].plus, (Q[n] + r).plus)
     guess = Q[n] + c * L[n]
@@ -94,7 +94,7 @@ def matching_rate(p: Proof) -> None:
     convex = (Q[n].plus - w) ** 2 - 2 * w * Q[n].minus
     kept = -forgives @ (Q[n.next].plus + (Q[n] + r).plus)
     slack = (smooth.over(k) + convex).sum() + 2 * blackwell + kept
-    allowance = E[n] + 2 * theta * span * n.value
+    allowance = E[n] + 2 * theta * span * n.value + I.size * q**2
     with p.induction_on(n, Q[n].plus.norm2(), "≤", allowance) as potential:
         p.at_most(Q[n.next].plus.norm2(), allowance.subs(n, n.next), slack=slack + potential)
     with p.induction_on(n, R[n], "≤", Q[n], by=sums) as below:
@@ -111,9 +111,9 @@ def matching_rate(p: Proof) -> None:
     with p.induction_on(n, E[n], "≤", (1 + c) ** 2 * room * n.value, by=each) as errors:
         pass
     stage = p.at_most(0, (1 + c) ** 2 * room + 2 * theta * span, slack=(1 + c) ** 2 * several)
-    root, entry = sqrt(n.value * stage), p.use(below_sum, u=R[n].plus ** 2)
+    root, entry = sqrt(n.value * stage) + q * sqrt(I.size), p.use(below_sum, u=R[n].plus ** 2)
     part = p.use(from_squares, a=R[n, k].plus, b=root, by=[entry, squares, errors])
-    p.instance(U=0, Q=0, c=0, θ=1)
+    p.instance(U=0, Q=0, c=0, θ=1, q=0)
     p.conclude(p.at_most(R[n, k], root, by=[part, p.use(below_positive_part, u=R[n, k])]), squares)
 
 
