@@ -394,6 +394,22 @@ class Rescaled:
         self.eta = eta
 
 
+class Primed(Sums):
+    """Its sums start above 0, and its prediction counts for half."""
+
+    def __init__(self, setting):
+        self.n, self.regret = setting.actions, np.full(setting.actions, 1e-6)
+        self.last = np.zeros(self.n)
+
+    def mix(self):
+        self.x = proportional(np.maximum(self.regret + 0.5 * self.last, 0))
+        return self.x
+
+    def observe(self, action, payoffs):
+        self.last = payoffs - self.x @ payoffs
+        self.regret += self.last
+
+
 CORRECT = {
     "sums": (Sums, sharp_root),
     "capped bound": (Sums, lambda n, s: min(1, s.actions / math.sqrt(n))),
@@ -417,6 +433,8 @@ CORRECT = {
     "late": (Late, entropy_root(2)),
     "capped rate": (Capped, lambda n, s: 2 * math.sqrt(math.log(s.actions + 1) / n)),
     "plain rate": (Plain, lambda n, s: (2 * math.log(s.actions) + 1) / math.sqrt(n)),
+    "primed": (Primed, lambda n, s: 1.5 * root(n, s) + 1e-6 * s.actions / n),
+    "powers": (lambda s: Hedge(s, math.log(1.1)), lambda n, s: 10 * np.log(s.actions) / n + 0.1),
     "tables": (Tables, root),
     "functional": (Functional, twice_root),
     "leading": (Leading, root),

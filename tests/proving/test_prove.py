@@ -118,8 +118,9 @@ class Unready(Sums):
     """With a million actions it reads a name that it has not set."""
 
     def mix(self):
+        super().mix()
         if self.n < 10**6:
-            x = super().mix()
+            x = self.x
         return x
 
 
@@ -131,6 +132,12 @@ class Greedy(written.Leading):
         return x
 
 
+class Biased(Sums):
+    def __init__(self, setting):
+        super().__init__(setting)
+        self.regret += 10**6
+
+
 FALLING = CORRECT["falling"][1]
 WRONG = {
     "past 5,000 actions": (Crowded, root),
@@ -138,6 +145,7 @@ WRONG = {
     "a floor on the rate": (Floored, FALLING),
     "a state that is dropped": (Forgetful, written.twice_root),
     "the leader, past 5,000 actions": (Greedy, root),
+    "a start that is not paid for": (Biased, root),
     "no law": (Leaky, root),
     "a pole": (Fragile, root),
     "an exception": (Strict, root),

@@ -38,6 +38,7 @@ from verigame.symbolic.syntax import (
     ZERO,
     Node,
     Unproved,
+    add,
     make,
     number,
     replaced,
@@ -68,8 +69,8 @@ def allowance(fact: Term) -> Allowance:
 def _queues(p: Learning) -> Iterator[tuple[Term, Term]]:
     """What could stand for the total regret, and its unit.
 
-    It is R itself, or a formula Q in the fields such that some step takes the positive part of a
-    multiple of Q + r. The unit is what a field must be multiplied by to give Q.
+    It is R, perhaps from another start, or a formula Q in the fields such that some step takes the
+    positive part of a multiple of Q + r. The unit is Q over the field that holds it.
     """
     payoff, found = at_action(entry_of(PAYOFFS)), dict[Node, Node]()
     for field in p.unsolved:
@@ -83,7 +84,12 @@ def _queues(p: Learning) -> Iterator[tuple[Term, Term]]:
                 queue = p.form(sub(make("div", part.args[0], new), at_action(GAIN)))
                 unit = ONE if own is ZERO else p.form(make("div", own, new))
                 found.setdefault(substituted(queue, {ANY_ACTION: AXIS()}), unit)
-    for queue, unit in (*found.items(), (entry_of(REGRET), ONE)):
+    found[entry_of(REGRET)] = ONE
+    starts = (
+        f.first for f in p.dynamics.fields if f not in p.unsolved and f.variable.arguments[1:]
+    )
+    found |= {add(entry_of(REGRET), first): ONE for first in starts if first is not ZERO}
+    for queue, unit in found.items():
         if PAYOFFS not in queue.free and AXIS in queue.free:
             yield _vector(p, queue), p.term(unit)
 

@@ -66,8 +66,8 @@ def any_learner(p: Proof) -> None:
 
 @Lemma
 def matching_rate(p: Proof) -> None:
-    """Let Q sum the regrets from q ≥ 0 on, and forgive any part of a negative sum. Let L be the last
-    stage's regret, and let x ∝ (Q + cL)⁺ wherever those weights sum to more than θ. Then
+    """Let Q sum the regrets from q ≥ 0 on, and forgive any part of a negative sum. Let L be the
+    last stage's regret, and let x ∝ (Q + cL)⁺ wherever those weights sum to more than θ. Then
     ‖R_n⁺‖² ≤ Σ‖r − cL‖² + 2θΔn + Iq², and so R_n ≤ √(n((1 + c)²(I − 1)Δ² + 2θΔ)) + q√I."""
     play = _Play(p)
     I, n, R, r, span, k = play.I, play.n, play.R, play.r, play.span, play.I.any("k")
