@@ -69,8 +69,8 @@ def recheck(
     if not time_limit >= 0:
         raise Unreadable(f"the time limit is {time_limit}; give a number of seconds, at least 0")
     checker, subject, where = _Checker(time.monotonic() + time_limit), "a game", "the game"
-    data = certificate if isinstance(certificate, dict) else _load(Path(certificate))
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
+    data = certificate if isinstance(certificate, dict) else load(Path(certificate))
+    if data.get("format") != FORMAT:
         raise Unreadable(f'this is not a certificate: it lacks "format": "{FORMAT}"')
     if type(version := data.get("version")) is not int or version != VERSION:
         raise Unreadable(f"the version is {reprlib.repr(version)}; this checker reads {VERSION}")
@@ -111,7 +111,9 @@ def fingerprint(tables: list[Any], tick: Callable[[], None]) -> str:
     return digest.hexdigest()[:32]
 
 
-def _load(path: Path) -> object:
+def load(path: Path) -> dict[str, Any]:
+    """The JSON object in a file. Any other JSON value is read as an object without keys."""
+
     def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
         if len(fields := dict(pairs)) < len(pairs):
             raise ValueError(f"a key is repeated among {reprlib.repr([k for k, _ in pairs])}")
@@ -124,7 +126,8 @@ def _load(path: Path) -> object:
             if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB")
         # The version is the only bare number, so no longer integer is ever built.
-        return json.loads(data, object_pairs_hook=unique, parse_int=lambda text: int(text[:20]))
+        found = json.loads(data, object_pairs_hook=unique, parse_int=lambda text: int(text[:20]))
+        return found if isinstance(found, dict) else {}
     except (OSError, ValueError, RecursionError) as error:
         raise Unreadable(f"{path} cannot be read as a certificate: {error}") from None
     finally:

@@ -1,3 +1,4 @@
+from .approachability.best_reward import BestReward as BestReward
 from .approachability.decision import Decision as Decision
 from .certificates import certificate as certificate
 from .elimination import minimise_regret as minimise_regret

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeVar
 
+from verigame.analysis.approachability.best_reward import BestReward, best_reward
 from verigame.analysis.approachability.decision import TIME_LIMIT, Decision, decide
 from verigame.analysis.incomplete.concavification import Concavification, concavify
 from verigame.analysis.signals.observability import Classification, classify
@@ -14,12 +15,13 @@ from verigame.analysis.signals.responses import ResponseComplex, response_comple
 from verigame.analysis.values import Maximin, Value, value
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
-from verigame.model.catalog import Loaded, problem_of
+from verigame.model.catalog import Loaded, problem_of, reward_weights
 from verigame.model.games import Game
 from verigame.model.incomplete import IncompleteGame
 from verigame.model.laws import Law
+from verigame.model.numbers import Entries, Number, Rationals, rational
 from verigame.model.targets import Polyhedron
-from verigame.printing import Printable
+from verigame.printing import Printable, brief
 
 T = TypeVar("T")
 
@@ -33,11 +35,12 @@ SHOWN = 20
 class Solution(Printable):
     """The answers for one game. An answer is None if it does not apply, or if time ran out.
 
-    `undecided` names those for which time ran out, among "value", "class", "responses" and
-    "approachable".
+    `undecided` names those for which time ran out, among "value", "class", "responses",
+    "approachable" and "best_reward".
 
     Scalar payoffs have a `value`, and with signals `responses` and a `classification`. A target has
-    a `decision`, and a game with a prior its `concavification`.
+    a `decision`, and a game with a prior its `concavification`. The weights `reward` have a
+    `best_reward` if the target is approachable; its bounds hold even if time ran out.
 
     >>> vg.solve(vg.load("apple-tasting")).classification.name
     'easy'
@@ -50,6 +53,8 @@ class Solution(Printable):
     decision: Decision | None = None
     concavification: Concavification | None = None
     undecided: tuple[str, ...] = ()
+    reward: Rationals | None = None
+    best_reward: BestReward | None = None
 
     def __str__(self) -> str:
         lines = []
@@ -61,6 +66,12 @@ class Solution(Printable):
             if self.responses:
                 lines += _cells(self.responses)
         lines += [str(part) for part in (self.decision, self.concavification) if part is not None]
+        if self.best_reward is not None:
+            lines.append(str(self.best_reward))
+        elif "best_reward" in self.undecided:
+            lines.append("No reward is known to be guaranteed until the constraints are decided.")
+        elif self.reward is not None:
+            lines.append("The constraints cannot be kept, whatever reward is given up.")
         if "responses" in self.undecided:
             lines.append("The best-response complex is too large for the time limit.")
         if missing := [name for name in ("value", "class") if name in self.undecided]:
@@ -72,6 +83,8 @@ def solve(
     game: Loaded | IncompleteGame,
     target: Polyhedron | None = None,
     *,
+    reward: Entries | None = None,
+    width: Number | None = None,
     time_limit: float | None = TIME_LIMIT,
 ) -> Solution:
     """Answer each question that applies to the game, exactly.
@@ -79,6 +92,8 @@ def solve(
     Scalar payoffs have a value; with signals, also a best-response complex and, if the signals are
     labels, a class. A target is approachable or not. A game with a prior has the value Cav u.
     In a game that is not zero-sum, the value is player 1's maximin.
+    With the weights w as `reward`, the most w·ρ̄ that can be guaranteed while approaching the target
+    is bounded to within `width`: by default, the range of w·ρ over 1000, cut to a power of ten.
     `time_limit` is the seconds for all of it, and what is unfinished by then is `undecided`.
 
     >>> print(solve(Game([[2, -1], [-1, 1]], rows=["T", "B"], columns=["L", "R"])))
@@ -86,11 +101,15 @@ def solve(
       the player guarantees it with 2/5 T + 3/5 B
       Nature holds the player to it with 2/5 L + 3/5 R
     """
-    return solve_by(Deadline(time_limit), game, target)
+    return solve_by(Deadline(time_limit), game, target, reward, width)
 
 
 def solve_by(
-    deadline: Deadline, game: Loaded | IncompleteGame, target: Polyhedron | None = None
+    deadline: Deadline,
+    game: Loaded | IncompleteGame,
+    target: Polyhedron | None = None,
+    reward: Entries | None = None,
+    width: Number | None = None,
 ) -> Solution:
     """`solve`, on a clock that may already be running."""
     patient, undecided = deadline.at_least(GRACE), []
@@ -103,19 +122,22 @@ def solve_by(
             return None
 
     if isinstance(game, IncompleteGame):
-        if target is not None:
-            raise InputError("a game with a prior takes no target; leave it out")
+        if not (target is None and reward is None and width is None):
+            raise InputError("a game with a prior takes no target, reward or width; leave it out")
         bounds = attempt("value", concavify, deadline.remaining)
         late = bounds is None or bounds.timed_out
         return Solution(game, concavification=bounds, undecided=("value",) * late)
     problem = problem_of(game)
     game, target = problem.game, problem.target if target is None else target
+    reward = problem.reward if reward is None else reward
+    weights = None if reward is None else reward_weights(reward, target)
+    within = None if width is None else _width(width, weights)
     if game.dimension > 1 and target is None:
         raise InputError(
             f"payoffs have {game.dimension} coordinates, so the game has no value; "
             "give a target to approach"
         )
-    best = kind = cells = decision = None
+    best = kind = cells = decision = most = None
     if game.dimension == 1:
         best = attempt("value", value, patient.remaining)
     if game.dimension == 1 and game.signals is not None:
@@ -124,7 +146,19 @@ def solve_by(
     if target is not None:
         decision = decide(game, target, time_limit=deadline.remaining)
         undecided += ["approachable"] * (decision.approachable is None)
-    return Solution(game, best, kind, cells, decision, undecided=tuple(undecided))
+        if weights is not None:
+            if decision.cover is not None:
+                most = best_reward(game, target, decision.cover, weights, within, deadline)
+            undecided += ["best_reward"] * (most.timed_out if most else decision.witness is None)
+    return Solution(game, best, kind, cells, decision, None, tuple(undecided), weights, most)
+
+
+def _width(width: Number, reward: Rationals | None) -> Fraction:
+    if reward is None:
+        raise InputError("width is that of the bounds on a reward; give a reward, or leave it out")
+    if (number := rational(width, "width")) <= 0:
+        raise InputError(f"width is {brief(number, str)}; give a number above 0")
+    return number
 
 
 def _value(best: Value, game: Game) -> list[str]:

@@ -106,20 +106,24 @@ def _value(text: str, problem: Problem | None) -> object:
 
 
 def _built(kind: type, options: dict[str, object], problem: Problem | None) -> Any:
-    """The class on these options. The file supplies a `game` or a `target` that it requires."""
+    """The class on these options. The file supplies a required `game`, `target` or `reward`."""
     name, parameters = kind.__name__, inspect.signature(kind).parameters
     for key in options.keys() - parameters.keys():
         raise InputError(
             f"{name} has no parameter {key!r}; it has {', '.join(parameters) or 'none'}"
         )
-    supplied = {"game": problem.game, "target": problem.target} if problem else {}
+    supplied = {key: getattr(problem, key, None) for key in ("game", "target", "reward")}
     for key, parameter in parameters.items():
         given = options.get(key, parameter.default)
         if isinstance(parameter.default, bool) and given not in (True, False):
             raise InputError(f"{key} is {given!r}; give true or false")
         if given is parameter.empty:
             if supplied.get(key) is None:
-                remedy = "add one to the game's file" if key == "target" else f"give {name}:{key}=…"
+                remedy = (
+                    "add one to the game's file"
+                    if key in ("target", "reward")
+                    else f"give {name}:{key}=…"
+                )
                 raise InputError(f"{name} needs a {key}; {remedy}")
             options[key] = supplied[key]
     return kind(**options)

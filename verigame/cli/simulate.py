@@ -28,6 +28,7 @@ from verigame.printing import text
 from verigame.writing import write_whole
 
 if TYPE_CHECKING:
+    from verigame.model.numbers import Rationals
     from verigame.play.runs import Run
 
 
@@ -115,7 +116,7 @@ def command(
     if not all(np.isfinite(values).all() for values in (run.payoff, *run.measures.values())):
         raise LimitError("the sums of payoffs overflow a float; rescale the payoffs")
     guard.check()
-    _print(run, f"{strategy} against {nature}", seed, as_json)
+    _print(run, f"{strategy} against {nature}", seed, as_json, problem.reward)
     if csv:
         from verigame.report.spreadsheets import csv_text
 
@@ -123,9 +124,11 @@ def command(
     draw(plot, run, measure=measure)
 
 
-def _print(run: "Run", players: str, seed: int, as_json: bool) -> None:
+def _print(run: "Run", players: str, seed: int, as_json: bool, reward: "Rationals | None") -> None:
     game, runs, horizon = run.game, len(run.weights), int(run.stages[-1])
     last = {name: values[:, -1] for name, values in ({"payoff": run.payoff} | run.measures).items()}
+    if reward is not None:
+        last["reward"] = last["payoff"].reshape(runs, -1) @ reward.floats
     played = {
         "row_frequencies": run.row_frequencies[:, -1].mean(axis=0),
         "column_frequencies": run.column_frequencies[:, -1].mean(axis=0),

@@ -38,6 +38,10 @@ def command(
         Path | None, typer.Option(metavar="OUT", help="Write the proof, for `recheck`.")
     ] = None,
     time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="Then exit 3.")] = 20,
+    width: Annotated[
+        str | None,
+        typer.Option(metavar="NUMBER", help="How far apart the bounds on the best reward may be."),
+    ] = None,
     names: Annotated[bool, typer.Option("--list", help="List the shipped games.")] = False,
     header: Header = None,
     row_names: RowNames = None,
@@ -46,7 +50,7 @@ def command(
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find a game's value, class and best responses, and whether its target is approachable."""
+    """Find a game's value, class and best responses, decide its target, and bound its reward."""
     if names or file is None:
         if plot or certificate:
             raise InputError("there is no game to solve; give a file, or a name from solve --list")
@@ -78,7 +82,7 @@ def command(
         require_drawable(problem.game if isinstance(problem, Problem) else problem)
     with deadline.at_least(GRACE).watching():
         description = _description(problem)
-    solution = solve_by(deadline, problem)
+    solution = solve_by(deadline, problem, width=width)
     if as_json:
         in_full(print_json, description | _fields(solution))
     else:
@@ -115,6 +119,8 @@ def _description(problem: "Problem | IncompleteGame") -> dict[str, object]:
         "rows": game.rows,
         "columns": game.columns,
     }
+    if problem.reward is not None:
+        fields["reward"] = problem.reward
     facts: dict[str, Callable[[], object]] = {"fingerprint": lambda: game.fingerprint}
     if target is not None:
         facts["target_fingerprint"] = lambda: target.fingerprint
@@ -131,7 +137,7 @@ def _certify(path: Path, game: "Game", solution: "Solution") -> None:
     from verigame.analysis.certificates import write_certificate
 
     decision = None if "approachable" in solution.undecided else solution.decision
-    answers = solution.value, solution.responses, decision
+    answers = solution.value, solution.responses, decision, solution.best_reward
     if all(answer is None for answer in answers):
         return print(text(f"nothing was decided, so {path} was not written"), file=sys.stderr)
     write_certificate(path, game, *answers)
@@ -176,6 +182,9 @@ def _fields(solution: "Solution") -> dict[str, object]:
             "margin": decision.margin,
             "witness": decision.witness and vars(decision.witness),
         }
+    if solution.reward is not None:
+        most = solution.best_reward
+        fields["best_reward"] = most and (most.lower, most.upper)
     if bounds := solution.concavification:
         fields |= {
             "value": bounds.value,

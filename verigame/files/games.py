@@ -17,7 +17,7 @@ from verigame.errors import InputError, LimitError
 from verigame.exact.deadline import watcher
 from verigame.files.nfg import StrategicForm, parse_nfg
 from verigame.files.text import Source, decode, is_parquet, is_source, name_of, read_bytes, within
-from verigame.model.catalog import GAMES, Problem
+from verigame.model.catalog import GAMES, Problem, reward_weights
 from verigame.model.games import Game
 from verigame.model.incomplete import IncompleteGame
 from verigame.model.numbers import MAX_DIGITS, rational
@@ -27,7 +27,7 @@ MAX_MEGABYTES = 32
 
 Contents: TypeAlias = Problem | StrategicForm | IncompleteGame
 
-_OPTIONAL = ("signals", "target", "rows", "columns", "signal_names", "title")
+_OPTIONAL = ("signals", "target", "reward", "rows", "columns", "signal_names", "title")
 _OPENINGS = {
     ".nfg": r"\s*NFG\s",
     ".json": r"\s*\{",
@@ -133,16 +133,16 @@ def _problem(fields: dict[str, Any]) -> Problem:
     title, bounds = fields.pop("title", ""), fields.pop("target", None)
     if not isinstance(title, str):
         raise InputError("title is not text; put it between quotes")
+    reward, target = fields.pop("reward", None), None
     game = Game(**fields)
-    if bounds is None:
-        return Problem(game, title=title)
-    target = Polyhedron(**_keys(bounds, "target", ["normals", "offsets"]))
-    if target.dimension != game.dimension:
+    if bounds is not None:
+        target = Polyhedron(**_keys(bounds, "target", ["normals", "offsets"]))
+    if target is not None and target.dimension != game.dimension:
         raise InputError(
             f"the target has dimension {target.dimension} but the payoffs have dimension "
             f"{game.dimension}; give normals of length {game.dimension}"
         )
-    return Problem(game, target, title)
+    return Problem(game, target, title, None if reward is None else reward_weights(reward, target))
 
 
 def _keys(

@@ -3,19 +3,21 @@
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias, runtime_checkable
 
+from verigame.errors import InputError
 from verigame.model.games import Game, require_game
-from verigame.model.numbers import Rationals
-from verigame.model.targets import Orthant, Polyhedron
+from verigame.model.numbers import Entries, Rationals
+from verigame.model.targets import Orthant, Polyhedron, require_target
 from verigame.printing import Printable
 
 
 @dataclass(frozen=True)
 class Problem(Printable):
-    """A game, with the set to approach if there is one."""
+    """A game, with the set to approach if there is one, and the weights of a reward to earn."""
 
     game: Game
     target: Polyhedron | None = None
     title: str = ""
+    reward: Rationals | None = None
 
     @property
     def opponent(self) -> Rationals | None:
@@ -24,7 +26,22 @@ class Problem(Printable):
 
     def __str__(self) -> str:
         title = self.title if self.title.isprintable() else repr(self.title)
-        return "\n".join(str(part) for part in (title, self.game, self.target) if part)
+        reward = self.reward and f"Reward: ({', '.join(map(str, self.reward))})·z"
+        return "\n".join(str(part) for part in (title, self.game, self.target, reward) if part)
+
+
+def reward_weights(reward: Entries, target: Polyhedron | None) -> Rationals:
+    """The weights w of a reward w·z, to be earned under the constraints of `target`."""
+    if target is None:
+        raise InputError("a reward is earned under constraints; give them as a target")
+    require_target(target, Polyhedron)
+    weights = Rationals(reward, "reward")
+    if weights.shape != (target.dimension,):
+        raise InputError(
+            f"reward has shape {weights.shape}; give a list with a weight for each of the "
+            f"target's {target.dimension} coordinates"
+        )
+    return weights
 
 
 @runtime_checkable

@@ -2,6 +2,7 @@ from .approachability.blackwell import Blackwell as Blackwell
 from .approachability.blackwell import NotABSet as NotABSet
 from .approachability.bounded_memory import Restarting as Restarting
 from .approachability.bounded_memory import Windowed as Windowed
+from .approachability.constrained import Constrained as Constrained
 from .approachability.continuous_time import flow as flow
 from .approachability.excludability import Excluding as Excluding
 from .approachability.reductions import FromLearner as FromLearner
