@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from verigame.analysis.approachability.hindsight import normalised
 from verigame.compiler.kernels import compiled
 from verigame.guarantees.constrained import ConstrainedRegret
