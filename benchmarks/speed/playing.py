@@ -190,6 +190,7 @@ def strategies(rng):
     on_skew = [inner, s.Activated(inner, lambda n: [True, True]), s.Timed(inner, np.ones((3, 3)))]
     on_skew += [s.Restarting(inner, 100), s.Windowed(inner, 100), s.Reduced(skew, origin)]
     on_skew += [s.ResponseBased(box), s.CalibratedResponse(box, 3), s.FromLearner(box, s.Hedge())]
+    on_skew += [s.Constrained(vg.Box(high=[0, np.inf]), [0, 1])]
     others = [s.Doubling(s.Hedge()), s.Delayed(s.Hedge(), 20), s.PotentialMatching(PNorm(3.0))]
     others += [s.GraphRegretMatching(s.Graph(10, [(i, i + 1) for i in range(9)]))]
     others += [s.SwapMatching(rng.integers(10, size=(10, 10))), s.RegretTesting(3)]

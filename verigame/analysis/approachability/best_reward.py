@@ -108,7 +108,7 @@ def best_reward(
 
     def refuted(mixes: tuple[Law, ...], value: Fraction, prices: Exact) -> tuple[int, Witness]:
         """The first level above `value`, which no row's reward less its priced excesses beats."""
-        level, weights = value // step + 1, np.append(prices, Fraction(1))
+        level, weights = value // step + 1, np.array([*prices, Fraction(1)])
         q, gap = Law(weights / weights.sum()), (level * step - value) / weights.sum()
         direction = Rationals(q.exact @ earning(constraints, reward, value).normals.exact)
         return level, Witness(q, mixes, game.flag(mixes[0]), direction, gap)
@@ -118,7 +118,7 @@ def best_reward(
         return refuted(mixes, *reward_in_hindsight(rows, deadline))
 
     # No payoff earns less than the lowest level, so the cover may leave that constraint out.
-    low, cover = least // step, replace(cover, scales=np.append(cover.scales, Fraction(0)))
+    low, cover = least // step, replace(cover, scales=np.array([*cover.scales, Fraction(0)]))
     uniform = (Law.uniform(game.outcomes),) * len(tables)
     high, witness = refuted(uniform, most, np.full(len(tables) - 1, Fraction(0)))
     with suppress(OutOfTime):

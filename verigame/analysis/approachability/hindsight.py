@@ -70,7 +70,8 @@ def hindsight_floors(payoffs: Rationals) -> Exact:
     centre = np.full(J, Fraction(1, J))
     anchors = [centre, *((4 * law + centre) / 5 for law in laws)]
     heights = [reward_in_hindsight(tables @ fmpqs(y), NEVER)[0] for y in laws]
-    floors, tilt = [], 0 * centre
+    floors: list[Exact] = []
+    tilt = 0 * centre
     while len(floors) < MAX_FLOORS:
         tilted = Game(payoffs.exact - np.outer(tilt, axes[-1]))
         best = best_reward(tilted, orthant, decision.cover, Rationals(axes[-1]), WIDTH, deadline)
