@@ -1,8 +1,8 @@
-"""The Lipschitz and Hoffman constants of chapters 6 and 7. They are returned squared, exactly."""
+"""The Lipschitz and Hoffman constants of chapters 6 and 7. Most are returned squared, exactly."""
 
 from fractions import Fraction
 from itertools import combinations
-from math import comb
+from math import comb, inf, lcm, prod, sqrt
 
 import numpy as np
 
@@ -15,9 +15,12 @@ from verigame.exact.matrices import Fmpqs, array, fmpqs, fractions, matrix
 from verigame.exact.polytopes import Polytope
 from verigame.model.games import Game
 from verigame.model.laguerre import LaguerreDiagram
+from verigame.model.numbers import Exact
 
 MAX_BASES = 200_000
 """The most subsets of constraints that one cell's Hoffman constant may range over."""
+MAX_WORK = 2 * 10**7
+"""The most products that `steepest_form` spends on solving systems, a few seconds' worth."""
 
 
 def payoff_lipschitz_squared(game: Game) -> tuple[Fraction, Fraction]:
@@ -42,6 +45,31 @@ def worst_case_lipschitz_squared(game: Game, *, time_limit: float | None = None)
     )
     forms, metric = fmpqs(pairs.vertices)[:, rows:], _metric(flags)
     return Fraction(fractions(((forms @ metric) * forms).sum(axis=1)).max())
+
+
+def steepest_form(payoffs: Exact, points: Exact) -> float:
+    """A bound on ‖λ‖ over the vertices of {λ : ⟨λ, a(j)⟩ ≤ ρ(x,j) for all j}, for every x.
+
+    The a(j) are the columns of `points`, which has rank d, its number of rows. All entries of both
+    tables are in [−1, 1]. A vertex solves d independent equations, and is then linear in x, so it
+    is enough to try each pure x on each basis. When there are too many, Cramer's rule and
+    Hadamard's inequality give d^((d+1)/2) over the least non-zero determinant that d columns can
+    have. Unlike `worst_case_lipschitz_squared`, this builds no polyhedron.
+
+    >>> steepest_form(np.array([[1, -1]]), np.array([[1, 1], [Fraction(1, 4), Fraction(-1, 4)]]))
+    4.0
+    """
+    size, outcomes = points.shape
+    if comb(outcomes, size) * (size + 4) ** 2 * (size + len(payoffs)) > MAX_WORK:
+        common = prod(lcm(*(entry.denominator for entry in row)) for row in points)
+        square = size ** (size + 1) * common**2
+    else:
+        columns, earned, square = fmpqs(points.T), fmpqs(payoffs.T), 0
+        for subset in map(list, combinations(range(outcomes), size)):
+            if (basis := matrix(columns[subset])).det():
+                forms = array(basis.solve(matrix(earned[subset])))
+                square = max(square, *(forms**2).sum(axis=0))
+    return sqrt(float(square)) if square < 10**300 else inf
 
 
 def hoffman_squared(diagram: LaguerreDiagram) -> Fraction:

@@ -65,7 +65,8 @@ class Benchmark:
         points = counts.reshape(-1, self.game.outcomes)
         # Try for the complex for as long as the linear programs would take. After a failure, try
         # again only with more than twice the time.
-        if self._floors is None and (wait := 1 + SECONDS_A_POINT * len(points)) > 2 * self._waited:
+        wait = 1 + SECONDS_A_POINT * np.count_nonzero(points.any(axis=1))
+        if self._floors is None and wait > 2 * self._waited:
             self._waited = wait
             with suppress(OutOfTime):
                 exact = complex_of(self.game, wait).floors.exact

@@ -9,10 +9,11 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from verigame.analysis.signals.flags import Flags
 from verigame.analysis.signals.regret import complex_of, once
 from verigame.analysis.signals.responses import ResponseComplex
 from verigame.analysis.values import saddle
-from verigame.errors import InputError, LimitError, require_positive
+from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.exact.deadline import OutOfTime
 from verigame.exact.lp import Program
 from verigame.exact.matrices import fmpqs
@@ -28,8 +29,11 @@ from verigame.strategies.signals.estimation import (
     FlagEstimation,
     FlagEstimationState,
 )
+from verigame.strategies.signals.growing import GrowingForecaster
 
 Calibrating = Literal["diagram", "neighbours", "complex"]
+LARGE = 10_000
+"""Past this C(I + J, 1 + dim F), a random game's complex has about a hundred cells or more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +107,10 @@ class Laguerre(FlagEstimation):
     "neighbours" only, or holds it to its walls by one matrix game a stage ("complex", 7.22).
     A complex that takes over `time_limit` seconds to compute is refused.
 
+    With `grow`, the complex is never computed. Cells are found as play meets them, up to `capacity`
+    of them, and the bound is that of `GrowingForecaster`. By default that is so in large games: see
+    `grows`.
+
     >>> print(Laguerre().plan(vg.load("label-efficient").game).exploration.law)
     (1, 0, 0)
     """
@@ -110,20 +118,45 @@ class Laguerre(FlagEstimation):
     printed: bool = False
     calibration: Calibrating = "diagram"
     time_limit: float | None = 60
+    grow: bool | None = None
+    capacity: int = 256
 
     def __post_init__(self) -> None:
         require_positive(time_limit=self.time_limit)
         if self.calibration not in (known := get_args(Calibrating)):
             raise InputError(f"calibration is {self.calibration!r}; give one of {known}")
+        whole(self.capacity, "capacity")
+        if self.grow not in (None, True, False):
+            raise InputError(f"grow is {self.grow!r}; give True, False or None")
+        if self.grow and not self._plain:
+            raise InputError("printed and calibration need the whole complex; leave out grow")
+
+    @property
+    def _plain(self) -> bool:
+        return not self.printed and self.calibration == "diagram"
+
+    def grows(self, game: Game) -> bool:
+        """Whether cells are found during play.
+
+        Unless `grow` says, they are if the flags hide part of Nature's law, C(I + J, 1 + dim F) is
+        over 10,000, and `printed` and `calibration` have their defaults.
+        """
+        if self.grow is not None:
+            return self.grow
+        flags = once(game, "flags", lambda: Flags(game))
+        size = math.comb(game.actions + game.outcomes, 1 + flags.dimension)
+        return self._plain and not flags.revealing and size > LARGE
 
     def cells(self, game: Game) -> ResponseComplex:
-        """The best-response complex. Type l is its cell l, unless one mix is best on all cells."""
+        """The best-response complex. Type l is its cell l, unless one mix is best on all cells, or
+        the strategy `grows`.
+        """
         try:
             return complex_of(game, self.time_limit)
         except OutOfTime:
             raise LimitError(
                 f"the best-response complex takes over {self.time_limit:g} s; "
-                "raise Laguerre's time_limit, or play NaiveGrid on a coarse grid"
+                "raise Laguerre's time_limit, or play Laguerre(grow=True)"
             ) from None
 
     def forecasts(self, game: Game) -> FlagForecaster:
@@ -143,11 +176,16 @@ class Laguerre(FlagEstimation):
         sparse = self.calibration != "diagram"
         return once(game, (type(self), self.printed, sparse), make)
 
+    def _growing(self, game: Game) -> GrowingForecaster:
+        return once(game, "growing", lambda: GrowingForecaster.of(game))
+
     def plan(self, game: Game) -> EstimationPlan:
-        return self.forecasts(game).plan
+        return (self._growing(game) if self.grows(game) else self.forecasts(game)).plan
 
     def state(self, setting: Setting) -> FlagEstimationState:
-        forecasts = self.forecasts(setting.known_game())
+        if self.grows(game := setting.known_game()):
+            return self._growing(game).state(setting, self.capacity)
+        forecasts = self.forecasts(game)
         if self.calibration != "complex":
             return forecasts.state(setting, self.printed)
         inner = orthant_state(setting, forecasts.plan, shared=False, sampled=self.printed)
@@ -161,12 +199,17 @@ class Laguerre(FlagEstimation):
         """(√(nD² + σ²S) + σ√S + D√n + C Σ e_t + Δ√n/2)/n, in the notation of `EstimationPlan`.
 
         On neighbours only, the H of `FlagForecaster.transfer` multiplies the first three terms.
+        If the strategy `grows`, see `GrowingForecaster.bound`.
         """
-        forecasts = self.forecasts(setting.known_game())
+        if self.grows(game := setting.known_game()):
+            return self._growing(game).bound(n)
+        forecasts = self.forecasts(game)
         slope = 1 if self.calibration == "diagram" else forecasts.transfer[1]
         return forecasts.bound(n, setting, slope, self.printed)
 
     def _spread(self, game: Game) -> float:
+        if self.grows(game):
+            return math.sqrt(self.capacity + 1)
         # External regret sums all types' gains towards one cell, which Cauchy-Schwarz bounds.
         size = len(self.cells(game))
         return math.sqrt(max(size - 1, 1)) if self.calibration == "diagram" else size

@@ -1,0 +1,206 @@
+"""`Laguerre` on a complex too large to list: its types are the cells that play meets."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from verigame.analysis.signals.constants import steepest_form
+from verigame.analysis.signals.flags import Flags
+from verigame.compiler.kernels import compiled
+from verigame.errors import InputError
+from verigame.exact.matrices import fmpqs, fractions, row_basis
+from verigame.learners.setting import Setting
+from verigame.model.games import Game
+from verigame.model.numbers import Floats, Integers, Rationals
+from verigame.numerics import add_scaled, dot, fill, scaled
+from verigame.numerics.stage_game import StageGame, stage_game
+from verigame.strategies.signals.estimation import EstimationPlan, FlagEstimationState
+from verigame.strategies.signals.found_cells import FoundCells
+
+BUDGET = 1.5
+"""β. The mean flag is the forecast for as long as the calibration error is at most β G_t."""
+REFRESH = 1.1
+"""The mean flag is taken again once the number of stages has grown by this factor."""
+
+
+@compiled
+@dataclass(frozen=True)
+class GrowingState:
+    """The law of the type, block by block, in the notation of `GrowingForecaster.bound`.
+
+    `errors` is U, `forecast` is z, `cell[0]` is m, `slope` is θ, `squares[0]` is G², and `weight`
+    holds e. The block began after stage `start[0]`, and ends with stage `end[0]`. The estimates
+    sum to `block` in it, and to `past` before it. `mean` is the flag nearest to their mean after
+    stage `taken[0]`, and its cell is `leader[0]`. The spare type is the last, or −1.
+    """
+
+    cells: FoundCells
+    hedging: StageGame
+    spare: StageGame
+    size: float
+    noise: float
+    steepest: float
+    weight: Floats
+    law: Floats
+    errors: Floats
+    squares: Floats
+    forecast: Floats
+    mean: Floats
+    slope: Floats
+    block: Floats
+    past: Floats
+    cell: Integers
+    leader: Integers
+    taken: Integers
+    start: Integers
+    end: Integers
+    stage: Integers
+
+    def mix(self) -> Floats:
+        if self.stage[0] == self.end[0]:
+            self.close_block()
+            self.open_block()
+        return self.law
+
+    def observe(self, drawn: int, estimates: Floats) -> None:
+        add_scaled(self.block, estimates, 1.0)
+        self.squares[0] += 4 * self.size + self.variance()
+        self.stage[0] += 1
+
+    def variance(self) -> float:
+        """σ²/e, or σ² without exploration."""
+        return float(self.noise / self.weight[0] if self.weight[0] > 0 else self.noise)
+
+    def close_block(self) -> None:
+        length = self.end[0] - self.start[0]
+        if self.cell[0] >= 0:
+            for l in range(self.cells.count[0]):
+                add_scaled(self.errors[l], self.block, self.law[l])
+            add_scaled(self.errors[self.cell[0]], self.forecast, -1.0 * length)
+        else:
+            rate = 1 / math.sqrt(self.squares[0])
+            add_scaled(self.slope, self.block, rate)
+            add_scaled(self.slope, self.forecast, -rate * length)
+            norm = math.sqrt(dot(self.slope, self.slope))
+            if norm > self.steepest:
+                scaled(self.slope, self.steepest / norm, self.slope)
+        add_scaled(self.past, self.block, 1.0)
+        fill(self.block, 0)
+
+    def open_block(self) -> None:
+        self.start[0] = self.stage[0]
+        self.end[0] += 1 + int(min(self.variance() / (4 * self.size), self.stage[0]))
+        epsilon, error, known = 1 / math.sqrt(self.end[0]), 0.0, self.cells.count[0]
+        for l in range(known):
+            error += dot(self.errors[l], self.errors[l])
+        hedges = error > BUDGET**2 * self.squares[0]
+        cell = self.cell[0] = self.hedge(epsilon) if hedges else self.follow(epsilon)
+        fill(self.law, 0)
+        if hedges and 0 <= cell < known:
+            for l in range(known):
+                self.law[l] = self.hedging.x[l]
+        else:
+            self.law[cell] = 1
+        if cell < 0:
+            self.respond_to_slope()
+
+    def follow(self, epsilon: float) -> int:
+        """Forecast the mean flag, and return its cell."""
+        if self.stage[0] >= REFRESH * self.taken[0]:
+            self.taken[0] = self.stage[0]
+            scaled(self.past, 1 / max(self.stage[0], 1), self.mean)
+            self.cells.flag(self.cells.nearest(self.mean), self.mean)
+            # This cell serves for some blocks, which all end before 4 times this one does.
+            self.leader[0] = self.cells.find(self.mean, epsilon / 2)
+        scaled(self.mean, 1.0, self.forecast)
+        return int(self.leader[0])
+
+    def hedge(self, epsilon: float) -> int:
+        """Solve min_p max_y Σ p_l ⟨U_l, a(y)⟩, forecast that a(y), and return its cell."""
+        table, known, least = self.hedging.payoffs, self.cells.count[0], 0.0
+        for l in range(known):
+            for j in range(table.shape[1]):
+                table[l, j] = -dot(self.errors[l], self.cells.points[j])
+                least = min(least, table[l, j])
+        for l in range(known, len(table)):  # The types to come are strictly dominated.
+            for j in range(table.shape[1]):
+                table[l, j] = 2 * least - 1
+        self.hedging.solve()
+        return self.cells.find(self.cells.flag(self.hedging.y, self.forecast), epsilon)
+
+    def respond_to_slope(self) -> None:
+        """Solve the game ρ(i,j) − ⟨θ, a(j)⟩. The spare type plays its x, and forecasts a(y)."""
+        actions, outcomes = self.spare.payoffs.shape
+        for j in range(outcomes):
+            height = dot(self.slope, self.cells.points[j])
+            for i in range(actions):
+                self.spare.payoffs[i, j] = self.cells.payoffs[i, j] - height
+        self.spare.solve()
+        scaled(self.spare.x, 1.0, self.cells.responses[-1])
+        self.cells.flag(self.spare.y, self.forecast)
+
+
+@dataclass(frozen=True, eq=False)
+class GrowingForecaster:
+    """DOC"""
+
+    plan: EstimationPlan
+    payoffs: Rationals
+
+    @classmethod
+    def of(cls, game: Game) -> Self:
+        flags = Flags(game)
+        payoffs = fractions(flags.payoffs)
+        low, high = payoffs.min(), payoffs.max()
+        unit = (high - low) / 2 or Fraction(1)
+        rows = np.vstack([fmpqs([1] * game.outcomes), 2 * flags.signal_matrix - 1])
+        points = fractions(rows[[row.nonzero()[0][0] for row in row_basis(rows.T)]])
+        scores, size = unit * np.vstack([points, 0 * points[0]]), len(points)
+        gains, pure = [(np.arange(size), np.full(size, size))], np.eye(game.actions, dtype=int)
+        losses = game.vectors.max(axis=0) - game.vectors
+        plan = EstimationPlan.of(game, pure, scores, gains, losses)
+        return cls(plan, Rationals((payoffs - low) / unit - 1))
+
+    @cached_property
+    def steepest(self) -> float:
+        """H."""
+        return steepest_form(self.payoffs.exact, self.plan.scores.exact[:-1])
+
+    def state(self, setting: Setting, capacity: int) -> FlagEstimationState:
+        if setting.exact:
+            raise InputError("cells are found in doubles; give Laguerre(grow=False), or not exact")
+        points, types = self.plan.scores.floats[:-1].T.copy(), capacity + 1
+        cells = FoundCells.empty(self.payoffs.floats.copy(), points, capacity)
+        (outcomes, size), constants = points.shape, self.plan.constants
+        inner = GrowingState(
+            cells,
+            stage_game(capacity, outcomes, exact=False),
+            stage_game(setting.actions, outcomes, exact=False),
+            constants.size,
+            constants.noise,
+            self.steepest,
+            weight=np.zeros(1),
+            law=np.zeros(types),
+            errors=np.zeros((capacity, size)),
+            squares=np.zeros(1),
+            **{name: np.zeros(size) for name in ("forecast", "mean", "slope", "block", "past")},
+            **{
+                name: np.zeros(1, np.int64)
+                for name in ("cell", "leader", "taken", "start", "end", "stage")
+            },
+        )
+        shared = {"responses": cells.responses, "weight": inner.weight}
+        return replace(self.plan.state(setting, inner), types=types, law=np.zeros(types), **shared)
+
+    def bound(self, n: int) -> float:
+        """BOUND"""
+        plan, slope = self.plan, self.steepest
+        g = math.sqrt(4 * n * plan.constants.size + plan.constants.noise * plan.exploration.sums(n)[1])
+        total = (2 * slope * (slope + BUDGET + 4.5) + 4) * g + (4 * slope + 3) * math.sqrt(n)
+        return plan.unit * total / n + plan.loss(n)
