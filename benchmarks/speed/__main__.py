@@ -15,6 +15,7 @@ from harness import ROOT
 PLAYING = "learners limit stepping blackwell selfplay bandit forecasters strategies"
 TOOLS = "exact check prove commands audit scale verify cold power level"
 HOMES = dict.fromkeys(PLAYING.split(), "playing") | dict.fromkeys(TOOLS.split(), "tools")
+HOMES["laguerre"] = "large_games"
 ON_REQUEST = "cold", "power", "level"
 
 parser = argparse.ArgumentParser("python benchmarks/speed", description=__doc__)

@@ -25,7 +25,8 @@ class FoundCells:
 
     Row j of `points` is a(j), the flag of column j in coordinates, and a(y) = Σ y_j a(j). The
     entries of `points` and `payoffs` are in [−1, 1]. Each floor depends on y through a(y) alone.
-    The last row is work space, and never a cell.
+    A floor found on a wall may be a mixture of the forms that meet there. The last row is never a
+    cell, and `find` may overwrite it.
     """
 
     payoffs: Floats

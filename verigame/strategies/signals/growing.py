@@ -32,12 +32,12 @@ REFRESH = 1.1
 @compiled
 @dataclass(frozen=True)
 class GrowingState:
-    """The law of the type, block by block, in the notation of `GrowingForecaster.bound`.
+    """The law of the type, block by block, in the notation of `GrowingForecaster`.
 
     `errors` is U, `forecast` is z, `cell[0]` is m, `slope` is θ, `squares[0]` is G², and `weight`
     holds e. The block began after stage `start[0]`, and ends with stage `end[0]`. The estimates
     sum to `block` in it, and to `past` before it. `mean` is the flag nearest to their mean after
-    stage `taken[0]`, and its cell is `leader[0]`. The spare type is the last, or −1.
+    stage `taken[0]`, and its cell is `leader[0]`. The spare type has the index −1.
     """
 
     cells: FoundCells
@@ -94,7 +94,7 @@ class GrowingState:
         fill(self.block, 0)
 
     def open_block(self) -> None:
-        self.start[0] = self.stage[0]
+        self.start[0] = self.stage[0]  # A block at most doubles the number of stages.
         self.end[0] += 1 + int(min(self.variance() / (4 * self.size), self.stage[0]))
         epsilon, error, known = 1 / math.sqrt(self.end[0]), 0.0, self.cells.count[0]
         for l in range(known):
@@ -116,7 +116,7 @@ class GrowingState:
             self.taken[0] = self.stage[0]
             scaled(self.past, 1 / max(self.stage[0], 1), self.mean)
             self.cells.flag(self.cells.nearest(self.mean), self.mean)
-            # This cell serves for some blocks, which all end before 4 times this one does.
+            # The blocks that use this cell end by stage 4·end, so half of ε serves them all.
             self.leader[0] = self.cells.find(self.mean, epsilon / 2)
         scaled(self.mean, 1.0, self.forecast)
         return int(self.leader[0])
@@ -148,7 +148,27 @@ class GrowingState:
 
 @dataclass(frozen=True, eq=False)
 class GrowingForecaster:
-    """DOC"""
+    """Forecast the flag, play the response of its cell, and keep the forecasts calibrated.
+
+    Payoffs are mapped onto [−1, 1], in multiples of Δ/2. The flag of column j has the coordinates
+    a(j): 1, then independent entries of 2 s(j) − 1. These are the scores of `plan`, followed by a
+    zero. Its estimate â_t is unbiased, with a variance of at most σ²/e_t, and ‖a(j)‖ ≤ D. Let
+    G_t² = Σ_{s ≤ t} (4D² + σ²/e_s) and ε_t = 1/√t. Without exploration, read 1 for e_t.
+
+    Stages come in blocks of at most 1 + σ²/(4D²e). A block has a law p of the type, a forecast z,
+    and a type m whose floor is within ε_t of V at a flag z′ within ε_t of z. Each stage adds
+    p_l â_t to the calibration error U_l of each type l, and takes z from U_m. There are three cases.
+
+    1. If ‖U‖ ≤ βG, z is the flag nearest to the mean of all estimates, and p plays m.
+    2. Otherwise p and z solve min_p max_z Σ p_l ⟨U_l, z⟩ over the types so far, as in Bernstein and
+       Shimkin's response-based approachability. If m is new, p plays m.
+    3. If `FoundCells` gives no m, the block goes to one spare type, and U stands still. Its x and
+       z = a(y) solve the game ρ(i,j) − ⟨θ, a(j)⟩. After the block θ moves by Σ (â_t − z)/G, and is
+       projected on the ball of radius H.
+
+    Each type but the spare has one response throughout. The spare only keeps a low external regret
+    over its own stages.
+    """
 
     plan: EstimationPlan
     payoffs: Rationals
@@ -169,12 +189,12 @@ class GrowingForecaster:
 
     @cached_property
     def steepest(self) -> float:
-        """H."""
+        """H, which bounds the norm of every form of V and of each W(x,·)."""
         return steepest_form(self.payoffs.exact, self.plan.scores.exact[:-1])
 
     def state(self, setting: Setting, capacity: int) -> FlagEstimationState:
         if setting.exact:
-            raise InputError("cells are found in doubles; give Laguerre(grow=False), or not exact")
+            raise InputError("cells are found in doubles; on Fractions, give Laguerre(grow=False)")
         points, types = self.plan.scores.floats[:-1].T.copy(), capacity + 1
         cells = FoundCells.empty(self.payoffs.floats.copy(), points, capacity)
         (outcomes, size), constants = points.shape, self.plan.constants
@@ -199,8 +219,37 @@ class GrowingForecaster:
         return replace(self.plan.state(setting, inner), types=types, law=np.zeros(types), **shared)
 
     def bound(self, n: int) -> float:
-        """BOUND"""
-        plan, slope = self.plan, self.steepest
-        g = math.sqrt(4 * n * plan.constants.size + plan.constants.noise * plan.exploration.sums(n)[1])
+        """(Δ/2)((2H² + 12H + 4) G_n + (4H + 3)√n)/n + C Σ e_t/n, against any Nature.
+
+        It is O(n^(−1/3)), or O(n^(−1/2)) without exploration, whatever the number of cells. Write G
+        for G_n, with β = 3/2. Extend V and W(x,·) homogeneously to sums of flags. Each is a maximum
+        of linear forms of norm at most H, the `steepest_form`, and so is H-Lipschitz.
+
+        One block. Let it have b stages, and add g² to G². It adds X to U, or X/G to θ. The true
+        flags make a part of X of norm at most 2Db ≤ g, by the choice of b. The rest is a sum of
+        martingale differences, of mean square at most g². So E‖X‖² ≤ 4g².
+
+        Calibration. In case 2, Σ p_l ⟨U_l, a(j)⟩ ≤ ⟨U_m, z⟩ for all j: by the minimax theorem, or
+        because U_m = 0. So E⟨U, X⟩ ≤ 0 whenever U is outside the ball of radius βG_t. The squared
+        distance to that growing ball then gains at most E‖X‖² a block, and E‖U‖ ≤ (β + 2)G.
+
+        A cell. Let Z_l sum the true flags of the stages of type l, and Z′_l sum z′ over the stages
+        with m = l. Z − Z′ differs from U by the errors of the estimates, the draws of the type and
+        the z − z′, whose mean norms are at most G, D√n ≤ G/2 and Σ ε_t ≤ 2√n. V is subadditive and
+        the floor is linear and below W(x(l),·), so V(Z′_l) ≤ W(x(l), Z′_l) + 2√n. The response
+        earns at least W(x(l), Z_l), which is then at least V(Z_l) − 2H‖Z_l − Z′_l‖ − 2√n. The
+        largest regret of a response thus has a mean of at most 2H((β + 7/2)G + 2√n) + 2√n.
+
+        The spare. Its game gives ρ(x,j) ≥ V(z) + ⟨θ, a(j) − z⟩. Let λ be the form that attains V at
+        the sum of its flags. As ⟨λ, z⟩ ≤ V(z), its regret is at most Σ ⟨λ − θ, a(j_t) − z⟩. With â_t
+        for a(j_t) that is the regret of projected gradient ascent, which is at most
+        2H²G + Σ ‖X‖²/(2G_t), of mean at most 2H²G + 4G. The errors of the estimates add 2HG.
+
+        Last, exploring costs all types together at most C Σ e_t, and the draws of the actions add
+        at most Δ√n/2. Every step bounds the Euclidean norm over the types, or their sum, so the
+        external regret is at most √(number of types) times this bound.
+        """
+        plan, slope, (size, noise, _) = self.plan, self.steepest, self.plan.constants
+        g = math.sqrt(4 * n * size + noise * plan.exploration.sums(n)[1])
         total = (2 * slope * (slope + BUDGET + 4.5) + 4) * g + (4 * slope + 3) * math.sqrt(n)
         return plan.unit * total / n + plan.loss(n)

@@ -32,8 +32,8 @@ from verigame.strategies.signals.estimation import (
 from verigame.strategies.signals.growing import GrowingForecaster
 
 Calibrating = Literal["diagram", "neighbours", "complex"]
-LARGE = 10_000
-"""Past this C(I + J, 1 + dim F), a random game's complex has about a hundred cells or more."""
+LARGE = 2000
+"""Past this C(I + J, 1 + dim F), a random game's complex has dozens of cells, and play is slow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,7 @@ class Laguerre(FlagEstimation):
     calibration: Calibrating = "diagram"
     time_limit: float | None = 60
     grow: bool | None = None
-    capacity: int = 256
+    capacity: int = 64
 
     def __post_init__(self) -> None:
         require_positive(time_limit=self.time_limit)
@@ -139,7 +139,7 @@ class Laguerre(FlagEstimation):
         """Whether cells are found during play.
 
         Unless `grow` says, they are if the flags hide part of Nature's law, C(I + J, 1 + dim F) is
-        over 10,000, and `printed` and `calibration` have their defaults.
+        over 2,000, and `printed` and `calibration` have their defaults.
         """
         if self.grow is not None:
             return self.grow
