@@ -155,6 +155,15 @@ def test_regret_falls_on_large_games(shape):
     assert not run.counts[:, :, -1].any()
 
 
+def test_compiled_play_is_the_interpreted_play():
+    game, nature = labelled(3, 5, 1), vg.Iid([0.2] * 5)
+    fast, slow = (
+        vg.simulate(game, GROWING, nature, stages=n, runs=2, checkpoints=[200]).counts[:, 0]
+        for n in (50_000, 200)
+    )
+    assert np.array_equal(fast, slow) and np.count_nonzero(slow[0].sum(axis=(1, 2))) > 1
+
+
 class NeverHedges(vg.Laguerre):
     def state(self, setting):
         state = super().state(setting)

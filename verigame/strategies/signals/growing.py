@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -157,7 +157,7 @@ class GrowingForecaster:
 
     Stages come in blocks of at most 1 + σ²/(4D²e). A block has a law p of the type, a forecast z,
     and a type m whose floor is within ε_t of V at a flag z′ within ε_t of z. Each stage adds
-    p_l â_t to the calibration error U_l of each type l, and takes z from U_m. There are three cases.
+    p_l â_t to the calibration error U_l of each type l, and takes z from U_m.
 
     1. If ‖U‖ ≤ βG, z is the flag nearest to the mean of all estimates, and p plays m.
     2. Otherwise p and z solve min_p max_z Σ p_l ⟨U_l, z⟩ over the types so far, as in Bernstein and
@@ -198,6 +198,9 @@ class GrowingForecaster:
         points, types = self.plan.scores.floats[:-1].T.copy(), capacity + 1
         cells = FoundCells.empty(self.payoffs.floats.copy(), points, capacity)
         (outcomes, size), constants = points.shape, self.plan.constants
+        vectors = {name: np.zeros(size) for name in ("forecast", "mean", "slope", "block", "past")}
+        counters = "cell", "leader", "taken", "start", "end", "stage"
+        zeros: dict[str, Any] = vectors | {name: np.zeros(1, np.int64) for name in counters}
         inner = GrowingState(
             cells,
             stage_game(capacity, outcomes, exact=False),
@@ -209,14 +212,11 @@ class GrowingForecaster:
             law=np.zeros(types),
             errors=np.zeros((capacity, size)),
             squares=np.zeros(1),
-            **{name: np.zeros(size) for name in ("forecast", "mean", "slope", "block", "past")},
-            **{
-                name: np.zeros(1, np.int64)
-                for name in ("cell", "leader", "taken", "start", "end", "stage")
-            },
+            **zeros,
         )
-        shared = {"responses": cells.responses, "weight": inner.weight}
-        return replace(self.plan.state(setting, inner), types=types, law=np.zeros(types), **shared)
+        # The two states share the responses, which `cells` writes, and e, which `inner` reads.
+        state = replace(self.plan.state(setting, inner), types=types, law=np.zeros(types))
+        return replace(state, responses=cells.responses, weight=inner.weight)
 
     def bound(self, n: int) -> float:
         """(Δ/2)((2H² + 12H + 4) G_n + (4H + 3)√n)/n + C Σ e_t/n, against any Nature.
@@ -241,8 +241,8 @@ class GrowingForecaster:
         largest regret of a response thus has a mean of at most 2H((β + 7/2)G + 2√n) + 2√n.
 
         The spare. Its game gives ρ(x,j) ≥ V(z) + ⟨θ, a(j) − z⟩. Let λ be the form that attains V at
-        the sum of its flags. As ⟨λ, z⟩ ≤ V(z), its regret is at most Σ ⟨λ − θ, a(j_t) − z⟩. With â_t
-        for a(j_t) that is the regret of projected gradient ascent, which is at most
+        the sum of its flags. As ⟨λ, z⟩ ≤ V(z), its regret is at most Σ ⟨λ − θ, a(j_t) − z⟩. With
+        â_t for a(j_t) that is the regret of projected gradient ascent, which is at most
         2H²G + Σ ‖X‖²/(2G_t), of mean at most 2H²G + 4G. The errors of the estimates add 2HG.
 
         Last, exploring costs all types together at most C Σ e_t, and the draws of the actions add
