@@ -156,7 +156,7 @@ def test_regret_falls_on_large_games(shape):
 
 
 def test_compiled_play_is_the_interpreted_play():
-    game, nature = labelled(3, 5, 1), vg.Iid([0.2] * 5)
+    game, nature = labelled(4, 7), vg.Iid(vg.Law.uniform(7))
     fast, slow = (
         vg.simulate(game, GROWING, nature, stages=n, runs=2, checkpoints=[200]).counts[:, 0]
         for n in (50_000, 200)
