@@ -1,89 +1,117 @@
 """Regret under signals against the number of stages: python benchmarks/rates.py [POWER [RUNS]]
 
-Horizons go from 10^3 to 10^POWER, by default 10^7. At each, pilot runs pick the worst of several
-stationary natures, and fresh runs give the mean and its 95% interval: RUNS of them (by default 40)
+Horizons go from 10^3 to 10^POWER, by default 10^6. At each, pilot runs pick the worst of several
+stationary natures, and fresh runs give the mean and its 95% interval: RUNS of them (by default 20)
 at the longest horizon, and more at the shorter ones.
 
-The targets are exponents near -1/2 for Theorem 7.19 and -1/3 for Theorem 7.20, and in
-label-efficient prediction a regret by type of at most 0.6 n^(-1/3) at n = 10^5 against every
-stationary nature.
+The targets are exponents near -1/2 for NeighbourhoodWatch and Theorem 7.19, and -1/3 for Theorem
+7.20. At n = 10^5, against every stationary nature, they are a regret of at most 1.3 n^(-1/2) in
+apple tasting, and a regret by type of at most 0.6 n^(-1/3) in label-efficient prediction.
 """
 
 import sys
+from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
+from typing import Any
 
 import numpy as np
 
 import verigame as vg
+from verigame.analysis import classify
+from verigame.analysis.signals.regret import Benchmark
 from verigame.model.catalog import GAMES
-from verigame.strategies.signals.block_weights import BlockWeights
+from verigame.strategies import CBP, BlockWeights, NaiveGrid, NeighbourhoodWatch
 
-LABELS = GAMES["label-efficient"].game
+APPLES, LABELS = GAMES["apple-tasting"].game, GAMES["label-efficient"].game
+TWINS = vg.Game(np.eye(3, dtype=int), [list("nnn"), list("nnn"), list("aab")])
 NOISY = vg.Game([[1, 0], [0, 1]], [[["3/4", "1/4"], ["1/4", "3/4"]]] * 2)
+CYCLE = vg.Game([[0, 0, 1], [1, 0, 0], [0, 1, 0]], [list("abb"), list("bab"), list("bba")])
+DEAR = vg.Game([[0, -1], [-1, 0], ["-1/2", "-1/2"]], [list("nn"), list("nn"), list("ab")])
+STRATEGIES: dict[str, vg.Strategy[Any]] = {
+    "NeighbourhoodWatch": NeighbourhoodWatch(),
+    "CBP": CBP(),
+    "Laguerre": vg.Laguerre(),
+    "Laguerre, printed": vg.Laguerre(printed=True),
+    "NaiveGrid": NaiveGrid(),
+    "BlockWeights": BlockWeights(),
+}
 CASES = [
-    ("noisy pennies", NOISY, "Laguerre (7.19)", vg.Laguerre()),
-    ("noisy pennies", NOISY, "blocks", BlockWeights()),
-    ("label-efficient", LABELS, "Laguerre (7.20)", vg.Laguerre()),
-    ("label-efficient", LABELS, "Laguerre, printed", vg.Laguerre(printed=True)),
-    ("label-efficient", LABELS, "blocks", BlockWeights()),
+    ("apple tasting", APPLES, [*STRATEGIES]),
+    ("label-efficient", LABELS, [*STRATEGIES]),
+    ("hidden twins", TWINS, [*STRATEGIES]),
+    ("spam, cost 1/3", GAMES["spam-filtering"].game, ["NeighbourhoodWatch"]),
+    ("spam, cost 1/2", DEAR, ["NeighbourhoodWatch"]),
+    ("cycle", CYCLE, ["NeighbourhoodWatch"]),
+    ("noisy pennies", NOISY, ["NeighbourhoodWatch", "Laguerre"]),
 ]
 
 
-def play(game: vg.Game, strategy: vg.Strategy, gap: float, n: int, runs: int, seed: int) -> vg.Run:
-    p = Fraction(1, 2) + Fraction(gap).limit_denominator(10**6)
-    nature = vg.Iid([1 - p, p])
+def natures(game: vg.Game, steps: list[float]) -> Iterator[vg.Iid]:
+    """The laws at each of these steps from Nature's optimal law, where rows tie, to each column."""
+    tie = vg.value(game).nature.exact
+    for step, corner in product(steps, np.eye(game.outcomes, dtype=int)):
+        yield vg.Iid(tie + Fraction(step).limit_denominator(10**6) * (corner - tie))
+
+
+def play(
+    game: vg.Game, strategy: vg.Strategy[Any], nature: vg.Iid, n: int, runs: int, seed: int = 0
+) -> vg.Run:
     return vg.simulate(game, strategy, nature, stages=n, runs=runs, seed=seed, checkpoints=[])
 
 
-def worst(game: vg.Game, strategy: vg.Strategy, n: int, runs: int) -> vg.Run:
-    """The hard natures are at a distance from 1/2 that shrinks with the horizon."""
+def worst(game: vg.Game, strategy: vg.Strategy[Any], n: int, runs: int) -> np.ndarray:
+    """The hard natures are at a distance from the tie that shrinks with the horizon."""
 
-    def pilot(gap: float) -> float:
-        return play(game, strategy, gap, n, max(runs // 2, 2), seed=2 * n).external_regret.mean()
+    def regrets(nature: vg.Iid, runs: int, seed: int) -> np.ndarray:
+        # Scoring the mixes keeps the mean of `external_regret`, without the noise of the draws.
+        weights = play(game, strategy, nature, n, runs, seed).weights
+        return Benchmark.of(game).regret(weights).ravel() / n
 
-    gap = max([n ** (-1 / 2), n ** (-1 / 3), n ** (-1 / 5), 1 / 2], key=pilot)
-    return play(game, strategy, gap, n, runs, seed=2 * n + 1)
+    laws = natures(game, [5 * n ** (-1 / 2), 2 * n ** (-1 / 3), 2 * n ** (-1 / 5), 1])
+    nature = max(laws, key=lambda nature: regrets(nature, runs // 4, 2 * n).mean())
+    return regrets(nature, runs, 2 * n + 1)
 
 
-def row(horizons: list[int], samples: list[np.ndarray]) -> list[str]:
-    """Each mean with its margin, then the fitted exponent with a bootstrap interval."""
-    means, rng = [x.mean() for x in samples], np.random.default_rng(0)
-    margins = [1.96 * x.std(ddof=1) / len(x) ** 0.5 for x in samples]
+def interval(sample: np.ndarray) -> str:
+    return f"{sample.mean():.3g} ± {1.96 * sample.std(ddof=1) / len(sample) ** 0.5:.1g}"
+
+
+def row(game: vg.Game, strategy: vg.Strategy[Any], counts: dict[int, int]) -> list[str]:
+    """The regret at each horizon, then the fitted exponent with a bootstrap interval."""
+    try:
+        strategy.state(vg.Setting.of(game, min(counts)))
+    except vg.InputError:
+        return [""] * len(counts) + ["refused"]
+    samples = [worst(game, strategy, n, runs) for n, runs in counts.items()]
+    rng = np.random.default_rng(0)
     again = [rng.choice(x, (2000, len(x))).mean(axis=1) for x in samples]
-    slopes = np.polyfit(np.log(horizons), np.log(again), 1)[0]
-    slope = np.polyfit(np.log(horizons), np.log(means), 1)[0]
-    low, high = np.quantile(slopes, [0.025, 0.975])
-    cells = [f"{mean:.3g} ± {margin:.1g}" for mean, margin in zip(means, margins, strict=True)]
-    return [*cells, f"{slope:.3f} [{low:.3f}, {high:.3f}]"]
+    low, high = np.quantile(np.polyfit(np.log([*counts]), np.log(again), 1)[0], [0.025, 0.975])
+    slope = np.polyfit(np.log([*counts]), np.log([x.mean() for x in samples]), 1)[0]
+    return [*map(interval, samples), f"{slope:.2f} [{low:.2f}, {high:.2f}]"]
 
 
-def main(power: int = 7, runs: int = 40) -> None:
-    horizons = [10**k for k in range(3, power + 1)]
-    if len(horizons) < 2 or runs < 10:
+def main(power: int = 6, runs: int = 20) -> None:
+    if power < 4 or runs < 10:
         sys.exit("give a power of at least 4, and at least 10 runs")
-    counts = [runs * min(3 ** (power - k), 25) for k in range(3, power + 1)]
-    titles = ["Game", "Strategy", "Regret", *(f"10^{k}" for k in range(3, power + 1)), "Exponent"]
+    counts = {10**k: runs * min(3 ** (power - k), 25) for k in range(3, power + 1)}
+    titles = ["Game", "Strategy", *(f"10^{k}" for k in range(3, power + 1)), "Exponent"]
     print("|", " | ".join(titles), "|\n|" + "---|" * len(titles))
-    for title, game, name, strategy in CASES:
-        played = [
-            worst(game, strategy, n, count) for n, count in zip(horizons, counts, strict=True)
-        ]
-        measures = {"external": [run.external_regret[:, 0] for run in played]}
-        if isinstance(strategy, vg.Laguerre):
-            measures["by type"] = [run.internal_regret[:, 0] for run in played]
-        for measure, samples in measures.items():
-            cells = [title, name, measure, *row(horizons, samples)]
+    for title, game, names in CASES:
+        for name in names:
+            cells = f"{title} ({classify(game).name})", name, *row(game, STRATEGIES[name], counts)
             print("|", " | ".join(cells), "|", flush=True)
 
-    gaps = [
-        sign * gap for gap in (0.01, 0.015, 0.02, 0.025, 0.03, 0.05, 0.2, 0.5) for sign in (-1, 1)
-    ]
-    print("\nLabel-efficient, 10^5 stages: regret by type times n^(1/3), worst of 17 natures")
-    for name, count in ("tuned", 20 * runs), ("printed", runs):
-        strategy = vg.Laguerre(printed=name == "printed")
-        played = [play(LABELS, strategy, gap, 10**5, count, seed=0) for gap in [0, *gaps]]
-        scaled = max((run.internal_regret * 10 ** (5 / 3) for run in played), key=np.mean)
-        print(f"{name}: {scaled.mean():.3f} ± {1.96 * scaled.std(ddof=1) / len(scaled) ** 0.5:.3f}")
+    steps = [0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.1, 0.4, 1]
+    print(f"\nAt 10^5 stages, against the worst of {2 * len(steps)} natures:")
+    for game, name, measure, root, count in [
+        (APPLES, "NeighbourhoodWatch", "external_regret", 2, 5 * runs),
+        (LABELS, "Laguerre", "internal_regret", 3, 10 * runs),
+        (LABELS, "Laguerre, printed", "internal_regret", 3, runs),
+    ]:
+        played = (play(game, STRATEGIES[name], law, 10**5, count) for law in natures(game, steps))
+        sample = max((getattr(run, measure).ravel() for run in played), key=np.mean)
+        print(f"{name}: {measure} times n^(1/{root}) is {interval(sample * 10 ** (5 / root))}")
 
 
 if __name__ == "__main__":

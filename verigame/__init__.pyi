@@ -23,6 +23,7 @@ from .errors import VerigameError as VerigameError
 from .files.games import load as load
 from .files.games import read as read
 from .guarantees.approachability import Approachability as Approachability
+from .guarantees.best_row import BestRowRegret as BestRowRegret
 from .guarantees.guarantee import DataBound as DataBound
 from .guarantees.guarantee import Guarantee as Guarantee
 from .guarantees.history import History as History
@@ -78,6 +79,7 @@ from .report.sweeps import sweep as sweep
 from .strategies.approachability.blackwell import Blackwell as Blackwell
 from .strategies.bandits.exp3 import Exp3 as Exp3
 from .strategies.calibration.grids import Forecaster as Forecaster
+from .strategies.choice import strategy_for as strategy_for
 from .strategies.regret.hedge import Hedge as Hedge
 from .strategies.regret.internal_matching import InternalRegretMatching as InternalRegretMatching
 from .strategies.regret.matching import RegretMatching as RegretMatching

@@ -1,4 +1,4 @@
-"""The class of a game whose signals are labels."""
+"""The class of a game with signals."""
 
 from fractions import Fraction
 from itertools import combinations
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from verigame.analysis.signals.observability import classify
-from verigame.errors import InputError
+from verigame.analysis.solution import solve
 from verigame.exact.matrices import rank
 from verigame.exact.polytopes import Polytope
 from verigame.model.catalog import GAMES
@@ -75,11 +75,16 @@ def by_definition(game):
     return "easy" if neighbours else "trivial", [None]
 
 
-def test_random_degenerate_games_follow_the_definition():
+@pytest.mark.parametrize("labelled", [True, False])
+def test_random_degenerate_games_follow_the_definition(labelled):
     rng, seen = np.random.default_rng(0), set()
     for _ in range(300):
         shape = rng.integers(2, 7), rng.integers(2, 5)
-        game = Game(rng.integers(0, 3, shape), rng.random(shape) < 0.3)
+        payoffs, signals = rng.integers(0, 3, shape), rng.random(shape) < 0.3
+        if not labelled:
+            chances = (1 + signals * rng.integers(1, 4, shape)) / 4
+            signals = np.stack([chances, 1 - chances], axis=2)
+        game = Game(payoffs, signals)
         found, (name, pairs) = classify(game), by_definition(game)
         assert (found.name, found.pair in pairs) == (name, True)
         if found.pair:
@@ -94,6 +99,11 @@ def test_the_deciding_pair_is_named():
     assert classify(GAMES["matching-pennies"].game).name == "easy"
 
 
-def test_random_signals_have_no_class():
-    with pytest.raises(InputError, match="labels only"):
-        classify(GAMES["optimistic-evaluation"].game)
+def test_a_random_signal_counts_if_its_law_depends_on_the_column():
+    coin, faint = [[0.5, 0.5]] * 2, [[0.5, 0.5], [0.501, 0.499]]
+    for signals, name in [
+        ([faint, coin, coin], "easy"),
+        ([coin, coin, faint], "hard"),
+        ([coin, coin, coin], "hopeless"),
+    ]:
+        assert solve(Game([[1, 0], [0, 1], [0, 0]], signals)).classification.name == name

@@ -76,8 +76,8 @@ def solve(
 ) -> Solution:
     """Answer each question that applies to the game, exactly.
 
-    Scalar payoffs have a value; with signals, also a best-response complex and, if the signals are
-    labels, a class. A target is approachable or not. A game with a prior has the value Cav u.
+    Scalar payoffs have a value; with signals, also a best-response complex and a class.
+    A target is approachable or not. A game with a prior has the value Cav u.
     In a game that is not zero-sum, the value is player 1's maximin.
     `time_limit` is the seconds for all of it, and what is unfinished by then is `undecided`.
 
@@ -119,7 +119,7 @@ def solve_by(
     if game.dimension == 1:
         best = attempt("value", value, patient.remaining)
     if game.dimension == 1 and game.signals is not None:
-        kind = attempt("class", classify, patient.remaining) if game.labelled else None
+        kind = attempt("class", classify, patient.remaining)
         cells = attempt("responses", response_complex, deadline.remaining / (2 if target else 1))
     if target is not None:
         decision = decide(game, target, time_limit=deadline.remaining)

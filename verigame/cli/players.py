@@ -25,6 +25,12 @@ def strategy(text: str, problem: Problem | None) -> Any:
     return _player(text, problem, (Strategy,))
 
 
+def spelt(chosen: Strategy[Any]) -> str:
+    """What to type for a strategy from `strategy_for`, whose one parameter may be `inner`."""
+    inner = getattr(chosen, "inner", None)
+    return type(chosen).__name__ + (f":inner={spelt(inner)}" if inner else "")
+
+
 def nature(text: str, problem: Problem) -> Any:
     """uniform, a law, fixed:COLUMNS, or the name of a nature or of a strategy."""
     game = problem.game

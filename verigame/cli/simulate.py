@@ -36,13 +36,13 @@ def command(
         str, typer.Argument(help="A game file, or a name from `solve --list`.", show_default=False)
     ],
     strategy: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="NAME",
             help="Such as regret-matching, Hedge:rate=0.1, or MODULE:NAME for your own.",
-            show_default=False,
+            show_default="the best for the game",
         ),
-    ],
+    ] = None,
     nature: Annotated[
         str,
         typer.Option(
@@ -88,13 +88,15 @@ def command(
     from verigame.model.numbers import rational
     from verigame.play.executors import cluster
     from verigame.play.simulation import simulate
+    from verigame.strategies.choice import strategy_for
 
     count = rational(stages.replace("_", ""), "stages")
     horizon = whole(int(count) if count.denominator == 1 else stages, "stages")
     problem = load(file, header=header, row_names=row_names, totals=totals, decimal=decimal)
     game, guard = problem.game, Guard(csv, plot)
     with redirect_stdout(sys.stderr), cluster(scheduler) as executor:  # A user's learner may print.
-        rows, columns = players.strategy(strategy, problem), players.nature(nature, problem)
+        rows = strategy_for(problem) if strategy is None else players.strategy(strategy, problem)
+        columns = players.nature(nature, problem)
         guard.check()
         if measure := measure and measure.replace("-", "_"):
             from verigame.report.plot_runs import measures
@@ -115,7 +117,7 @@ def command(
     if not all(np.isfinite(values).all() for values in (run.payoff, *run.measures.values())):
         raise LimitError("the sums of payoffs overflow a float; rescale the payoffs")
     guard.check()
-    _print(run, f"{strategy} against {nature}", seed, as_json)
+    _print(run, strategy or players.spelt(rows), nature, seed, as_json)
     if csv:
         from verigame.report.spreadsheets import csv_text
 
@@ -123,7 +125,7 @@ def command(
     draw(plot, run, measure=measure)
 
 
-def _print(run: "Run", players: str, seed: int, as_json: bool) -> None:
+def _print(run: "Run", strategy: str, nature: str, seed: int, as_json: bool) -> None:
     game, runs, horizon = run.game, len(run.weights), int(run.stages[-1])
     last = {name: values[:, -1] for name, values in ({"payoff": run.payoff} | run.measures).items()}
     played = {
@@ -132,7 +134,8 @@ def _print(run: "Run", players: str, seed: int, as_json: bool) -> None:
     }
     if as_json:
         means = {name: values.mean(axis=0) for name, values in last.items()}
-        return print_json({"stages": horizon, "runs": runs, "seed": seed} | means | played)
+        request = {"strategy": strategy, "stages": horizon, "runs": runs, "seed": seed}
+        return print_json(request | means | played)
 
     over = f", mean of {runs} runs ± standard error" * (runs > 1)
     lines = {}
@@ -143,6 +146,6 @@ def _print(run: "Run", players: str, seed: int, as_json: bool) -> None:
         )
     for (name, law), names in zip(played.items(), (game.rows, game.columns), strict=True):
         lines[name] = ", ".join(f"{n}: {p:.4g}" for n, p in zip(names, law, strict=True) if p)
-    show(text(f"{players}, at stage {horizon:,}{over}"))
+    show(text(f"{strategy} against {nature}, at stage {horizon:,}{over}"))
     for name, line in lines.items():
         show(text(f"  {name.replace('_', ' '):{max(map(len, lines))}}  {line}"))

@@ -33,6 +33,7 @@ from .calibration.recalibration import Recalibrator as Recalibrator
 from .calibration.refining import MultiscaleForecaster as MultiscaleForecaster
 from .calibration.refining import RefiningForecaster as RefiningForecaster
 from .calibration.weak import WeakForecaster as WeakForecaster
+from .choice import strategy_for as strategy_for
 from .delay import Delayed as Delayed
 from .doubling import Doubling as Doubling
 from .incomplete import duel as duel
@@ -68,5 +69,8 @@ from .regret.reductions import StoltzLugosi as StoltzLugosi
 from .regret.regret_testing import RegretTesting as RegretTesting
 from .signals.blackwell import SignalBlackwell as SignalBlackwell
 from .signals.block_weights import BlockWeights as BlockWeights
+from .signals.cbp import CBP as CBP
+from .signals.decoding import FromSignals as FromSignals
 from .signals.laguerre import Laguerre as Laguerre
 from .signals.naive_grid import NaiveGrid as NaiveGrid
+from .signals.neighbourhood_watch import NeighbourhoodWatch as NeighbourhoodWatch

@@ -1,9 +1,15 @@
-"""The four classes of games whose signals are labels.
+"""The four classes of games with signals.
 
 The definitions are those of Bartók, Foster, Pál, Rakhlin and Szepesvári (2014), as Lattimore and
 Szepesvári extend them to degenerate and duplicate actions (Bandit Algorithms, chapter 37). The
 regret in question compares with the best row in hindsight. It is not the regret of the thesis,
 which compares with what the flags guarantee and vanishes even in a hopeless game.
+
+Those authors take signals to be labels. For random signals, the probabilities s(i,·)(σ) take the
+place of the labels' indicators, and the rates are the same. `NeighbourhoodWatch`, `CBP` and
+`Laguerre` reach them. For the lower bounds, move Nature's law by ±ε from a point inside a facet,
+along a direction that the rows in question cannot see. That point has full support, so any other
+row tells the two laws apart by a relative entropy of O(ε²) a stage, just as with labels.
 """
 
 from __future__ import annotations
@@ -11,13 +17,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from verigame.analysis.signals.flags import Flags
 from verigame.analysis.signals.responses import pareto_rows
-from verigame.errors import InputError
 from verigame.exact.deadline import Deadline
 from verigame.exact.lp import Program
 from verigame.exact.matrices import Fmpqs, matrix
@@ -57,8 +62,8 @@ def classify(game: Game, *, time_limit: float | None = None) -> Classification:
 
     Two Pareto optimal rows are neighbours if their best-response areas share a facet. They are
     globally observable if the signals of all rows determine the difference of their payoffs, and
-    locally observable if those of the rows that are best on that facet do. After
-    `time_limit` seconds, it raises `OutOfTime`.
+    locally observable if those of the rows that are best on that facet do. Signals may be random.
+    After `time_limit` seconds, it raises `OutOfTime`.
 
     >>> print(classify(Game([[1, -1], [-1, 1]], [["c", "c"], ["c", "c"]], rows=["T", "H"])))
     hopeless, with regret that does not vanish: no signals can compare T with H
@@ -69,8 +74,6 @@ def classify(game: Game, *, time_limit: float | None = None) -> Classification:
 
 def _classify(flags: Flags, deadline: Deadline) -> Classification:
     game = flags.game
-    if not game.labelled:
-        raise InputError("some signals are random; the classes are defined for labels only")
     payoffs = flags.payoffs
     pareto = tuple(pareto_rows(payoffs, deadline))
     if len(pareto) == 1:
@@ -81,7 +84,7 @@ def _classify(flags: Flags, deadline: Deadline) -> Classification:
     revealed = [own[own.astype(bool).any(axis=1)] for own in signals]
 
     def local(a: int, b: int) -> Iterable[Fmpqs]:
-        return (revealed[c] for c in _between(payoffs, a, b))
+        return (revealed[c] for c in between(payoffs, a, b))
 
     # Neighbours link all Pareto optimal rows, so they are globally observable if all pairs are.
     hopeless = not _spans([flags.basis], payoffs[list(pareto)] - payoffs[pareto[0]])
@@ -89,8 +92,7 @@ def _classify(flags: Flags, deadline: Deadline) -> Classification:
         deadline.check()
         if _spans([flags.basis] if hopeless else local(a, b), payoffs[[a]] - payoffs[b]):
             continue
-        others = payoffs[[c for c in pareto if c not in (a, b)]]
-        if tie := _inside_facet(payoffs[a], payoffs[b], others, deadline):
+        if tie := inside_facet(payoffs, pareto, a, b, deadline):
             return Classification(game, "hopeless" if hopeless else "hard", pareto, (a, b), tie)
     return Classification(game, "easy", pareto)
 
@@ -101,26 +103,30 @@ def _spans(blocks: Iterable[Fmpqs], vectors: Fmpqs) -> bool:
     return matrix(np.concatenate([rows, vectors])).rank() == matrix(rows).rank()
 
 
-def _between(payoffs: Fmpqs, a: int, b: int) -> list[int]:
-    """The rows on the line through rows a and b: for neighbours, those best on their facet."""
+def between(payoffs: Fmpqs, a: int, b: int) -> dict[int, Any]:
+    """The rows equal to (1 − θ) a + θ b, each with its θ: for neighbours, those best on the facet.
+
+    If rows a and b are Pareto optimal, θ is in [0, 1].
+    """
     step = payoffs[b] - payoffs[a]
     j = step.nonzero()[0][0]
+    return {
+        c: share
+        for c, share in enumerate((payoffs[:, j] - payoffs[a, j]) / step[j])
+        if all(u - v == share * d for u, v, d in zip(payoffs[c], payoffs[a], step, strict=True))
+    }
 
-    def on_line(row: Fmpqs) -> bool:
-        share = (row[j] - payoffs[a, j]) / step[j]
-        return all(u - v == share * d for u, v, d in zip(row, payoffs[a], step, strict=True))
 
-    return [c for c, row in enumerate(payoffs) if on_line(row)]
-
-
-def _inside_facet(a: Fmpqs, b: Fmpqs, others: Fmpqs, deadline: Deadline) -> Law | None:
-    """A law of full support on which rows a and b tie and beat all the others, if there is one."""
-    size = len(a)
-    strict = np.concatenate([others - a, -np.eye(size, dtype=object)])
+def inside_facet(
+    payoffs: Fmpqs, pareto: Iterable[int], a: int, b: int, deadline: Deadline
+) -> Law | None:
+    """A law of full support on which rows a and b tie and beat the rest of `pareto`, if any."""
+    size, others = payoffs.shape[1], payoffs[[c for c in pareto if c not in (a, b)]]
+    strict = np.concatenate([others - payoffs[a], -np.eye(size, dtype=object)])
     widest = Program(
         [0] * size + [1],
         (np.insert(strict, size, 1, axis=1), [0] * len(strict)),
-        ([[*(a - b), 0], [1] * size + [0]], [0, 1]),
+        ([[*(payoffs[a] - payoffs[b]), 0], [1] * size + [0]], [0, 1]),
         free=[size],
     ).maximum(deadline)
     return Law(widest.point[:-1]) if widest.value > 0 else None

@@ -1,0 +1,68 @@
+"""The shipped strategy with the best guarantee for a game."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from verigame.analysis.signals.comparisons import class_of
+from verigame.analysis.signals.flags import Flags
+from verigame.errors import InputError, require_positive
+from verigame.learners.feedback import PAYOFFS, REWARD
+from verigame.learners.strategy import Strategy
+from verigame.model.catalog import Loaded, problem_of
+from verigame.model.targets import Target, require_dimension, require_target
+from verigame.strategies.approachability.blackwell import Blackwell
+from verigame.strategies.bandits.tsallis import TsallisINF
+from verigame.strategies.regret.adaptive_hedge import AdaHedge
+from verigame.strategies.signals.blackwell import SignalBlackwell
+from verigame.strategies.signals.decoding import FromSignals, decoded
+from verigame.strategies.signals.laguerre import Laguerre
+from verigame.strategies.signals.neighbourhood_watch import NeighbourhoodWatch
+
+
+def strategy_for(
+    game: Loaded, target: Target | None = None, *, time_limit: float | None = 60
+) -> Strategy[Any]:
+    """The shipped strategy with the best rate in `game` against any Nature. The first that applies:
+
+    - With a `target`, by default the one loaded with the game: `Blackwell`, or with signals
+      `SignalBlackwell`. Each reports a target that it cannot approach when it is played.
+    - Without signals: `AdaHedge`.
+    - In a trivial game: `NeighbourhoodWatch`, which keeps to the best row.
+    - If signals give away all payoffs, or the player's own: `FromSignals` on `AdaHedge`, or on
+      `TsallisINF`.
+    - If all rows see the same random signal, and its law determines Nature's: `Laguerre`, which
+      then need not explore.
+    - In any other easy game: `NeighbourhoodWatch`.
+    - In a hard or hopeless game: `Laguerre`, whose regret is against what the flags guarantee.
+
+    It raises `LimitError` if the class takes over `time_limit` seconds to find.
+
+    >>> for name in "matching-pennies", "apple-tasting", "label-efficient", "convex-game":
+    ...     print(type(strategy_for(vg.load(name))).__name__)
+    AdaHedge
+    NeighbourhoodWatch
+    Laguerre
+    SignalBlackwell
+    """
+    require_positive(time_limit=time_limit)
+    problem = problem_of(game)
+    game, target = problem.game, problem.target if target is None else target
+    if target is not None:
+        require_target(target)
+        require_dimension(game, target)
+        return Blackwell(target) if game.signals is None else SignalBlackwell(target)  # type: ignore[arg-type]
+    if not game.scalar:
+        raise InputError("the payoffs are vectors, so no row is best; give a target to approach")
+    if game.signals is None:
+        return AdaHedge()
+    if (game.payoffs.exact == game.payoffs.exact.max(axis=0)).all(axis=1).any():
+        return NeighbourhoodWatch(time_limit)
+    if decoded(game, PAYOFFS) is not None:
+        return FromSignals(AdaHedge())
+    if decoded(game, REWARD) is not None:
+        return FromSignals(TsallisINF())
+    shared = (game.signals.exact == game.signals.exact[:1]).all() and Flags(game).revealing
+    if shared or class_of(game, time_limit).name in ("hard", "hopeless"):
+        return Laguerre(time_limit=time_limit)
+    return NeighbourhoodWatch(time_limit)
