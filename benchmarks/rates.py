@@ -1,7 +1,7 @@
 """Regret under signals against the number of stages: python benchmarks/rates.py [POWER [RUNS]]
 
 Horizons go from 10^3 to 10^POWER, by default 10^6. At each, pilot runs pick the worst of several
-stationary natures, and fresh runs give the mean and its 95% interval: RUNS of them (by default 20)
+stationary natures, and fresh runs give the mean and its 95% interval: RUNS of them (by default 40)
 at the longest horizon, and more at the shorter ones.
 
 The targets are exponents near -1/2 for NeighbourhoodWatch and Theorem 7.19, and -1/3 for Theorem
@@ -9,6 +9,7 @@ The targets are exponents near -1/2 for NeighbourhoodWatch and Theorem 7.19, and
 apple tasting, and a regret by type of at most 0.6 n^(-1/3) in label-efficient prediction.
 """
 
+import math
 import sys
 from collections.abc import Iterator
 from fractions import Fraction
@@ -69,12 +70,15 @@ def worst(game: vg.Game, strategy: vg.Strategy[Any], n: int, runs: int) -> np.nd
         return Benchmark.of(game).regret(weights).ravel() / n
 
     laws = natures(game, [5 * n ** (-1 / 2), 2 * n ** (-1 / 3), 2 * n ** (-1 / 5), 1])
-    nature = max(laws, key=lambda nature: regrets(nature, runs // 4, 2 * n).mean())
+    nature = max(laws, key=lambda nature: regrets(nature, runs // 2, 2 * n).mean())
     return regrets(nature, runs, 2 * n + 1)
 
 
 def interval(sample: np.ndarray) -> str:
-    return f"{sample.mean():.3g} ± {1.96 * sample.std(ddof=1) / len(sample) ** 0.5:.1g}"
+    """The mean to three digits, and its margin unless that rounds to 0."""
+    places = 2 - math.floor(math.log10(abs(sample.mean())))
+    margin = round(1.96 * sample.std(ddof=1) / len(sample) ** 0.5, places)
+    return f"{sample.mean():.{places}f}" + (f" ± {margin:.{places}f}" if margin else "")
 
 
 def row(game: vg.Game, strategy: vg.Strategy[Any], counts: dict[int, int]) -> list[str]:
@@ -91,7 +95,7 @@ def row(game: vg.Game, strategy: vg.Strategy[Any], counts: dict[int, int]) -> li
     return [*map(interval, samples), f"{slope:.2f} [{low:.2f}, {high:.2f}]"]
 
 
-def main(power: int = 6, runs: int = 20) -> None:
+def main(power: int = 6, runs: int = 40) -> None:
     if power < 4 or runs < 10:
         sys.exit("give a power of at least 4, and at least 10 runs")
     counts = {10**k: runs * min(3 ** (power - k), 25) for k in range(3, power + 1)}
@@ -105,9 +109,9 @@ def main(power: int = 6, runs: int = 20) -> None:
     steps = [0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.1, 0.4, 1]
     print(f"\nAt 10^5 stages, against the worst of {2 * len(steps)} natures:")
     for game, name, measure, root, count in [
-        (APPLES, "NeighbourhoodWatch", "external_regret", 2, 5 * runs),
-        (LABELS, "Laguerre", "internal_regret", 3, 10 * runs),
-        (LABELS, "Laguerre, printed", "internal_regret", 3, runs),
+        (APPLES, "NeighbourhoodWatch", "external_regret", 2, 2 * runs),
+        (LABELS, "Laguerre", "internal_regret", 3, 5 * runs),
+        (LABELS, "Laguerre, printed", "internal_regret", 3, runs // 2),
     ]:
         played = (play(game, STRATEGIES[name], law, 10**5, count) for law in natures(game, steps))
         sample = max((getattr(run, measure).ravel() for run in played), key=np.mean)

@@ -199,6 +199,8 @@ def strategies(rng):
     given = {type(x): (skew, x) for x in on_skew} | {type(x): (None, x) for x in others}
     given[s.SignalBlackwell] = vg.Game(skew.payoffs, np.indices((3, 3))[1]), s.SignalBlackwell(box)
     given[s.TwoPhases] = GAMES["blackwell-weak"].game, s.TwoPhases()
+    given[s.NeighbourhoodWatch] = GAMES["spam-filtering"].game, s.NeighbourhoodWatch()
+    given[s.FromSignals] = vg.Game(u.payoffs, u.payoffs.floats), s.FromSignals(s.Exp3())
     given[s.Oracle] = arms.game, s.Oracle(arms)
     usual = {"payoffs": u, "reward": arms.game, "signal": GAMES["label-efficient"].game}
     for name in s.__all__:

@@ -24,13 +24,13 @@ def test_a_plain_game_has_a_value_and_nothing_else(typed):
     assert (status, out) == (0, read | answers)
 
 
-def test_labels_add_a_class_and_random_signals_do_not(typed):
+def test_signals_add_a_class_even_if_they_are_random(typed):
     out = typed("solve label-efficient --json")[1]
     assert (out["value"], out["class"], out["pair"]) == ("1/2", "hard", [1, 2])
     assert [cell["strategy"] for cell in out["responses"]] == [["0", "1", "0"], ["0", "0", "1"]]
     assert "1/2 g + 1/2 b" in typed("solve label-efficient")[1]
     out = typed("solve optimistic-evaluation --json")[1]
-    assert (len(out["responses"]), "class" in out) == (1, False)
+    assert (len(out["responses"]), out["class"]) == (1, "trivial")
 
 
 @pytest.mark.parametrize("name", [name for name, it in GAMES.items() if it.game.scalar])

@@ -23,7 +23,9 @@ from verigame.strategies.signals.neighbourhood_watch import NeighbourhoodWatch
 def strategy_for(
     game: Loaded, target: Target | None = None, *, time_limit: float | None = 60
 ) -> Strategy[Any]:
-    """The shipped strategy with the best rate in `game` against any Nature. The first that applies:
+    """The shipped strategy with the best rate in `game`, against any Nature.
+
+    It is the first of these that applies.
 
     - With a `target`, by default the one loaded with the game: `Blackwell`, or with signals
       `SignalBlackwell`. Each reports a target that it cannot approach when it is played.
@@ -32,7 +34,7 @@ def strategy_for(
     - If signals give away all payoffs, or the player's own: `FromSignals` on `AdaHedge`, or on
       `TsallisINF`.
     - If all rows see the same random signal, and its law determines Nature's: `Laguerre`, which
-      then need not explore.
+      then has the rate n^(−1/2) without exploring.
     - In any other easy game: `NeighbourhoodWatch`.
     - In a hard or hopeless game: `Laguerre`, whose regret is against what the flags guarantee.
 

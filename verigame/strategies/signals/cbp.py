@@ -141,9 +141,9 @@ class CBP(Strategy[Signal]):
     """Play the least known of the rows that may be best, or that would tell which is.
 
     This is the CBP of Bartók, Zolghadr and Szepesvári (2012), for a Nature that draws i.i.d. from
-    an unknown law y, in any game that is not hopeless. Signals may be random. They rule out rows
-    by a linear program. Here a row is out once one link shows it to be worse, so the bound is
-    proved below. A game is refused if its analysis takes over `time_limit` seconds.
+    an unknown law y, in any game that is not hopeless. Signals may be random. The original rules
+    out rows by a linear program. Here a row is out once one link shows it to be worse, so the bound
+    is proved below. A game is refused if its analysis takes over `time_limit` seconds.
 
     Notation. Payoffs count in units of Δ, the widest gap within a column. For a link l = (a, b),
     the form v_l(c,σ) has the mean ρ_b − ρ_a, and H is such that a row that is δ below the best is
