@@ -9,6 +9,8 @@ from hindsight import SERVER, budgeted, envelope, grid, in_hindsight
 
 import verigame as vg
 from verigame.analysis.approachability import hindsight
+from verigame.model.catalog import Problem
+from verigame.model.numbers import Rationals
 from verigame.strategies import Constrained
 from verigame.strategies.approachability.responses import NoResponse
 
@@ -141,3 +143,11 @@ def test_the_command_line_takes_the_reward_from_the_file(typed):
     assert out["distance"] < 0.01
     status, _, errors = typed(line, **file)
     assert (status, "needs a reward" in errors) == (2, True)
+
+
+@pytest.mark.parametrize("signals", [None, [["a", "b"], ["a", "b"]]])
+def test_the_default_strategy_of_a_file_with_a_reward_plays_for_it(signals):
+    game = vg.Game([[[0, 0], [0, 0]], [[3, 1], [2, 4]]], signals)
+    problem = Problem(game, vg.Polyhedron([[0, 1]], [1]), reward=Rationals([1, 0]))
+    run = vg.simulate(game, vg.strategy_for(problem), vg.Fixed([1]), stages=4000)
+    assert run.payoff[0, -1] == pytest.approx([0.5, 1], abs=0.15)

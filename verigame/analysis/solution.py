@@ -89,8 +89,8 @@ def solve(
 ) -> Solution:
     """Answer each question that applies to the game, exactly.
 
-    Scalar payoffs have a value; with signals, also a best-response complex and, if the signals are
-    labels, a class. A target is approachable or not. A game with a prior has the value Cav u.
+    Scalar payoffs have a value; with signals, also a best-response complex and a class.
+    A target is approachable or not. A game with a prior has the value Cav u.
     In a game that is not zero-sum, the value is player 1's maximin.
     With the weights w as `reward`, the most w·ρ̄ that can be guaranteed while approaching the target
     is bounded to within `width`: by default, the range of w·ρ over 1000, cut to a power of ten.
@@ -141,7 +141,7 @@ def solve_by(
     if game.dimension == 1:
         best = attempt("value", value, patient.remaining)
     if game.dimension == 1 and game.signals is not None:
-        kind = attempt("class", classify, patient.remaining) if game.labelled else None
+        kind = attempt("class", classify, patient.remaining)
         cells = attempt("responses", response_complex, deadline.remaining / (2 if target else 1))
     if target is not None:
         decision = decide(game, target, time_limit=deadline.remaining)
