@@ -11,6 +11,7 @@ from .claim import erratum as erratum
 from .evidence import Evidence as Evidence
 from .evidence import Example as Example
 from .evidence import Sample as Sample
+from .learning import compiled_play as compiled_play
 from .learning import exact_play as exact_play
 from .learning import keeps as keeps
 from .learning import meets_conditions as meets_conditions

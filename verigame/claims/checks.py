@@ -17,6 +17,7 @@ from hypothesis.errors import HypothesisException
 
 from verigame.checking.properties import search
 from verigame.claims.evidence import Evidence, Example, Mismatch, Sample
+from verigame.claims.sensitivity import Sensitivity
 from verigame.errors import InputError, whole
 from verigame.printing import Printable
 from verigame.symbolic import prose
@@ -45,7 +46,8 @@ class CheckResult(Printable):
     """What a check did, or why it failed. `level` is its probability of a false alarm.
 
     A proof that passed has a `theorem`, which is `conditional` if it assumes something. It rests on
-    the classical results that it `cites`, and `legend` explains its less common signs.
+    the classical results that it `cites`, and `legend` explains its less common signs. A test that
+    passed has a `sensitivity`: the smallest violation that it would have caught.
     """
 
     kind: Kind
@@ -57,6 +59,7 @@ class CheckResult(Printable):
     conditional: bool = False
     cites: tuple[str, ...] = ()
     legend: tuple[str, ...] = ()
+    sensitivity: Sensitivity | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +95,12 @@ class Check:
         try:
             if self.kind in (Kind.PROOF, Kind.TIE):
                 return self._proved(Lemma(self.function).derive())
-            passed, details = True, self._details(seed, THOROUGH if thorough else 1)
+            return self._compared(seed, THOROUGH if thorough else 1)
         except MemoryError:  # This depends on the machine, so it says nothing about the claim.
             raise
         except (Exception, SystemExit) as error:
-            passed, details = False, [self._explained(error)]
-        return CheckResult(self.kind, self.description, passed, tuple(details), self.level)
+            details = (self._explained(error),)
+            return CheckResult(self.kind, self.description, False, details, self.level)
 
     def _proved(self, theorem: Theorem) -> CheckResult:
         steps = sum(isinstance(step, Derivation) for step in all_steps(theorem.steps))
@@ -115,7 +118,7 @@ class Check:
             legend=tuple(prose.legend([theorem])),
         )
 
-    def _details(self, seed: int, effort: int) -> list[str]:
+    def _compared(self, seed: int, effort: int) -> CheckResult:
         t: Evidence
         if self.kind is Kind.PROPERTY:
             t = Example()
@@ -130,11 +133,15 @@ class Check:
             t.note(f"{count} with {case}")
         if self.kind is Kind.WITNESS:
             _require(len(t.witnesses), "the check refuted nothing; call refute")
-            return t.witnesses
+            return CheckResult(self.kind, self.description, True, tuple(t.witnesses))
         if isinstance(t, Sample):
             _require(t.tests, "the test used none of its level; take thresholds from alpha()")
             t.note(f"false-alarm level {self.level:g}")
-        return [_counted(t.comparisons, "comparison"), *t.notes, *t.witnesses]
+        details = _counted(t.comparisons, "comparison"), *t.notes, *t.witnesses
+        caught = None if t.exact else t.sensitivity
+        return CheckResult(
+            self.kind, self.description, True, details, self.level, sensitivity=caught
+        )
 
     def _search(self, t: Example, seed: int, effort: int) -> None:
         tried = 0

@@ -17,11 +17,16 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import ArrayLike
 
+from verigame.checking.betting import evidence
+from verigame.claims.sensitivity import Sensitivity, least_rejected
 from verigame.errors import VerigameError
 from verigame.model.games import Game
-from verigame.model.numbers import Exact
+from verigame.model.numbers import Exact, Floats
 
 T = TypeVar("T")
+
+FARTHEST = 1000
+"""On values with no upper end, a test that passes a mean this many times its bound has no power."""
 
 
 class Mismatch(VerigameError):
@@ -48,9 +53,20 @@ class Evidence:
         self.witnesses: list[str] = []
         self.inputs: list[str] = []
         self.reached: Counter[str] = Counter()
+        self.sensitivity = Sensitivity()
 
-    def true(self, condition: bool | np.bool_, what: str) -> None:
-        """Require `condition`; `what` says in words what should hold."""
+    def true(
+        self, condition: bool | np.bool_, what: str, *, kind: str = "yes-or-no conditions"
+    ) -> None:
+        """Require `condition`; `what` says in words what should hold.
+
+        The report says that comparisons of this `kind` have no smallest violation.
+        """
+        self._require(condition, what)
+        if kind not in self.sensitivity.unmeasured:
+            self.sensitivity |= Sensitivity(unmeasured=(kind,))
+
+    def _require(self, condition: bool | np.bool_, what: str) -> None:
         if not isinstance(condition, bool | np.bool_):
             raise Mismatch(f"{what}: the condition is {condition!r}, not a bool")
         if not condition:
@@ -59,13 +75,13 @@ class Evidence:
 
     def equal(self, left: object, right: object, tolerance: float = 0) -> None:
         if tolerance:
-            self._compare(left, right, f"= (± {tolerance})", _near(self._allowed(tolerance)))
+            self._compare(left, right, f"= (± {tolerance})", _near(tolerance), tolerance)
         else:
             self._compare(left, right, "=", operator.eq)
 
     def at_most(self, left: object, right: object, tolerance: float = 0) -> None:
-        margin = self._allowed(tolerance)
-        self._compare(left, right, "≤", lambda a, b: a <= (b + margin if margin else b))
+        holds = (lambda a, b: a <= b + tolerance) if tolerance else operator.le
+        self._compare(left, right, "≤", holds, tolerance)
 
     def less(self, left: object, right: object) -> None:
         self._compare(left, right, "<", operator.lt)
@@ -105,12 +121,11 @@ class Evidence:
         if text not in self.notes:
             self.notes.append(text)
 
-    def _allowed(self, tolerance: float) -> float:
-        if tolerance and self.exact:
+    def _compare(
+        self, left: object, right: object, sign: str, holds: Callable[..., Any], allowed: float = 0
+    ) -> None:
+        if allowed and self.exact:
             raise Mismatch("an exact check has no tolerance")
-        return tolerance
-
-    def _compare(self, left: object, right: object, sign: str, holds: Callable[..., Any]) -> None:
         these, those = np.asarray(left, object), np.asarray(right, object)
         if these.shape != those.shape and these.ndim and those.ndim:
             raise Mismatch(f"the shapes {these.shape} and {those.shape} differ")
@@ -123,6 +138,9 @@ class Evidence:
                 where = f", in {_brief(these)} {sign} {_brief(those)}" if these.size > 1 else ""
                 raise Mismatch(f"it is false that {_brief(a)} {sign} {_brief(b)}{where}")
             self.comparisons += 1
+        known = self.sensitivity.violation
+        if these.size and those.size and (known is None or known < allowed):
+            self.sensitivity |= Sensitivity(float(allowed))
 
 
 class Example(Evidence):
@@ -201,32 +219,61 @@ class Sample(Evidence):
         """Test E X ≤ bound on independent values that surely lie `within` (low, high).
 
         The test is Chernoff's: P(mean ≥ q) ≤ exp(−n KL(q, p)) on the range [0, 1]. Booleans
-        within (0, 1) test a probability.
+        within (0, 1) test a probability. If high is infinite, it is the betting test of `check`.
         """
-        self._chernoff(values, bound, within, "≤")
+        self._test_mean(values, bound, within, "≤")
 
     def mean_at_least(self, values: ArrayLike, bound: float, within: tuple[float, float]) -> None:
-        self._chernoff(values, bound, within, "≥")
+        self._test_mean(values, bound, within, "≥")
 
     def mean_equal(self, values: ArrayLike, mean: float, within: tuple[float, float]) -> None:
-        self._chernoff(values, mean, within, "=")
+        self._test_mean(values, mean, within, "=")
 
-    def _chernoff(
+    def _test_mean(
         self, values: ArrayLike, bound: float, within: tuple[float, float], sign: str
     ) -> None:
-        from scipy.special import rel_entr
-
-        x, (low, high) = np.asarray(values, float), map(float, within)
-        self.true(x.ndim == 1 and x.size > 0, "the values are a non-empty list")
-        self.true(low <= x.min() and x.max() <= high, f"the values lie in [{low}, {high}]")
-        q, p = ((float(mean) - low) / (high - low) for mean in (x.mean(), bound))
-        self.true({"≤": p < 1, "≥": p > 0, "=": True}[sign], f"the bound {bound} can be broken")
+        x, bound, (low, high) = np.asarray(values, float), float(bound), map(float, within)
+        self._require(x.ndim == 1 and x.size > 0, "the values are a non-empty list")
+        self._require(low <= x.min() and x.max() <= high, f"the values lie in [{low}, {high}]")
+        self._require(
+            math.isfinite(low) and (sign == "≤" or math.isfinite(high)),
+            "the range is finite; only mean_at_most takes one with no upper end",
+        )
+        breakable = {"≤": bound < high, "≥": bound > low, "=": True}[sign]
+        self._require(breakable, f"the bound {bound} can be broken")
         allowed = math.log((2 if sign == "=" else 1) / self.alpha())
-        beyond = {"≤": q > p, "≥": q < p, "=": True}[sign]
-        surprise = x.size * (rel_entr(q, p) + rel_entr(1 - q, 1 - p)) if beyond else 0
-        text = f"the mean {x.mean():.4g} of {x.size} values fits E X {sign} {float(bound):.4g}"
-        self.true(bool(surprise <= allowed), text)
-        self.note(text)
+        text = f"the mean {x.mean():.4g} of {x.size} values fits E X {sign} {bound:.4g}"
+        # A mean that is too low is one that is too high, once the signs are changed.
+        above, below = (x, bound, low, high), (-x, -bound, -high, -low)
+        sides = {"≤": [above], "≥": [below], "=": [above, below]}[sign]
+        self._require(all(_surprise(*side) <= allowed for side in sides), text)
+        found = (_least_excess(*side, allowed) for side in sides)
+        if (excess := max((e for e in found if e is not None), default=None)) is None:
+            self.sensitivity |= Sensitivity(unmeasured=("a sample too small to refute its bound",))
+            self.note(f"{text}, as any mean would")
+        else:
+            self.sensitivity |= (
+                Sensitivity(None, excess / abs(bound)) if bound else Sensitivity(excess)
+            )
+            self.note(f"{text}, and fails from {excess:.2g} beyond it")
+
+
+def _surprise(x: Floats, bound: float, low: float, high: float) -> float:
+    """The log of the evidence that independent values in [low, high] have a mean above `bound`."""
+    from scipy.special import rel_entr
+
+    if high == math.inf:
+        return float(evidence(x, bound, low))
+    q, p = ((mean - low) / (high - low) for mean in (min(x.mean(), high), bound))
+    return float(x.size * (rel_entr(q, p) + rel_entr(1 - q, 1 - p))) if q > p else 0
+
+
+def _least_excess(x: Floats, bound: float, low: float, high: float, allowed: float) -> float | None:
+    """How far above `bound` the mean is, once all values are raised until the test rejects."""
+    top = high if high < math.inf else low + FARTHEST * (bound - low)
+    most = max(top - x.mean(), 0)
+    shift = least_rejected(lambda s: _surprise(x + s, bound, low, high) > allowed, most)
+    return None if shift is None else max(float(x.mean() + shift - bound), 0)
 
 
 def _near(tolerance: float) -> Callable[[Any, Any], bool]:

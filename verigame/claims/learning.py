@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from verigame.checking.check import check
 from verigame.claims.evidence import Evidence, Example, Sample
-from verigame.guarantees.history import History
+from verigame.guarantees.history import PRECISION, History
+from verigame.learners.feedback import SIGNAL
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.model.games import Game
+from verigame.numerics import draw
+
+PHASES = 4
+"""In `compiled_play`, Nature changes its law so many times on average."""
 
 
 def keeps(
@@ -28,7 +34,8 @@ def keeps(
     options = {"actions": (2, 4), "examples": 10 * t.effort, **options}
     level, stages = t.alpha(), stages * t.effort
     report = check(strategy, seed=t.seed, game=game, stages=stages, level=level, **options)
-    t.true(report.passed, f"{type(strategy).__name__} keeps its guarantee. {report}")
+    promise = f"{type(strategy).__name__} keeps its guarantee. {report}"
+    t.true(report.passed, promise, kind="a search by `check`")
     t.note(f"{type(strategy).__name__}: {report.tried[-1]}")
 
 
@@ -61,6 +68,50 @@ def exact_play(t: Example, strategy: Strategy[Any], game: Game, stages: int = 6)
     return history.scored(strategy.guarantee.sampled)
 
 
+def compiled_play(
+    t: Example,
+    strategy: Strategy[Any],
+    game: Game,
+    stages: int = 100,
+    watch: Callable[[Any], object] | None = None,
+) -> History:
+    """Play `strategy` in `game` for so many `stages`, on the machine code that long runs use.
+
+    The example `t` seeds the draws, and a Nature that changes its law at random times. `watch` is
+    called on the strategy's state after each stage. The first mix, and a state that cannot be
+    compiled, run as Python on floats.
+
+    >>> @vg.claims.for_all(3)
+    ... def check(t):
+    ...     "Compiled regret matching meets Blackwell's condition."
+    ...     meets_conditions(t, own := vg.RegretMatching(), compiled_play(t, own, t.game()))
+    >>> check.run().passed
+    True
+    """
+    rng = np.random.default_rng(t.integer(0, 2**32))
+    setting = Setting.of(game, stages, rng=rng.spawn(1)[0])
+    learner, channel = strategy.start(setting), strategy.feedback.channel(setting)
+    learner.patience, payoffs = 0, game.payoffs.floats.swapaxes(0, 1)
+    phases = np.cumsum(rng.random(stages) < PHASES / stages)
+    laws = rng.dirichlet(np.full(game.outcomes, 0.5), phases[-1] + 1)[phases]
+    outcomes = (laws.cumsum(axis=1)[:, :-1] < rng.random((stages, 1))).sum(axis=1)
+    mixes, actions, seen, types = [], [], [], []
+    for j, (u, v) in zip(outcomes.tolist(), rng.random((stages, 2)).tolist(), strict=True):
+        mixes.append(learner.mix())
+        actions.append(i := draw(mixes[-1], u))
+        seen.append(channel.send(i, j, payoffs[j], v))
+        learner.observe(i, seen[-1])
+        types.append(getattr(learner.state, "last_type", int)())
+        if watch:
+            watch(learner.state)
+    t.at_most(-np.min(mixes), 0)
+    t.at_most(abs(np.sum(mixes, axis=1) - 1).max(), 0, PRECISION)
+    signals = np.array(seen) if strategy.feedback == SIGNAL else None
+    typed = np.array(types) if hasattr(learner.state, "last_type") else None
+    played = np.array(mixes), np.array(actions), payoffs[outcomes], outcomes, signals, typed
+    return History(setting, *played).scored(strategy.guarantee.sampled)
+
+
 def uneven(history: History) -> bool:
     """Whether some mix of `history` has unequal positive weights, unlike pure or uniform play.
 
@@ -75,7 +126,7 @@ def uneven(history: History) -> bool:
 def meets_conditions(t: Evidence, strategy: Strategy[Any], history: History) -> None:
     """Require of `t` that `history` meets the conditions and the sharper bounds of `strategy`.
 
-    They get no allowance for rounding at all, so the history is one from `exact_play`.
+    A history from `exact_play` gets no allowance for rounding at all.
 
     >>> @vg.claims.for_all(3)
     ... def check(t):
@@ -86,4 +137,5 @@ def meets_conditions(t: Evidence, strategy: Strategy[Any], history: History) -> 
     """
     for condition in strategy.guarantee.conditions + strategy.guarantee.sharper:
         inequality = condition(history)
-        t.at_most(inequality.left, inequality.right)
+        rounding = float(np.max(inequality.rounding)) if history.epsilon else 0
+        t.at_most(inequality.left, inequality.right, rounding)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from textwrap import indent
 
 from verigame.claims.checks import Check, CheckResult
 from verigame.claims.claim import Claim, Grade, Status
+from verigame.claims.sensitivity import Sensitivity
 from verigame.printing import Printable, text
 
 FEW = 3
@@ -35,6 +38,8 @@ class ClaimResult(Printable):
     results. `legend` explains its signs. It is `kernel_checked` only if Lean accepted all of it in
     this run; if Lean was asked and did not, `kernel_objection` says why, and
     `kernel_rejected` says whether it ran and refused.
+
+    If the claim has tests and did not fail, `sensitivity` is what they would all have caught.
     """
 
     id: str
@@ -52,6 +57,7 @@ class ClaimResult(Printable):
     kernel_checked: bool = False
     kernel_objection: str = ""
     kernel_rejected: bool = False
+    sensitivity: Sensitivity | None = None
 
     @property
     def failures(self) -> list[str]:
@@ -64,6 +70,7 @@ class ClaimResult(Printable):
         assumed = (d for c in self.checks if c.conditional for d in c.details if "assumes" in d)
         lines = [self.statement, self.theorem, *self.legend, *(assumed if self.theorem else ())]
         lines += [self.reason and f"Not checked: {self.reason}", self.kernel_objection]
+        lines += [f"Would catch: {self.sensitivity}."] * (self.status is Status.TESTED)
         lines += ["Lean's kernel accepted it." * self.kernel_checked]
         lines += [f"Failed {failure}" for failure in self.failures]
         return text(f"{self.id}: {self.status}\n" + indent("\n".join(filter(None, lines)), "  "))
@@ -128,6 +135,7 @@ def claim_result(claim: Claim, results: Mapping[Check, CheckResult]) -> ClaimRes
     )
     status = claim.status(results)
     proofs = [results[check] for check in claim.proved_by if status is not Status.FAILED]
+    caught = [found for check in claim.evidence if (found := results[check].sensitivity)]
     return ClaimResult(
         claim.id,
         status,
@@ -141,4 +149,5 @@ def claim_result(claim: Claim, results: Mapping[Check, CheckResult]) -> ClaimRes
         "\n\n".join(proof.theorem or "" for proof in proofs) or None,
         tuple(dict.fromkeys(title for proof in proofs for title in proof.cites)),
         tuple(dict.fromkeys(line for proof in proofs for line in proof.legend)),
+        sensitivity=reduce(or_, caught) if caught and status is not Status.FAILED else None,
     )

@@ -28,6 +28,10 @@ ON_ERRATA = (
     "The errata of the thesis were found in a text conversion of its 2010 edition, which may have "
     "caused some of the slips. They say nothing of the journal versions."
 )
+ON_SENSITIVITY = (
+    "In brackets, the smallest violation that a tested claim would have caught: on the inputs "
+    "tried (>), and in a sample mean as a share of its bound (%). A ? marks a part with no figure."
+)
 
 
 class _Trimmed(Group):
@@ -69,7 +73,8 @@ def _table(report: Verification) -> Iterator[Text]:
             kinds = dict.fromkeys(SHORT.get(check.kind, check.kind) for check in claim.checks)
             checks = f"see {claim.restates}" if claim.restates else " ".join(kinds)
             errata = " ".join(dict.fromkeys(erratum.id for erratum in claim.errata))
-            notes = "; ".join(filter(None, (checks, errata)))
+            caught = claim.sensitivity if claim.status is Status.TESTED else None
+            notes = "; ".join(filter(None, (checks, errata, caught and f"[{caught.brief}]")))
             yield Text.assemble(
                 _text(f"{claim.status:{status}}", COLOURS[claim.status]),
                 _text(f"  {claim.id:{width}}  {notes}"),
@@ -94,7 +99,10 @@ def _in_full(claim: ClaimResult) -> Iterator[RenderableType]:
         row("restates", f"{claim.restates}, and shares its checks.")
     for check in claim.checks:
         verdict, style = ("passed", "green") if check.passed else ("FAILED", "bold red")
-        row(check.kind, check.description, f"{verdict}: " + "\n  ".join(check.details), style=style)
+        details = *check.details, *[f"would catch: {check.sensitivity}"] * bool(check.sensitivity)
+        row(check.kind, check.description, f"{verdict}: " + "\n  ".join(details), style=style)
+    if claim.sensitivity:
+        row("would catch", f"{str(claim.sensitivity).capitalize()}.")
     if claim.reason:
         row("not checked", claim.reason, style="yellow")
     for erratum in claim.errata:
@@ -129,6 +137,8 @@ def _summary(report: Verification) -> Iterator[Text]:
         yield _text(
             f"{len(errata)} {'errata' if len(errata) > 1 else 'erratum'}. {ON_ERRATA}", "dim"
         )
+    if len(report.claims) > 1 and report.counts[Status.TESTED]:
+        yield _text(ON_SENSITIVITY, "dim")
     if len(report.claims) > 1:
         yield _text(
             "Give one id to see its statement, its theorem, its checks and its errata.", "dim"

@@ -1,12 +1,41 @@
-"""Step a strategy one stage at a time, for checks that read its state or reply to it."""
+"""Play a strategy for a check: compiled, on long runs, or one stage at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 import verigame as vg
+from verigame.claims import Example, Sample, compiled_play, meets_conditions
+from verigame.model.numbers import Floats, Integers
 from verigame.numerics import Array
+from verigame.strategies.calibration.forecasting import Forecasting
+
+
+def holds_compiled(
+    t: Example,
+    strategy: vg.Strategy[Any],
+    game: vg.Game,
+    stages: int = 60,
+    watch: Callable[[Any], object] | None = None,
+) -> vg.History:
+    """Compiled, the strategy meets its conditions and, unless it is sampled, its bound."""
+    history, guarantee = compiled_play(t, strategy, game, stages, watch), strategy.guarantee
+    meets_conditions(t, strategy, history)
+    if not guarantee.sampled:
+        bounds = [guarantee.bound(n, history.setting) for n in history.stages.tolist()]
+        t.at_most(guarantee.measure(history), bounds, guarantee.rounding(history).max())
+    return history
+
+
+def long_errors(t: Sample, forecaster: Forecasting, stages: Integers) -> Iterator[Floats]:
+    """f(l)(s̄(l) − μ(l)) as `stages` x sites x states, against a random law and then Oakes's."""
+    law = t.rng.integers(1, 100, forecaster.diagram.dimension) * Fraction(1)
+    for nature in vg.Iid(law / law.sum()), forecaster.oakes:
+        options: Any = {"stages": int(stages[-1]), "checkpoints": stages.tolist(), "seed": t.seed}
+        joint = vg.simulate(forecaster.game, forecaster, nature, **options).joint[0]
+        yield joint - joint.sum(axis=2, keepdims=True) * forecaster.forecasts
 
 
 class Player:

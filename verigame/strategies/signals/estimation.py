@@ -48,7 +48,7 @@ def decay(scale: Real, stage: int) -> Real:
     """scale · stage^(−1/3). On Fractions the root is rounded, and exact at the cubes."""
     if isinstance(scale, float):
         return _decay(scale, stage)
-    return scale / Fraction(stage ** (1 / 3)).limit_denominator(16)
+    return scale / Fraction(1 / _decay(1.0, stage)).limit_denominator(16)
 
 
 @compiled

@@ -13,7 +13,7 @@ from verigame.thesis.approachability.instances import (
     approachable_polyhedron,
     plays_exactly,
 )
-from verigame.thesis.stepping import Player
+from verigame.thesis.stepping import Player, holds_compiled
 
 
 @for_all(15)
@@ -26,12 +26,20 @@ def restarts(t: Example) -> None:
     t.at_most(ends * (m - 1), radius(game) ** 2, tolerance=1e-12)
 
 
+@for_all(8)
+def windows(t: Example) -> None:
+    """On random polyhedra, each compiled stage of the sliding window, to which restarts are
+    compared, meets Blackwell's condition on the mean of the last m ≤ 9 stages."""
+    game, target = approachable_polyhedron(t)
+    holds_compiled(t, Windowed(vg.Blackwell(target, t.integer(0, 1) == 1), t.integer(1, 9)), game)
+
+
 BOUNDED_MEMORY = Claim(
     "algorithm-bounded-memory",
     "2.3",
     """Restarting Blackwell's strategy every m stages approaches an O(1/√m)-neighbourhood of an
     approachable convex set, with a memory of m stages.""",
-    [restarts],
+    [restarts, windows],
     unchecked="the markers that let bounded recall do without a counter",
 )
 

@@ -8,8 +8,8 @@ from verigame.model.auxiliary import excesses
 from verigame.strategies import Excluding, FromLearner, ResponseBased
 from verigame.thesis.approachability.b_sets import minimisers_approach
 from verigame.thesis.approachability.blackwell import on_every_path
-from verigame.thesis.approachability.instances import any_polyhedron
-from verigame.thesis.stepping import Player
+from verigame.thesis.approachability.instances import any_polyhedron, approachable_polyhedron
+from verigame.thesis.stepping import holds_compiled
 
 
 @for_all(25)
@@ -37,20 +37,34 @@ def approachable_or_excludable(t: Example) -> None:
     t.reach("an approachable set that some payoff leaves", not witness and excess.max() > 0)
 
 
+@for_all(12)
+def aims_at_responses(t: Example) -> None:
+    """On random polyhedra, each compiled stage of the response-based strategy aims at a point a of
+    the set, with ⟨λ, ρ(x,j) − a⟩ ≤ 0 for every column, where λ sums the payoffs less the aims."""
+    (game, target), sums = approachable_polyhedron(t), []
+    strategy = ResponseBased(target, sampled=t.integer(0, 1) == 1)
+    history = holds_compiled(t, strategy, game, watch=lambda state: sums.append(state.gap.copy()))
+    steps = np.diff(sums, axis=0, prepend=0)
+    aims, gaps = history.earned.reshape(steps.shape) - steps, sums - steps
+    t.at_most((aims @ target.normals.floats.T - target.offsets.floats).max(), 0, 1e-7)
+    replies = np.tensordot(history.mixes, game.vectors.astype(float), 1) - aims[:, None]
+    t.at_most((replies @ gaps[..., None]).max(), 0, 1e-6)
+    t.reach("aims that move", np.ptp(aims, axis=0).max() > 0.1)
+
+
 @for_all(8)
-def three_ways(t: Example) -> None:
-    """For the point {0}, to which every y has a response, three strategies keep their bounds over
-    150 stages: Blackwell's, the response-based one, and one driven by regret matching."""
-    game = vg.Game([[0, 3], [-1, 0]])
-    target, columns = vg.Point(0), np.arange(150) >= t.integer(0, 150)
-    for strategy in (
-        vg.Blackwell(target),
-        ResponseBased(target),
-        FromLearner(target, vg.RegretMatching()),
-    ):
-        player = Player(strategy, game, exact=False)
-        bounds = [strategy.guarantee.bound(n, player.setting) for n in range(1, 151)]
-        t.at_most(abs(player.means(columns))[:, 0], bounds, tolerance=1e-12)
+def driven_by_a_learner(t: Example) -> None:
+    """On random polyhedra, each compiled stage of the strategy that Hedge drives keeps the mean
+    excess at most 0 against every column, under the law that Hedge puts on the constraints."""
+    game, target = approachable_polyhedron(t)
+    history = holds_compiled(t, FromLearner(target, vg.Hedge()), game)
+    excess = game.vectors.astype(float) @ target.normals.floats.T - target.offsets.floats
+    span = vg.Setting.of(excesses(game, target)[0]).payoff_range
+    hedge = vg.Hedge().start(vg.Setting(len(target.offsets), len(history), span))
+    for x, j in zip(history.mixes, np.asarray(history.outcomes), strict=True):
+        t.at_most((x @ (excess @ hedge.mix())).max(), 0, 1e-6)
+        hedge.observe(0, x @ excess[:, j])
+    t.reach("unequal weights on the constraints", np.ptp(hedge.mix()) > 0.1)
 
 
 THEOREM_2_4 = Claim(
@@ -58,7 +72,13 @@ THEOREM_2_4 = Claim(
     "2.1",
     """A closed convex set is approachable if and only if each half-space around it is, if and only
     if every y has an x with ρ(x,y) in the set. Otherwise a constant y excludes it.""",
-    [minimisers_approach, approachable_or_excludable, on_every_path, three_ways],
+    [
+        minimisers_approach,
+        approachable_or_excludable,
+        on_every_path,
+        aims_at_responses,
+        driven_by_a_learner,
+    ],
     unchecked="that a convex set other than a polyhedron is excludable if some y has no response",
 )
 COROLLARY_6_7 = Claim(

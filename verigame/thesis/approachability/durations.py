@@ -25,7 +25,7 @@ def given_durations(t: Example) -> None:
     """On random polyhedra and durations, the weighted mean meets the condition and the bound."""
     game, target = approachable_polyhedron(t)
     lengths = [t.integer(1, 9) for _ in range(5)]
-    plays_exactly(t, Timed(vg.Blackwell(target), lambda n: lengths[n - 1]), game)
+    plays_exactly(t, Timed(vg.Blackwell(target), lambda n: lengths[(n - 1) % 5]), game)
 
 
 VARIABLE_DURATIONS = Claim(

@@ -6,6 +6,7 @@ import numpy as np
 
 import verigame as vg
 from verigame.claims import Example, exact_play, meets_conditions
+from verigame.thesis.stepping import holds_compiled
 
 DIFFERENCE = vg.Game([[0, 1], [-1, 0]])
 """The payoff is the probability of the second column less that of the second row."""
@@ -41,7 +42,9 @@ def any_polyhedron(t: Example) -> tuple[vg.Game, vg.Polyhedron]:
 def plays_exactly(
     t: Example, strategy: vg.Strategy[vg.Outcome], game: vg.Game, stages: int = 5
 ) -> vg.History:
-    """On Fractions the strategy meets its conditions and, unless it is sampled, its bound."""
+    """On Fractions the strategy meets its conditions and, unless it is sampled, its bound. So it
+    does on a longer compiled play. Returns the exact play."""
+    holds_compiled(t, strategy, game)
     history, guarantee = exact_play(t, strategy, game, stages), strategy.guarantee
     meets_conditions(t, strategy, history)
     measure = guarantee.measure(history)

@@ -150,7 +150,9 @@ def activated_boxes(t: Example) -> None:
     stages = 16 if sampled else 6
     periods = t.integer(1, 2) + np.arange(game.dimension)
     active = (np.arange(stages)[:, None] + t.integer(0, 1)) % periods == 0
-    plays_exactly(t, Activated(vg.Blackwell(box, sampled), lambda n: active[n - 1]), game, stages)
+    plays_exactly(
+        t, Activated(vg.Blackwell(box, sampled), lambda n: active[(n - 1) % stages]), game, stages
+    )
     t.reach("coordinates with different counts", len(set(active.sum(axis=0))) > 1)
 
 

@@ -17,6 +17,7 @@ from verigame.claims import (
     certificate,
     erratum,
     for_all,
+    meets_conditions,
     statistical,
 )
 from verigame.exact.matrices import array, fmpqs, fractions, matrix
@@ -37,7 +38,7 @@ from verigame.thesis.approachability.instances import (
     plays_exactly,
 )
 from verigame.thesis.calibration.regret_rates import rule_can_be_followed
-from verigame.thesis.stepping import Player
+from verigame.thesis.stepping import Player, holds_compiled
 
 
 @certificate
@@ -76,7 +77,8 @@ PROPOSITION_5_1 = Claim(
 @for_all(12)
 def responses_to_forecasts(t: Example) -> None:
     """On random polyhedra each point of the grid has its response exactly in the set, and
-    d(ρ̄) ≤ Σ_l f(l) d(ρ̄(l)) ≤ Λ Σ_l f(l) ‖ȳ(l) − y(l)‖ after a short play."""
+    d(ρ̄) ≤ Σ_l f(l) d(ρ̄(l)) ≤ Λ Σ_l f(l) ‖ȳ(l) − y(l)‖ after a short play. Each compiled stage
+    mixes the responses by an invariant law of the positive regrets of the forecasts."""
     game, target = approachable_polyhedron(t)
     player = Player(CalibratedResponse(target, 2), game)
     grid, total = simplex_grid(game.outcomes, 2), 0 * game.vectors[0, 0]
@@ -93,6 +95,17 @@ def responses_to_forecasts(t: Example) -> None:
     errors = sum(math.dist(s, s.sum() * y) for y, s, _ in used)
     t.at_most([target.distance(total)[()], parts], [parts, lipschitz(game) * errors], 1e-12)
     t.reach("a mean outside the target", total not in target)
+    laws = []
+    history = holds_compiled(
+        t, CalibratedResponse(target, 2), game, watch=lambda s: laws.append([*s.forecaster.inner.x])
+    )
+    t.equal(history.mixes, laws @ player.state.responses.astype(float), 1e-7)
+    forecaster = vg.Forecaster.on_grid(game.outcomes, 2)
+    scores, setting = forecaster.game.payoffs.floats.T, vg.Setting.of(forecaster.game)
+    forecasts = replace(
+        history, setting=setting, mixes=np.array(laws), payoffs=scores[history.outcomes]
+    )
+    meets_conditions(t, forecaster, forecasts)
 
 
 @statistical()
@@ -106,7 +119,7 @@ def long_calibrated_runs(t: Sample) -> None:
         t.at_most(run.distance[0], [strategy.guarantee.bound(n, setting) for n in run.stages])
     # On the drawn actions the mean strays further, by a martingale that Azuma's inequality bounds.
     straying = abs(run.realised.payoff - run.payoff)[0, -1]
-    t.at_most(straying, math.sqrt(math.log(2 / t.alpha()) / (2 * 100_000)))
+    t.at_most(straying, 0, math.sqrt(math.log(2 / t.alpha()) / (2 * 100_000)))
 
 
 @erratum(

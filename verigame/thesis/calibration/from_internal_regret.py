@@ -35,6 +35,7 @@ from verigame.thesis.calibration.calibrated_play import (
 from verigame.thesis.calibration.nets import finite_net, net_gives_epsilon
 from verigame.thesis.calibration.regret_rates import rule_can_be_followed
 from verigame.thesis.regret.matching import squared_excess, tails
+from verigame.thesis.stepping import holds_compiled
 
 
 @proof
@@ -105,8 +106,9 @@ def calibration_as_shipped(p: Proof) -> None:
 
 
 def calibrates(t: Example, diagram: vg.LaguerreDiagram) -> Exact:
-    """Play exactly, confirm Blackwell's condition, and return n‖R̄⁺‖² at each stage."""
+    """Confirm Blackwell's condition, compiled and exactly. Return the exact n‖R̄⁺‖² by stage."""
     forecaster = vg.Forecaster(diagram)
+    holds_compiled(t, vg.Forecaster(diagram, sampled=t.integer(0, 1) == 1), forecaster.game)
     history = exact_play(t, forecaster, forecaster.game, stages=5)
     meets_conditions(t, forecaster, history)
     table = history.regrets()

@@ -1,6 +1,7 @@
 """Calibration on grids and graphs: Theorems 3.12 and 5.11, and Lemmas 5.10, 5.12 and 6.3."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from typing import cast
@@ -27,8 +28,10 @@ from verigame.claims import (
 from verigame.claims.claim import Erratum
 from verigame.model.numbers import Exact
 from verigame.model.triangulation import Triangulation
-from verigame.strategies import Graph, RefiningForecaster, SparseForecaster
+from verigame.strategies import CalibratedResponse, Graph, RefiningForecaster, SparseForecaster
+from verigame.strategies.approachability.responses import lipschitz
 from verigame.symbolic import Proof
+from verigame.thesis.approachability.instances import approachable_polyhedron
 from verigame.thesis.calibration.best_replies import (
     replies_are_consistent,
     replies_regret_only_errors,
@@ -38,7 +41,7 @@ from verigame.thesis.calibration.from_internal_regret import THEOREM_5_7, joint
 from verigame.thesis.calibration.nets import finite_net, net_gives_epsilon
 from verigame.thesis.calibration.regret_rates import rule_can_be_followed
 from verigame.thesis.regret.matching import squared_excess
-from verigame.thesis.stepping import Player
+from verigame.thesis.stepping import Player, holds_compiled, long_errors
 
 HALF = Fraction(1, 2)
 
@@ -160,7 +163,7 @@ LEMMA_5_12 = Claim(
 @for_all(25)
 def graphs_on_fractions(t: Example) -> None:
     """On random sites and directed graphs, exactly: Blackwell's condition holds at each stage, and
-    n‖R̄′⁺‖² ≤ 8δ²V."""
+    n‖R̄′⁺‖² ≤ 8δ²V. The condition holds at each compiled stage too."""
     size = t.integer(2, 5)
     sites, joined = t.law(size, 3), t.array(size, size) >= 0
     graph = Graph(size, np.argwhere(joined | (np.roll(np.eye(size), 1, axis=1) > 0)))
@@ -172,6 +175,7 @@ def graphs_on_fractions(t: Example) -> None:
     t.at_most(excess, 8 * longest * graph.degree)
     t.at_most(forecaster.bound(1, history.setting) ** 2, 8 * longest * graph.degree, 1e-12)
     t.reach("a mix of three sites", any(np.count_nonzero(x) > 2 for x in history.mixes))
+    holds_compiled(t, replace(forecaster, sampled=t.integer(0, 1) == 1), forecaster.game)
 
 
 @statistical()
@@ -220,7 +224,8 @@ def blocks_start_afresh(t: Example) -> None:
 @statistical()
 def refining_keeps_the_rate(t: Sample) -> None:
     """For S = 2 and 3, the bound of the refining forecaster stays below Γ n^(−1/(S+1)) over its
-    blocks, with Γ = (4/3 + 2^((S−1)/2))(√S/2 + S√(3(S − 1)/2)), and the forecaster keeps it."""
+    blocks, with Γ = (4/3 + 2^((S−1)/2))(√S/2 + S√(3(S − 1)/2)), and the forecaster keeps it,
+    also on compiled runs of 2^18 stages."""
     for size, levels in ((2, 7), (3, 4)):
         forecaster = RefiningForecaster(size, levels)
         stages = np.unique(np.geomspace(1, 2 ** ((size + 1) * levels), 60).astype(int))
@@ -229,6 +234,9 @@ def refining_keeps_the_rate(t: Sample) -> None:
         # These sum geometrically, and the current block has m ≤ 2n^(1/(S+1)).
         block = math.sqrt(size) / 2 + size * math.sqrt(1.5 * (size - 1))
         t.at_most(bounds * stages ** (1 / (size + 1)), (4 / 3 + 2 ** ((size - 1) / 2)) * block)
+        played = stages <= 2**18
+        for errors in long_errors(t, forecaster, stages[played]):
+            t.at_most(np.linalg.norm(errors, axis=2).sum(axis=1), np.array(bounds)[played], 1e-9)
     keeps(t, RefiningForecaster(2, 3), examples=0)
 
 
@@ -342,6 +350,25 @@ def grid_sizes(t: Evidence) -> None:
         t.at_most(len(forecaster.diagram), (2 * inverse + 1) ** (size - 1))
 
 
+@for_all(6)
+def grids_suffice(t: Example) -> None:
+    """On random polyhedra, with ε = Λ/4 for J = 2 and Λ/2 for J = 3, where ρ is Λ-Lipschitz in y:
+    responses to forecasts on at most (2Λ/ε + 1)^(J−1) points end within ε of the set, after 50,000
+    compiled stages against a Nature that changes its column twice."""
+    game, target = approachable_polyhedron(t)
+    share, stages = 2.0 ** (game.outcomes - 4), 50_000
+    grid, epsilon = SparseForecaster.within(share / 2, game.outcomes), share * lipschitz(game)
+    t.at_most(len(grid.diagram), (2 / share + 1) ** (game.outcomes - 1))
+    strategy = CalibratedResponse(target, grid.divisions)
+    columns = [t.integer(0, game.outcomes - 1) for _ in range(3)]
+    nature = vg.Fixed(np.repeat(columns, [500, 4500, 45_000]))
+    bound = strategy.guarantee.bound(stages, vg.Setting.of(game))  # It holds on every path.
+    distance = vg.simulate(game, strategy, nature, stages=stages, checkpoints=[]).distance.item()
+    t.at_most([distance, bound], [bound, epsilon], 1e-9)
+    missed = target.distance(game.vectors.astype(float).mean(axis=0)[columns[-1]])
+    t.reach("a Nature that keeps uniform play further than ε", missed > epsilon > 0)
+
+
 @erratum(
     21,
     Grade.SLIP,
@@ -358,8 +385,8 @@ GRID_SIZE = Claim(
     "remark-grid-size",
     "5.3",
     """To approach a set within ε through calibration, a grid with of the order of (2/ε)^(J−1)
-    points is enough (remark a).""",
-    [grid_sizes],
+    points is enough, if ρ is 1-Lipschitz in y (remark a).""",
+    [grid_sizes, grids_suffice],
     unchecked="other values of J and ε",
     errata=[E21],
 )

@@ -135,8 +135,8 @@ def truth_passes(
     for rule in rules:
         read = [not rule.forecast or rule.forecast(law) for law in np.array(forecasts)]
         due = rule.due(np.array(path)) * np.array(read)
-        allowed = math.log(2 * len(path) / t.alpha()) / 2
-        t.at_most(due.sum() * (rule.score(forecasts, path) or 0) ** 2, allowed)
+        allowed = math.sqrt(math.log(2 * len(path) / t.alpha()) / (2 * max(due.sum(), 1)))
+        t.equal(rule.score(forecasts, path) or 0, 0, allowed)
     return forecasts, path
 
 

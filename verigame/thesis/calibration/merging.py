@@ -13,10 +13,12 @@ import verigame as vg
 from verigame.claims import (
     Claim,
     Evidence,
+    Example,
     Grade,
     Sample,
     certificate,
     erratum,
+    for_all,
     keeps,
     proof,
     statistical,
@@ -26,6 +28,7 @@ from verigame.strategies import BayesMixture, InspectionRule, Laplace
 from verigame.strategies.calibration.forecasting import Forecasting
 from verigame.symbolic import Proof, log
 from verigame.thesis.calibration.likelihood import merges_almost_weakly
+from verigame.thesis.stepping import holds_compiled
 
 Path = tuple[int, ...]
 
@@ -124,6 +127,22 @@ def laplace_is_the_uniform_prior(t: Evidence) -> None:
     t.less(Fraction(4, 5), sum(gaps) / 2)
 
 
+@for_all(8)
+def posterior_means(t: Example) -> None:
+    """For random theories and priors, each of 400 compiled forecasts is the posterior mean, also
+    once likelihoods are far too small for a double."""
+    size, count = t.integer(2, 3), t.integer(1, 4)
+    theories, prior = (9 * t.law(count, size) + Fraction(1, size)) / 10, t.law(count) + 1
+    forecaster = BayesMixture(theories, prior / prior.sum())
+    history = holds_compiled(t, forecaster, forecaster.game, stages=400)
+    steps = np.log(theories.astype(float)).T[history.outcomes]
+    logs = np.log(prior.astype(float)) + np.cumsum(steps, axis=0) - steps
+    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+    means = weights @ theories.astype(float) / weights.sum(axis=1, keepdims=True)
+    t.at_most(abs(history.mixes - means).max(), 0, 1e-9)
+    t.reach("a likelihood below 10^(−324)", logs.min() < -746)
+
+
 @statistical()
 def bayes_against_adversaries(t: Sample) -> None:
     """Both forecasters keep their bounds on the log loss, and after 600 tosses of a coin of bias
@@ -141,7 +160,7 @@ MERGING = Claim(
     "3.2",
     """A countable mixture of coins dominates each of them, and so merges with each. The uniform
     prior predicts the next toss as well, but not the distant future: it merges only weakly.""",
-    [mixtures_merge, laplace_is_the_uniform_prior, bayes_against_adversaries],
+    [mixtures_merge, laplace_is_the_uniform_prior, posterior_means, bayes_against_adversaries],
     unchecked="the limits, and the event about the whole tail",
 )
 

@@ -28,6 +28,7 @@ from verigame.strategies.calibration.fixed_points import fixed_point
 from verigame.strategies.calibration.weak import weak_state
 from verigame.symbolic import Proof, log
 from verigame.thesis.calibration.rounding import rounding_is_calibrated, rounding_moves_little
+from verigame.thesis.stepping import holds_compiled, long_errors
 
 HALF = Fraction(1, 2)
 
@@ -46,13 +47,14 @@ def balancing_step(p: Proof) -> None:
 @for_all(20)
 def weak_on_fractions(t: Example) -> None:
     """On 2 to 4 states, exactly: each forecast is a fixed point, the mix is its rounding, and
-    n Σ_v ‖(1/n) Σ ω_v(μ_m)(s_m − μ_m)‖² ≤ 2."""
+    n Σ_v ‖(1/n) Σ ω_v(μ_m)(s_m − μ_m)‖² ≤ 2. So it is in compiled play."""
     forecaster = WeakForecaster(size := t.integer(2, 4), t.integer(1, 5 - size))
     history = exact_play(t, forecaster, forecaster.game, stages=5)
     meets_conditions(t, forecaster, history)
     sums = history.mean(forecast_errors(history, forecaster.grid), history.mixes)
     t.at_most((sums**2).sum(axis=(1, 2)) * history.stages, 2)
     t.reach("a mix of unequal weights", uneven(history))
+    holds_compiled(t, forecaster, forecaster.game)
 
 
 @statistical()
@@ -194,7 +196,8 @@ def blocks_on_fractions(t: Example) -> None:
 @statistical()
 def multiscale_keeps_the_rate(t: Sample) -> None:
     """With blocks of 3^k and of 9^k stages, up to the end of the fifth, the bound stays below
-    √2 (K + √K/4)/√n, where K = log₃(2n + 1) bounds the blocks begun. The forecaster keeps it."""
+    √2 (K + √K/4)/√n, where K = log₃(2n + 1) bounds the blocks begun. The forecaster keeps it,
+    also on compiled runs of 9⁵ stages."""
     for growth in (3, 9):
         forecaster = MultiscaleForecaster(2, 5, growth)
         stages = np.unique(np.geomspace(2, growth**5, 60).astype(int))
@@ -202,6 +205,9 @@ def multiscale_keeps_the_rate(t: Sample) -> None:
         # Block k adds at most (√(2k) + √2/4)√n_k, since n_k ≤ 9^k; and Σ √n_k ≤ √(Kn).
         blocks = np.log(2 * stages + 1) / np.log(3)
         t.at_most(bounds, (blocks + np.sqrt(blocks) / 4) * np.sqrt(2 / stages))
+        members = np.eye((boxes := forecaster.boxes(4)).max() + 1)[boxes].sum(axis=1)
+        for errors in long_errors(t, forecaster, stages):
+            t.at_most(np.linalg.norm(members.T @ errors, axis=2).max(axis=1), bounds, 1e-9)
     keeps(t, MultiscaleForecaster(2, 3), examples=0)
     keeps(t, MultiscaleForecaster(3, 2, growth=3), examples=0)
 

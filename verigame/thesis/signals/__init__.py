@@ -12,6 +12,7 @@ incomplete_information_8_14: Theorem 8.14.
 block_weights: The strategy of Lugosi, Mannor and Stoltz.
 examples: Label-efficient prediction, matching pennies, and private types.
 shared_checks: The games and the checks that these files share.
+stage_conditions: What the proofs ask of each stage, laid against the compiled strategies.
 
 The longer proofs have files of their own.
 

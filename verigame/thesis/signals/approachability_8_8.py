@@ -16,10 +16,12 @@ from verigame.thesis.signals.exploration import importance_weights
 from verigame.thesis.signals.shared_checks import (
     LABELS,
     check_stage,
+    falls_at_rate,
     mean_within,
     plays,
     random_game,
 )
+from verigame.thesis.signals.stage_conditions import Argument, explores_as_tuned, follows_its_proof
 
 NUDGE = Fraction(1, 211)
 """Added to the offsets of targets, since a round offset often gives an undecided margin of 0."""
@@ -48,7 +50,7 @@ def both_verdicts(t: Example) -> None:
     """On random games in the plane, an orthant grows until it is approachable. Each verdict has a
     certificate that the checker accepts. The last target refused is refused by the strategy too.
     On the first accepted, its ceilings lie above the excesses, and Blackwell's condition holds
-    exactly for their estimates."""
+    for their estimates: exactly, and at each compiled stage."""
     scalar = random_game(t, 3)
     rows, rng = scalar.payoffs.exact, np.random.default_rng(t.integer(0, 2**32))
     other = rng.integers(-1, 2, rows.shape).astype(object) - rows
@@ -71,18 +73,38 @@ def both_verdicts(t: Example) -> None:
         ceilings = plan.scores.exact[:-1] * plan.unit
         t.at_most(excess.swapaxes(1, 2).reshape(ceilings.shape), ceilings, 1e-9)
     check_stage(t, strategy, game)
+    follows_its_proof(t, strategy, game)
+
+
+def _regrets(game: vg.Game) -> vg.Game:
+    """`game`, paying the regret towards each action but the first."""
+    return vg.Game(game.payoffs.exact[1:].T - game.payoffs.exact[..., None], game.signals)
+
+
+@for_all(12)
+def tight_targets(t: Example) -> None:
+    """In random games where only a first action sees anything, and that through noise, the regrets
+    can just be held to the negative orthant. Each compiled stage explores with the weight
+    min(1, κ n^(−1/3)), has unbiased estimates, and meets Blackwell's condition. The shipped bound
+    is at least what the proof makes of these facts."""
+    rng, size = np.random.default_rng(t.integer(0, 2**32)), t.integer(2, 3)
+    eye, cost = np.eye(size, dtype=int), rng.integers(-2, 1, (1, size))
+    payoffs = np.vstack([cost, 3 * eye + rng.integers(-1, 2, eye.shape)])
+    odds = (rng.integers(0, 2, eye.shape) + 4 * eye) * Fraction(1)
+    signals = [odds / odds.sum(axis=1, keepdims=True), *[eye[[0] * size]] * size]
+    strategy, game = SignalBlackwell(vg.Orthant(size), None), _regrets(vg.Game(payoffs, signals))
+    explores_as_tuned(t, follows_its_proof(t, strategy, game, 300))
 
 
 @statistical()
 def regrets_of_labels(t: Sample) -> None:
     """With the regrets of label-efficient prediction for payoffs, the distance to the negative
-    orthant keeps a bound that is O(n^(−1/3))."""
-    payoffs, stages = LABELS.payoffs.exact, 10_000
-    game = vg.Game(payoffs[1:].T - payoffs[..., None], LABELS.signals)
-    strategy, setting = SignalBlackwell(vg.Orthant(2)), vg.Setting.of(game)
+    orthant keeps its bound, and on long runs it falls as n^(−1/3)."""
+    strategy, game, stages = SignalBlackwell(vg.Orthant(2)), _regrets(LABELS), 10_000
     for run in plays(t, strategy, game, stages):
-        mean_within(t, run.distance, strategy.bound(stages, setting))
-    t.at_most(strategy.bound(1000 * stages, setting), strategy.bound(stages, setting) / 10)
+        mean_within(t, run.distance, Argument(strategy, game).bound(stages))
+    run = vg.simulate(game, strategy, vg.Iid([0.5, 0.5]), stages=10**5, runs=32, checkpoints=[1000])
+    falls_at_rate(t, dict(zip(run.stages, run.distance.T, strict=True)), 1 / 3)
 
 
 THEOREM_8_8 = Claim(
@@ -91,7 +113,7 @@ THEOREM_8_8 = Claim(
     """A closed convex set C is approachable under signals if and only if each feasible flag μ has
     an x with P(x,μ) ⊂ C. If not, for some δ > 0, each strategy and each n admit a Nature with
     E d(ρ̄_n, C) ≥ δ.""",
-    [importance_weights, orthant_step, both_verdicts, regrets_of_labels],
+    [importance_weights, orthant_step, both_verdicts, tight_targets, regrets_of_labels],
     unchecked="convex sets other than polyhedra, and the passage from a witness to those Natures",
 )
 

@@ -1,54 +1,75 @@
 """The exponential weights by blocks of Lugosi, Mannor and Stoltz (section 6.2)."""
 
+import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 import verigame as vg
 from verigame.analysis import Flags
-from verigame.claims import Claim, Example, for_all
+from verigame.analysis.signals.constants import worst_case_lipschitz_squared
+from verigame.claims import Claim, Example, Sample, compiled_play, for_all, statistical
+from verigame.model.numbers import Floats
 from verigame.strategies import BlockWeights
 from verigame.thesis.signals.exploration import importance_weights
-from verigame.thesis.signals.shared_checks import LABELS, random_game
-from verigame.thesis.stepping import Player
+from verigame.thesis.signals.shared_checks import LABELS, falls_at_rate, mean_within, random_game
+
+
+def _tuning(actions: int, n: int) -> tuple[int, float, float]:
+    """The length m = n^(3/5) of a block, Hedge's rate η for ⌈n/m⌉ rounds, and γ = n^(−1/5)."""
+    length = round(n ** (3 / 5))
+    return length, math.sqrt(8 * math.log(actions) / math.ceil(n / length)), n ** (-1 / 5)
+
+
+def _bound(game: vg.Game, n: int) -> float:
+    """The weights' regret, the unfinished block, exploring, and twice the error of W."""
+    (length, rate, gamma), size = _tuning(game.actions, n), game.actions
+    weights = length * math.log(size) / (rate * n) + rate / 8
+    error = math.sqrt(worst_case_lipschitz_squared(game) / (gamma * length)) * size
+    return float(np.ptp(game.payoffs.floats)) * (weights + n % length / n + gamma) + 2 * error
 
 
 @for_all(12)
 def block_updates(t: Example) -> None:
-    """On random games, each block adds to the gains a supergradient of W at the exact projection
-    of the estimate, and the next mix is the perturbed exponential weights of the gains."""
-    game, strategy = random_game(t, 3), BlockWeights(length=3, exploration=0.5)
-    state, flags = strategy.state(setting := vg.Setting.of(game, 30)), Flags(game)
-    rng, origin = np.random.default_rng(t.integer(0, 2**32)), game.payoffs[0, 0]
-    channel = strategy.feedback.channel(setting)
-    for _ in range(2):
-        estimate, gains = np.zeros(game.signal_laws.shape[::2]), state.gains.copy()
-        mix = np.array([Fraction(p) for p in state.p])
-        for i, j in rng.integers(game.payoffs.shape, size=(3, 2)).tolist():
-            s = channel.send(i, j, game.payoffs.floats[:, j], rng.random())
-            estimate[i, s] += 1 / (3 * state.mix()[i])
-            state.observe(i, s)
-        gradient = (state.gains - gains) * setting.span + float(origin)
-        flag = flags.nearest(estimate)
-        t.equal(flags.worst_case(mix / mix.sum(), flag), mix @ gradient, 1e-6)
-        other = t.law(game.actions)
+    """On random games with random signals, compiled and with the default tuning: the mix is held
+    for n^(3/5) stages, each block adds to the gains a supergradient of W at the exact projection of
+    its estimate, and the next mix is their exponential weights, with n^(−1/5) of uniform play. The
+    shipped bound is that of the proof."""
+    game, n, sums = random_game(t, 3), 200 - t.integer(0, 180), []
+    history = compiled_play(t, BlockWeights(), game, n, lambda state: sums.append([*state.gains]))
+    (length, rate, gamma), flags = _tuning(game.actions, n), Flags(game)
+    gains = np.zeros(game.actions)
+    for start in range(0, n, length):
+        block, weights = slice(start, start + length), np.exp(rate * gains)
+        x = (1 - gamma) * (p := weights / weights.sum()) + gamma / game.actions
+        t.at_most(abs(history.mixes[block] - x).max(), 0, 1e-9)
+        if block.stop > n:
+            break
+        estimate = np.zeros(game.signal_laws.shape[::2])
+        np.add.at(estimate, (history.actions[block], np.asarray(history.signals)[block]), 1)
+        flag = flags.nearest(estimate := estimate / (length * x[:, None]))
+        before, gains = gains, np.array(sums[block.stop - 1])
+        gradient = (gains - before) * history.setting.span + float(game.payoffs[0, 0])
+        mix, other = np.array(list(map(Fraction, p))), t.law(game.actions)
+        t.equal(flags.worst_case(mix / mix.sum(), flag), p @ gradient, 1e-6)
         t.at_most(flags.worst_case(other, flag), other @ gradient, 1e-6)
-        weights = np.exp(strategy.tuning(setting)[1] * state.gains)
-        t.equal(state.mix(), (weights / weights.sum() + 1 / game.actions) / 2, 1e-12)
         t.reach("an estimate that is no feasible flag", abs(flag.floats - estimate).max() > 0.1)
+    t.equal(BlockWeights().guarantee.bound(n, history.setting), _bound(game, n), 1e-9)
 
 
-@for_all(3)
-def blocks_in_the_dark(t: Example) -> None:
-    """Without signals the estimate is exact, so the bound holds on every path. With the default
-    tuning in label-efficient prediction, the bound falls tenfold as n grows 10^5-fold."""
-    game, stages = vg.Game([[2, -1], [-1, 1]], [["c", "c"]] * 2), t.integer(600, 900)
-    strategy, setting = BlockWeights(length=2, exploration=0.01), vg.Setting.of(game, stages)
-    earned = Player(strategy, game, stages, exact=False).means([0] * stages)[-1, 0]
-    t.at_most(1 / 5 - earned, strategy.bound(stages, setting))
-    t.less(strategy.bound(stages, setting), 1 / 5)  # The regret of never leaving (1/2, 1/2).
-    bounds = [BlockWeights().bound(n, vg.Setting.of(LABELS, n)) for n in (10**5, 10**10)]
-    t.equal(bounds[0] / bounds[1], 10, 1e-9)
+@statistical()
+def blocks_on_labels(t: Sample) -> None:
+    """In label-efficient prediction, with the default tuning, the regret after 10⁶ stages keeps
+    its bound. From the horizon 10⁴ to 10⁶ it falls as n^(−1/5)."""
+
+    def regrets(n: int, nature: vg.Nature, runs: int, seed: int) -> Floats:
+        options: Any = {"stages": n, "runs": runs, "seed": seed, "checkpoints": []}
+        return vg.simulate(LABELS, BlockWeights(), nature, **options).external_regret
+
+    y = Fraction(int(t.rng.integers(4)), 10)
+    mean_within(t, regrets(10**6, vg.Iid([y, 1 - y]), 40, t.seed), _bound(LABELS, 10**6))
+    falls_at_rate(t, {n: regrets(n, vg.Iid([0.7, 0.3]), 4, 0) for n in (10**4, 10**6)}, 1 / 5)
 
 
 ALGORITHM_LMS_BLOCKS = Claim(
@@ -56,6 +77,6 @@ ALGORITHM_LMS_BLOCKS = Claim(
     "6.2",
     """Hold a mix for n^(3/5) stages, estimate and project the flag, and update exponential weights
     with a supergradient of W: external regret is O(n^(−1/5)).""",
-    [importance_weights, block_updates, blocks_in_the_dark],
-    unchecked="the rate on sampled play with signals, which needs a million stages to show",
+    [importance_weights, block_updates, blocks_on_labels],
+    unchecked="the rate in games other than label-efficient prediction",
 )

@@ -31,12 +31,15 @@ from verigame.thesis.signals.shared_checks import (
     random_game,
     regret_within_bound,
 )
+from verigame.thesis.signals.stage_conditions import follows_its_proof
+from verigame.thesis.stepping import holds_compiled
 
 
 @for_all(12)
 def any_complex(t: Example) -> None:
     """On a triangle cut by a random line, with one half cut again, the mean payoff is
-    f(l)(⟨c, s̄(l)⟩ − b), and exactly at each stage the matrix game has a value ≤ 0."""
+    f(l)(⟨c, s̄(l)⟩ − b), and exactly at each stage the matrix game has a value ≤ 0. So it
+    has in compiled play."""
     (c, d), (b, e) = t.array(2, 3), t.array(2) / 3
     sides = ([c], [b]), ([-c, d], [-b, e]), ([-c, -d], [-b, -e])
     cells = [vg.Polyhedron(normals, offsets) for normals, offsets in sides]
@@ -48,13 +51,16 @@ def any_complex(t: Example) -> None:
     excess = np.concatenate([k.normals.exact @ m - k.offsets.exact * m.sum() for k, m in walls])
     t.equal(history.earned.sum(axis=0), excess)
     t.reach("a mean outside its cell", (excess > 0).any())
+    holds_compiled(t, ComplexForecaster(cells, sampled=t.integer(0, 1) == 1), forecaster.game)
 
 
 @for_all(12)
 def complex_stage(t: Example) -> None:
     """On the best-response complex of random games with signals, the matrix game's solution meets
-    Blackwell's condition exactly for the estimates."""
-    check_stage(t, vg.Laguerre(calibration="complex"), random_game(t))
+    Blackwell's condition for the estimates: exactly, and at each compiled stage."""
+    strategy = vg.Laguerre(printed=t.integer(0, 1) == 1, calibration="complex")
+    check_stage(t, strategy, game := random_game(t))
+    follows_its_proof(t, strategy, game)
 
 
 @statistical()
@@ -81,13 +87,14 @@ ALGORITHM_COMPLEX_CALIBRATION = Claim(
 
 @for_all(18)
 def neighbour_stage(t: Example) -> None:
-    """On random games with signals, comparing neighbours only keeps Blackwell's condition, and the
-    regret of a type is at most H times its best gain towards a neighbour."""
+    """On random games with signals, comparing neighbours only keeps Blackwell's condition, also
+    compiled, and the regret of a type is at most H times its best gain towards a neighbour."""
     game, strategy = random_game(t), vg.Laguerre(calibration="neighbours")
     forecasts = strategy.forecasts(game)
     check_stage(t, strategy, game)
     t.equal(forecasts.transfer[0], 0)
-    check_transfer(t, forecasts)
+    check_transfer(t, strategy, game)
+    follows_its_proof(t, strategy, game)
     t.reach("cells that are not neighbours", forecasts.graph.degree < forecasts.graph.size - 1)
 
 

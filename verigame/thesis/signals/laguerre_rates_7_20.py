@@ -45,20 +45,25 @@ from verigame.thesis.signals.optimal_rates import (
 from verigame.thesis.signals.shared_checks import (
     LABELS,
     check_stage,
+    check_transfer,
+    falls_at_rate,
     graph_game,
+    long_regret,
     mean_within,
     plays,
     random_game,
     regret_within_bound,
+    with_blind_action,
     worst_on_graph,
 )
+from verigame.thesis.signals.stage_conditions import explores_as_tuned, follows_its_proof
 from verigame.thesis.signals.typed_play import rule_can_be_followed
 
 
 @for_all(15)
 def full_monitoring(t: Example) -> None:
     """On random games and paths, exactly: n max (R̄^{ik})⁺² ≤ D², and
-    max R̄^{ik} ≤ 2 M_ρ M_P L max (Ū^{lk})⁺."""
+    max R̄^{ik} ≤ 2 M_ρ M_P L max (Ū^{lk})⁺. Compiled, each stage meets Blackwell's condition."""
     game, strategy = vg.Game(random_game(t, 3).payoffs), vg.Laguerre()
     cells, history = strategy.cells(game), exact_play(t, strategy, game).scored(sampled=False)
     floors, rows = cells.floors.exact, [x.exact.argmax() for x in cells.responses]
@@ -68,12 +73,15 @@ def full_monitoring(t: Example) -> None:
         t.at_most(n * regrets.max() ** 2, size)
         t.at_most(regrets.max() ** 2, slope * regrets[np.ix_(rows, rows)].max() ** 2)
     t.reach("regret above a quarter of the bound", 16 * n * regrets.max() ** 2 > size > 0)
+    follows_its_proof(t, strategy, game)
 
 
 @statistical()
 def on_three_hands(t: Sample) -> None:
-    """In rock, paper, scissors the regret on drawn actions keeps its O(n^(−1/2)) bound."""
-    regret_within_bound(t, vg.Laguerre(), GAMES["rock-paper-scissors"].game, 5000)
+    """In rock, paper, scissors the regret on drawn actions keeps its bound, and on long runs it
+    falls as n^(−1/2)."""
+    regret_within_bound(t, vg.Laguerre(), game := GAMES["rock-paper-scissors"].game, 5000)
+    falls_at_rate(t, long_regret(vg.Laguerre(), game), 1 / 2)
 
 
 @erratum(
@@ -120,22 +128,23 @@ def _best_on_its_cell(t: Example, strategy: vg.Laguerre, game: vg.Game) -> None:
 @for_all(15)
 def common_signals(t: Example) -> None:
     """On random games whose signals ignore the action, nothing is explored, the top score names a
-    best response, and over every draw of a stage Blackwell's condition holds exactly."""
+    best response, and over every draw of a stage Blackwell's condition holds exactly. It holds at
+    each compiled stage too, and the shipped bound is that of the proof."""
     game, strategy = random_game(t), vg.Laguerre(printed=t.integer(0, 1) == 1)
     game = vg.Game(game.payoffs, [game.signal_laws[0]] * game.actions)
     t.equal(strategy.plan(game).exploration.scale, 0)
     _best_on_its_cell(t, strategy, game)
     check_stage(t, strategy, game)
+    follows_its_proof(t, strategy, game)
 
 
 @statistical()
 def noisy_pennies(t: Sample) -> None:
-    """When the penny is reported wrongly one time in four, the regret by type keeps a bound that
-    falls as n^(−1/2)."""
+    """When the penny is reported wrongly one time in four, the regret by type keeps its bound, and
+    on long runs it falls as n^(−1/2)."""
     game = vg.Game([[1, -1], [-1, 1]], [[["3/4", "1/4"], ["1/4", "3/4"]]] * 2)
     regret_within_bound(t, vg.Laguerre(), game, 5000)
-    bounds = [vg.Laguerre().bound(n, vg.Setting.of(game)) for n in (100, 10_000)]
-    t.equal(bounds[0], 10 * bounds[1], 1e-12)
+    falls_at_rate(t, long_regret(vg.Laguerre(), game), 1 / 2)
 
 
 THEOREM_7_19 = Claim(
@@ -180,8 +189,7 @@ def general_signals(t: Example) -> None:
     names a best response, exploring costs at most C e, and over every draw of a stage the estimates
     are unbiased and meet Blackwell's condition exactly. As printed,
     E‖gains‖² ≤ (L − 1) I Λ²/e."""
-    game = random_game(t)
-    game = vg.Game(game.payoffs, [[[1, 0]] * game.outcomes, *game.signal_laws[1:]])
+    game = with_blind_action(random_game(t))
     for strategy in vg.Laguerre(), vg.Laguerre(printed=True):
         state, squares = check_stage(t, strategy, game)
         plan, e = strategy.plan(game), state.weight[0]
@@ -195,11 +203,25 @@ def general_signals(t: Example) -> None:
     t.reach("a weight of exploration below 1", 0 < e < 1)
 
 
+@for_all(16)
+def compiled_stages(t: Example) -> None:
+    """On random games with random signals and a blind action, tuned and as printed, each compiled
+    stage explores with the weight min(1, κ n^(−1/3)), has unbiased estimates, and meets Blackwell's
+    condition. A type's regret is at most its best gain, and the shipped bound is at least what the
+    proof makes of these facts."""
+    game = with_blind_action(random_game(t))
+    for strategy in vg.Laguerre(), vg.Laguerre(printed=True):
+        explores_as_tuned(t, follows_its_proof(t, strategy, game))
+    check_transfer(t, strategy, game)
+
+
 @statistical()
 def explicit_bounds(t: Sample) -> None:
-    """In label-efficient prediction the tuned strategy keeps its bound, and the printed one keeps
+    """In label-efficient prediction the tuned strategy keeps its bound, and on long runs its regret
+    falls as n^(−1/3). The printed one keeps
     n E max_l f(l)R(l) ≤ 2Λ√((L − 1) I Σ 1/e_t) + Δ Σ e_t + Δ√n/2."""
     regret_within_bound(t, vg.Laguerre(), LABELS)
+    falls_at_rate(t, long_regret(vg.Laguerre(), LABELS), 1 / 3)
     stages, strategy = 20_000, vg.Laguerre(printed=True)
     e = np.minimum(LABELS.actions / np.cbrt(np.arange(1, stages + 1)), 1)
     rivals, span = len(strategy.cells(LABELS)) - 1, vg.Setting.of(LABELS).span
@@ -243,7 +265,7 @@ THEOREM_7_20 = Claim(
     Δ is the range of the payoffs. The theorems model the printed algorithm, corrected by E39 and
     with the forms as scores. The shipped `Laguerre` is only tested, and by default it explores and
     updates differently.""",
-    [sums_of_weights, shipped_sums, general_signals, explicit_bounds],
+    [sums_of_weights, shipped_sums, general_signals, compiled_stages, explicit_bounds],
     proved_by=[
         rate_in_mean,
         rate_with_high_probability,

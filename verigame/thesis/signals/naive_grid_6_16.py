@@ -34,6 +34,7 @@ from verigame.thesis.signals.shared_checks import (
     random_game,
     regret_within_bound,
 )
+from verigame.thesis.signals.stage_conditions import follows_its_proof
 from verigame.thesis.signals.typed_play import rule_can_be_followed
 
 
@@ -41,13 +42,14 @@ from verigame.thesis.signals.typed_play import rule_can_be_followed
 def grid_stage(t: Example) -> None:
     """On random games with random signals, over every draw of one stage on Fractions: the scores
     are differences of squared distances, their estimates are unbiased, and Blackwell's condition
-    holds."""
+    holds. So it is at each compiled stage, and the shipped bound is that of the proof."""
     game, strategy = random_game(t, 3), NaiveGrid(t.integer(1, 2), Fraction(1, t.integer(1, 5)))
     plan, sites = strategy.plan(game), np.array([flag.exact for flag in strategy.grid(game)])
     squares = ((game.signal_laws.exact.swapaxes(0, 1) - sites[:, None]) ** 2).sum(axis=(2, 3))
     t.equal(plan.scores.exact * plan.unit, squares[0] - squares, 1e-9)
     state, _ = check_stage(t, strategy, game)
     t.reach("exploration", state.weight[0] > 0)
+    follows_its_proof(t, strategy, game)
 
 
 @erratum(
@@ -129,7 +131,7 @@ def actual_payoffs(t: Example) -> None:
     flags = Flags(game)
     for x, flag in zip(strategy.plan(game).responses, strategy.grid(game), strict=True):
         t.equal(flags.worst_case(x, flag), flags.best(flag).value)
-    check_transfer(t, strategy.forecasts(game))
+    check_transfer(t, strategy, game)
 
 
 @statistical()
@@ -165,7 +167,7 @@ def naive_in_the_open(t: Example) -> None:
     t.equal(strategy.plan(game).exploration.scale, 0)
     radius = Fraction((size // 2) * (size - size // 2), size * divisions**2)
     t.at_most(strategy.epsilon(game) ** 2, 4 * payoff_lipschitz_squared(game)[1] * radius, 1e-9)
-    check_transfer(t, strategy.forecasts(game))
+    check_transfer(t, strategy, game)
     check_stage(t, strategy, game)
 
 

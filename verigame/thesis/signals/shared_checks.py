@@ -1,5 +1,6 @@
 """The games and the checks that the claims about signals share."""
 
+import math
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -17,7 +18,7 @@ from verigame.model.catalog import GAMES
 from verigame.model.numbers import Exact, Floats
 from verigame.strategies.signals.blackwell import SignalBlackwellState
 from verigame.strategies.signals.estimation import FlagEstimation, FlagEstimationState
-from verigame.strategies.signals.laguerre import FlagForecaster
+from verigame.thesis.signals.stage_conditions import Argument, transfer
 
 LABELS = GAMES["label-efficient"].game
 
@@ -50,6 +51,11 @@ def random_game(t: Example, most: int = 4) -> vg.Game:
     payoffs = rng.integers(size + 1, size=(rows, columns))
     payoffs -= payoffs.sum(axis=1, keepdims=True) // columns  # Few rows are then dominated.
     return vg.Game(payoffs, np.stack([chance, 1 - chance], 2))
+
+
+def with_blind_action(game: vg.Game) -> vg.Game:
+    """`game` with a first action that sees nothing, so that a strategy may have to explore."""
+    return vg.Game(game.payoffs, [[[1, 0]] * game.outcomes, *game.signal_laws[1:]])
 
 
 def _random_state(t: Example, strategy: Any, game: vg.Game) -> FlagEstimationState:
@@ -130,22 +136,40 @@ def plays(t: Sample, strategy: Any, game: vg.Game, stages: int = 20_000) -> Iter
 
 
 def mean_within(t: Sample, values: Floats, bound: float) -> None:
-    """Test E X⁺ ≤ bound. Cutting X at thrice the bound keeps the test valid and makes it sharp."""
-    t.mean_at_most(np.clip(values.ravel(), 0, 3 * bound), bound, (0, 3 * bound))
+    """Test E X⁺ ≤ bound."""
+    t.mean_at_most(np.maximum(values.ravel(), 0), bound, (0, math.inf))
 
 
 def regret_within_bound(t: Sample, strategy: Any, game: vg.Game, stages: int = 20_000) -> None:
-    """The expected regret by type keeps the strategy's bound, which is too low to be trivial."""
-    bound = strategy.bound(stages, setting := vg.Setting.of(game))
-    t.less(3 * bound, setting.span)
+    """The expected regret by type keeps the proof's bound, which is too low to be trivial."""
+    bound = Argument(strategy, game).bound(stages)
+    t.less(3 * bound, vg.Setting.of(game).span)
     for run in plays(t, strategy, game, stages):
         mean_within(t, run.type_regrets.max(axis=2), bound)
 
 
-def check_transfer(t: Example, forecasts: FlagForecaster) -> None:
+def long_regret(strategy: Any, game: vg.Game) -> dict[int, Floats]:
+    """The regret by type in 32 runs against an `Adversary`, after 10³ and 10⁵ stages."""
+    run = vg.simulate(game, strategy, vg.Adversary(), stages=10**5, runs=32, checkpoints=[1000])
+    return dict(zip(run.stages, run.type_regrets.max(axis=2).clip(0).T, strict=True))
+
+
+def falls_at_rate(t: Sample, errors: dict[int, Floats], exponent: float) -> None:
+    """From the first horizon n in `errors` to the last, their mean falls as fast as n^(−exponent).
+
+    The measured exponent may be a fifth lower. No theorem bounds its noise, so the runs must have a
+    fixed seed, and then the comparison raises no alarm at random.
+    """
+    (early, first), *_, (late, last) = errors.items()
+    measured = math.log(first.mean() / last.mean()) / math.log(late / early)
+    t.at_most(exponent, measured, exponent / 5)
+    t.note(f"from {early:,} to {late:,} stages, the mean falls as n^(−{measured:.2f})")
+
+
+def check_transfer(t: Example, strategy: Any, game: vg.Game) -> None:
     """V(s(y)) − ρ(x(l), y) ≤ ε + H · (the best gain of type l), against an LP for V."""
-    plan, (epsilon, slope) = forecasts.plan, forecasts.transfer
-    game, y = plan.game, t.law(plan.game.outcomes)
+    plan, (epsilon, slope) = strategy.plan(game), transfer(strategy, game)
+    y = t.law(game.outcomes)
     value, scores = Flags(game).best(game.flag(y)).value, plan.scores.exact @ y * plan.unit
     for x, (plus, minus) in zip(plan.responses, plan.gains, strict=True):
         regret = value - game.payoff(x, y)
