@@ -1,14 +1,16 @@
-"""How many faults the tests notice: python benchmarks/mutants.py FOLDER SEED COUNT [INDEX...]
+"""How many faults are noticed: python benchmarks/mutants.py [--verify] FOLDER SEED COUNT [INDEX...]
 
-Draws COUNT mutants of the strategies and the analysis, and tries each (or those at the given
-indices) on a copy of HEAD in FOLDER, which later runs reuse. It needs `coverage` and `fork`.
-The target is 95% of the mutants that change behaviour; docs/mutation.md gives the method.
+Draws COUNT mutants of the strategies and the analysis, and tries the tests on each (or on those at
+the given indices) on a copy of HEAD in FOLDER, which later runs reuse. With --verify, it draws from
+the strategies for signals, calibration and approachability, and tries only the checks of `verify`,
+on the mutants that change play. It needs `coverage` and `fork`. docs/mutation.md gives the method.
 """
 
 import ast
 import copy
 import gc
 import json
+import math
 import os
 import random
 import resource
@@ -17,8 +19,10 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import cache_from_source
 from multiprocessing import get_context
@@ -26,10 +30,12 @@ from pathlib import Path
 from typing import Any
 
 import coverage
+import numpy as np
 import pytest
 from hypothesis.internal.conjecture.shrinker import Shrinker
 
 PACKAGES = "verigame/strategies", "verigame/analysis"
+LEARNING = [f"verigame/strategies/{kind}" for kind in ("signals", "calibration", "approachability")]
 LIBRARIES = "flint matplotlib.pyplot numba.typed ot pandas scipy.optimize scipy.stats sympy typer"
 # These compare text, or work in other processes: neither says what a mutant does.
 LEFT_OUT = "pages_are_current", "flipped_signs", "typing", "docs", "layers"
@@ -74,6 +80,19 @@ class Mutant:
         after = [lines[old.end_lineno - 1][old.end_col_offset :], *lines[old.end_lineno :]]
         text = f"({text})" if isinstance(old, ast.expr) else text
         return b"".join([*before, text.encode(), *after])
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        def write(source: bytes) -> None:
+            self.file.write_bytes(source)
+            Path(cache_from_source(self.file)).unlink(missing_ok=True)
+
+        original = self.file.read_bytes()
+        try:
+            write(self.source())
+            yield
+        finally:
+            write(original)
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.old.lineno}:{self.old.col_offset}"
@@ -120,8 +139,11 @@ def computing(node: ast.AST) -> Iterator[ast.AST]:
                     yield from computing(child)
 
 
-def population() -> list[Mutant]:
-    files = sorted(file for package in PACKAGES for file in Path(package).rglob("*.py"))
+def sources(packages: Iterable[str]) -> list[Path]:
+    return sorted(file for package in packages for file in Path(package).rglob("*.py"))
+
+
+def population(files: list[Path]) -> list[Mutant]:
     nodes = ((file, node) for file in files for node in computing(ast.parse(file.read_bytes())))
     return [Mutant(file, node, new) for file, node in nodes for new in variants(node)]
 
@@ -145,12 +167,23 @@ def apart(job: Callable[[], object], seconds: float) -> Any:
     return signal.Signals(-process.exitcode) if results.empty() else results.get()
 
 
+@contextmanager
+def tracing() -> Iterator[list[Any]]:
+    """Fills the list with the cost of the block, and with the lines that it reaches by file."""
+    tracer = coverage.Coverage(data_file=None, include=[f"{p}/*" for p in PACKAGES])
+    reach, start = list[Any](), time.process_time()
+    with tracer.collect():
+        yield reach
+    cost, data = time.process_time() - start, tracer.get_data()
+    lines = {os.path.relpath(file): data.lines(file) for file in data.measured_files()}
+    reach += cost, {file: seen for file, seen in lines.items() if seen}
+
+
 class Survey:
     """A pytest plugin that adds to `known` each new test's cost and the lines that it reaches."""
 
     def __init__(self, known: dict[str, Any]) -> None:
         self.known, self.failed = known, set[str]()
-        self.tracer = coverage.Coverage(data_file=None, include=[f"{p}/*" for p in PACKAGES])
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         present = {item.nodeid: item for item in items}
@@ -159,14 +192,10 @@ class Survey:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Any:
-        start = time.process_time()
-        self.tracer.erase()
-        with self.tracer.collect():
+        with tracing() as reach:
             result = yield
-        cost, data = time.process_time() - start, self.tracer.get_data()
-        lines = {os.path.relpath(file): data.lines(file) for file in data.measured_files()}
         if item.nodeid not in self.failed:
-            self.known[item.nodeid] = cost, {file: seen for file, seen in lines.items() if seen}
+            self.known[item.nodeid] = reach
         return result
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -181,7 +210,7 @@ class Survey:
         return sorted(self.failed)
 
 
-def relevant(mutant: Mutant, known: dict[str, Any]) -> list[str]:
+def relevant(mutant: Mutant, known: dict[str, Any], budget: float) -> list[str]:
     """The tests that reach the line, then those nearest to it, since compiled code leaves no
     trace; among equals the cheapest first."""
 
@@ -196,7 +225,7 @@ def relevant(mutant: Mutant, known: dict[str, Any]) -> list[str]:
     tests += [test for test in known if not known[test][1] and test.partition("::")[0] in files]
     chosen, spent = [], 0.0
     for test in tests:
-        if spent + known[test][0] <= BUDGET:
+        if spent + known[test][0] <= budget:
             chosen.append(test)
             spent += known[test][0]
     return chosen
@@ -226,38 +255,95 @@ def first_failure(tests: list[str]) -> str | None:
     )
 
 
-def trial(mutant: Mutant, tests: list[str]) -> tuple[str, str]:
-    """The verdict and its cause. A test kills only if it then passes on the original."""
-    if ast.unparse(mutant.new).endswith("setting.ones"):
-        return "invalid", "no such method"
-    file, cause = mutant.file, None
-    original = file.read_bytes()
-
-    def write(source: bytes) -> None:
-        file.write_bytes(source)
-        Path(cache_from_source(file)).unlink(missing_ok=True)
-
-    try:
-        write(mutant.source())
+def trial(known: dict[str, Any], mutant: Mutant) -> tuple[str, str]:
+    """The verdict of the tests, and its cause. A test kills only if it passes on the original."""
+    tests = relevant(mutant, known, BUDGET)
+    with mutant.applied():
         batches = filter(None, (tests[:12], tests[12:]))  # Collecting every file is slow.
         cause = apart(lambda: next(filter(None, map(first_failure, batches)), None), PATIENCE)
-    finally:
-        write(original)
+    if isinstance(cause, str) and apart(lambda: first_failure([cause]), PATIENCE):
+        return "unsure", cause
+    return verdict_of(cause, tests)
+
+
+def verdict_of(cause: str | signal.Signals | None, tried: list[str]) -> tuple[str, str]:
     if isinstance(cause, signal.Signals):
         return "timed-out" if cause == signal.SIGPROF else "crashed", cause.name
-    if cause is None:
-        return "survived", f"{len(tests)} tests"
-    return "unsure" if apart(lambda: first_failure([cause]), PATIENCE) else "killed", cause
+    return ("killed", cause) if cause else ("survived", f"{len(tried)} tried")
 
 
-def main(folder: Path, seed: int, count: int, *indices: int) -> None:
+def survey_claims() -> list[str]:
+    """Record the plays, and the reach of each play and each new check. Returns those that fail."""
+    from repertoire import plays
+
+    from verigame.claims.catalogue import discover
+
+    checks = {check for claim in discover() for check in claim.all_checks if check.kind != "proof"}
+    known, seen, failed, played = read("checks.json"), {}, [], {}
+    for name, play in plays().items():
+        with tracing() as reach:
+            mixes = np.asarray(play()).tolist()
+        played[name] = mixes, list(reach[1])
+    for check in sorted(checks, key=lambda check: check.name):
+        if (name := "::".join(check.name.rsplit(".", 1))) not in known:
+            with tracing() as known[name]:
+                failed += [name] * (not check.run().passed)
+        seen[name] = known[name]
+    Path("checks.json").write_text(json.dumps({k: v for k, v in seen.items() if k not in failed}))
+    Path("plays.json").write_text(json.dumps(played))
+    return failed
+
+
+def changed_play(file: Path, played: dict[str, Any]) -> str | None:
+    """How the first play that reaches `file` and is not as recorded differs."""
+    try:
+        for name, play in import_module("repertoire").plays().items():
+            mixes, files = played[name]
+            if str(file) in files and not np.allclose(play(), mixes, 0, 1e-7):
+                return "other mixes"
+    except Exception:
+        return "an error"
+    return None
+
+
+def first_failed_check(names: list[str]) -> str | None:
+    for name in names:
+        signal.setitimer(signal.ITIMER_PROF, PATIENCE)
+        module, _, attribute = name.partition("::")
+        try:
+            found = getattr(import_module(module), attribute)
+        except Exception:
+            return f"importing {module}"
+        if not getattr(found, "witness", found).run().passed:
+            return name.removeprefix("verigame.thesis.")
+    return None
+
+
+def trial_by_claims(
+    known: dict[str, Any], played: dict[str, Any], mutant: Mutant
+) -> tuple[str, str]:
+    """The verdict of every check that reaches the mutant's file, if the mutant changes play."""
+    checks = relevant(mutant, {k: reach for k, reach in known.items() if reach[1]}, math.inf)
+    with mutant.applied():
+        if not (change := apart(partial(changed_play, mutant.file, played), PATIENCE)):
+            return "same-play", ""
+        verdict, cause = verdict_of(apart(partial(first_failed_check, checks), PATIENCE), checks)
+    return f"{verdict} ({change if isinstance(change, str) else 'no end'})", cause
+
+
+def read(name: str) -> dict[str, Any]:
+    return json.loads(Path(name).read_text()) if Path(name).exists() else {}
+
+
+def main(folder: Path, seed: int, count: int, *indices: int, claims: bool) -> None:
     if not folder.exists():
         archive = subprocess.check_output(["git", "archive", "HEAD"], cwd=Path(__file__).parents[1])
         folder.mkdir(parents=True)
         subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
     os.chdir(folder)
     sys.dont_write_bytecode = False
-    sys.path[0] = os.environ["PYTHONPATH"] = os.getcwd()
+    os.environ["PYTHONPATH"] = os.getcwd()
+    sys.path[:1] = os.getcwd(), os.path.abspath("benchmarks")
     os.environ.update(OPENBLAS_NUM_THREADS="1", LOKY_MAX_CPU_COUNT="1", MPLBACKEND="agg")
     os.environ["NUMBA_CACHE_DIR"] = os.path.abspath("compiled")
     for library in LIBRARIES.split():  # Once, for all the children.
@@ -267,15 +353,23 @@ def main(folder: Path, seed: int, count: int, *indices: int) -> None:
     Shrinker.shrink = lambda self: None  # Any counterexample will do.
     gc.freeze()  # Or each child spends most of its time sweeping these libraries.
 
-    reach = Path("reach.json")
-    known = json.loads(reach.read_text()) if reach.exists() else {}
-    print("Not passing on the original, so left out:", apart(Survey(known).run, 3600))
-    known, mutants, verdicts = json.loads(reach.read_text()), population(), Counter[str]()
+    survey = survey_claims if claims else Survey(read("reach.json")).run
+    print("Not passing on the original, so left out:", apart(survey, 3600))
+    if claims:
+        judge = partial(trial_by_claims, read("checks.json"), played := read("plays.json"))
+        reached = {Path(file) for _, files in played.values() for file in files}
+        files = [file for file in sources(LEARNING) if file in reached]
+        unplayed = (str(file) for file in sources(LEARNING) if file not in reached)
+        print("In no play, so left out:", [file for file in unplayed if "__init__" not in file])
+    else:
+        judge, files = partial(trial, read("reach.json")), sources(PACKAGES)
+    mutants, verdicts = population(files), Counter[str]()
     random.Random(seed).shuffle(mutants)
     gc.freeze()
     for index in indices or range(count):
         start = sum(os.times()[:4])
-        verdict, cause = trial(mutants[index], relevant(mutants[index], known))
+        invalid = ast.unparse(mutants[index].new).endswith("setting.ones")
+        verdict, cause = ("invalid", "no such method") if invalid else judge(mutants[index])
         verdicts[verdict] += 1
         spent = sum(os.times()[:4]) - start
         print(f"{index} {verdict} {spent:.0f}s  {mutants[index]}  [{cause:.99}]", flush=True)
@@ -283,6 +377,6 @@ def main(folder: Path, seed: int, count: int, *indices: int) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 4:
+    if len(words := [word for word in sys.argv[1:] if word != "--verify"]) < 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    main(Path(words[0]), *map(int, words[1:]), claims="--verify" in sys.argv)
