@@ -341,6 +341,7 @@ def main(folder: Path, seed: int, count: int, *indices: int, claims: bool) -> No
         folder.mkdir(parents=True)
         subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
     os.chdir(folder)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a mutant is taken back.
     sys.dont_write_bytecode = False
     os.environ["PYTHONPATH"] = os.getcwd()
     sys.path[:1] = os.getcwd(), os.path.abspath("benchmarks")

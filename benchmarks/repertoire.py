@@ -19,6 +19,10 @@ CLEAR, FAINT, NONE = [[0.9, 0.1], [0.2, 0.8]], [[0.75, 0.25], [0.5, 0.5]], [[1, 
 COSTLY = vg.Game([[-3, -1], [0, 0.5], [7, -2], [-1, 4], [4, 2]], [CLEAR, FAINT, NONE, NONE, NONE])
 NOISY = vg.Game(COSTLY.payoffs[2:], [CLEAR, FAINT, CLEAR])
 HIDDEN = vg.Game([[1, -3, -2], [3, 2, -2], [-1, -2, 4]], [["a", "a", "b"], ["c"] * 3, ["c"] * 3])
+WIDE = vg.Game(
+    [[-2, 0, -1, -2], [5, -3, 1, 0], [-1, 4, -2, 2], [0, -1, 3, 1]],
+    [[*CLEAR, *FAINT], [*NONE[:1], [0, 1], [0, 1], [0.5, 0.5]], NONE * 2, NONE * 2],
+)
 REGRETS = vg.Game(COSTLY.payoffs[2:4].T - COSTLY.payoffs[..., None], COSTLY.signals)
 _CYCLE = np.array(
     [[[3, 1], [-1, 2], [2, -3]], [[0, -2], [4, 1], [1, 3]], [[-2, 2], [1, -1], [0, 1]]]
@@ -34,14 +38,15 @@ RULES = s.InspectionRule([0], universe=[0, 1]), s.InspectionRule(when=lambda pas
 
 
 def mixes(strategy: Any, game: vg.Game | None = None) -> list[Any]:
-    """The mixes of `strategy` against a Nature whose law changes every 40 stages."""
+    """The mixes and the types of `strategy`, against a Nature whose law changes every 40 stages."""
     game, rng, played = game or strategy.game, np.random.default_rng(0), []
     setting = vg.Setting.of(game, STAGES, rng=np.random.default_rng(1))
     learner, channel = strategy.start(setting), strategy.feedback.channel(setting)
     for law in np.repeat(rng.dirichlet([0.7] * game.outcomes, STAGES // 40), 40, axis=0):
-        played.append(x := learner.mix())
+        x = learner.mix()
         i, j = (int((p.cumsum()[:-1] <= rng.random()).sum()) for p in (x, law))
         learner.observe(i, channel.send(i, j, game.payoffs.floats[:, j], rng.random()))
+        played.append([*x, getattr(learner.state, "last_type", int)()])
     return played
 
 
@@ -61,7 +66,8 @@ def columns(nature: vg.Nature) -> list[int]:
 
 def _cases() -> list[tuple[Any, ...]]:
     learning = vg.Laguerre(), vg.Laguerre(printed=True), s.NaiveGrid(3, 0.3), s.BlockWeights()
-    cases: list[tuple[Any, ...]] = [(one, g) for one in learning for g in (COSTLY, NOISY, HIDDEN)]
+    games = COSTLY, NOISY, HIDDEN, WIDE
+    cases: list[tuple[Any, ...]] = [(one, g) for one in learning for g in games]
     cases += [
         (vg.Laguerre(), vg.Game(HIDDEN.payoffs)),
         (vg.Laguerre(calibration="neighbours"), COSTLY),

@@ -159,6 +159,7 @@ def test_a_users_claims_run_from_their_folder_and_leave_it_clean(tmp_path):
     assert done.returncode == 1
     assert [claim["status"] for claim in claims] == ["failed"] + ["tested"] * 50
     assert {"id", "status", "checks", "errata"} <= claims[0].keys()
+    assert claims[1]["sensitivity"].keys() == {"violation", "mean_violation", "unmeasured"}
     assert os.listdir(tmp_path) == ["own.py"]
 
 

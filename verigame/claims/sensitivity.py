@@ -50,8 +50,8 @@ class Sensitivity(Printable):
     @property
     def brief(self) -> str:
         """The figures alone, for a table. A question mark says that some part has none."""
-        direct = self.violation is not None and f">{self.violation:.1g}"
-        mean = self.mean_violation is not None and f"{self.mean_violation:.0%}"
+        direct = "" if self.violation is None else f">{self.violation:.1g}"
+        mean = "" if self.mean_violation is None else f"{self.mean_violation:.0%}"
         return " ".join(filter(None, (direct, mean, "?" * bool(self.unmeasured))))
 
 

@@ -74,7 +74,7 @@ def _table(report: Verification) -> Iterator[Text]:
             checks = f"see {claim.restates}" if claim.restates else " ".join(kinds)
             errata = " ".join(dict.fromkeys(erratum.id for erratum in claim.errata))
             caught = claim.sensitivity if claim.status is Status.TESTED else None
-            notes = "; ".join(filter(None, (checks, errata, caught and f"[{caught.brief}]")))
+            notes = "; ".join(filter(None, (checks, errata, f"[{caught.brief}]" if caught else "")))
             yield Text.assemble(
                 _text(f"{claim.status:{status}}", COLOURS[claim.status]),
                 _text(f"  {claim.id:{width}}  {notes}"),

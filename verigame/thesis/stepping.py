@@ -31,7 +31,7 @@ def holds_compiled(
 
 def long_errors(t: Sample, forecaster: Forecasting, stages: Integers) -> Iterator[Floats]:
     """f(l)(s̄(l) − μ(l)) as `stages` x sites x states, against a random law and then Oakes's."""
-    law = t.rng.integers(1, 100, forecaster.diagram.dimension) * Fraction(1)
+    law = t.rng.integers(1, 100, forecaster.diagram.dimension).astype(object) * Fraction(1)
     for nature in vg.Iid(law / law.sum()), forecaster.oakes:
         options: Any = {"stages": int(stages[-1]), "checkpoints": stages.tolist(), "seed": t.seed}
         joint = vg.simulate(forecaster.game, forecaster, nature, **options).joint[0]

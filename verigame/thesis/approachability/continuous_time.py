@@ -24,14 +24,15 @@ def lyapunov(p: Proof) -> None:
 
 @for_all(10)
 def euler_steps(t: Example) -> None:
-    """On random polyhedra, each shipped Euler step of 1/20 obeys that inequality, and so
+    """On random polyhedra, each shipped Euler step of 1/100 obeys that inequality, and so
     d_t² ≤ e^(−2t) d_0² + hK²/2, where K is the greatest speed."""
     game, target = approachable_polyhedron(t)
     nature = vg.Fixed([t.integer(0, game.outcomes - 1) for _ in range(3)])
-    path = flow(game, target, nature, t.array(game.dimension, low=-9, high=9), time=2, step=0.05)
+    path = flow(game, target, nature, t.array(game.dimension, low=-9, high=9), time=1)
+    t.equal(len(path), 101)
     squares, moves = target.squared_distance(path), (np.diff(path, axis=0) ** 2).sum(axis=1)
-    t.at_most(squares[1:], 0.9 * squares[:-1] + moves, tolerance=1e-9)
-    t.at_most(squares[-1], math.exp(-4) * squares[0] + moves.max() / 0.1, tolerance=1e-9)
+    t.at_most(squares[1:], 0.98 * squares[:-1] + moves, tolerance=1e-9)
+    t.at_most(squares[-1], math.exp(-2) * squares[0] + moves.max() / 0.02, tolerance=1e-9)
     t.reach("a start far from the target", squares[0] > 1)
 
 

@@ -26,9 +26,15 @@ from verigame.claims import (
     statistical,
 )
 from verigame.claims.claim import Erratum
-from verigame.model.numbers import Exact
+from verigame.model.numbers import Exact, Floats
 from verigame.model.triangulation import Triangulation
-from verigame.strategies import CalibratedResponse, Graph, RefiningForecaster, SparseForecaster
+from verigame.strategies import (
+    CalibratedResponse,
+    Graph,
+    Recalibrator,
+    RefiningForecaster,
+    SparseForecaster,
+)
 from verigame.strategies.approachability.responses import lipschitz
 from verigame.symbolic import Proof
 from verigame.thesis.approachability.instances import approachable_polyhedron
@@ -103,6 +109,42 @@ def sparse_against_adversaries(t: Sample) -> None:
         keeps(t, forecaster, examples=0)
 
 
+@for_all(8)
+def forecasts_online(t: Example) -> None:
+    """Used online, the sparse forecaster starts nearest to its prior. It then announces points
+    drawn from an invariant law of its regrets. So does each forecaster that `Recalibrator` starts
+    at the point nearest to a prediction, on the stages of that point."""
+    size, parts, seed = t.integer(2, 3), t.integer(2, 4), t.integer(0, 2**32)
+    rng = np.random.default_rng(seed)
+    # With a prime denominator, rounding never decides which point is nearest.
+    priors = rng.multinomial(1009, rng.dirichlet([1] * size, 2)).astype(object) * Fraction(1, 1009)
+    sparse = SparseForecaster(size, parts, sampled=True, prior=priors[0])
+    online, recalibrator = sparse.online(seed), Recalibrator(size, parts, seed)
+    squares = np.array([sparse.diagram.powers(prior) for prior in priors], float)
+    scores, joined = sparse.game.payoffs.floats, np.zeros((len(sparse.diagram),) * 2)
+    joined[*sparse.graph.ends] = 1
+    regrets: dict[object, Floats] = {}
+    for k, state in rng.integers([2, size], size=(40, 2)).tolist():
+        given = priors[k].astype(float)
+        said = np.asarray(recalibrator.predict(given[1] if size == 2 else given))
+        point = ((sparse.forecasts - given) ** 2).sum(axis=1).argmin()
+        for key, prior, law in (None, 0, online.predict()), (point, k, said):
+            gaps = abs(sparse.forecasts[:, -law.size :] - law).sum(axis=1)
+            t.at_most(gaps[l := gaps.argmin()], 0, 1e-12)
+            if key not in regrets:
+                t.at_most(squares[prior, l], squares[prior].min(), 1e-12)
+            table = regrets.setdefault(key, 0 * joined)
+            # An invariant law has no weight on a point that the positive regrets leave for good.
+            leads = np.linalg.matrix_power(
+                (table > 1e-9) | np.eye(len(table), dtype=bool), len(table)
+            )
+            t.equal(leads[table[l] > 1e-9, l], True)
+            table[l] += joined[l] * (scores[:, state] - scores[l, state])
+        online.update(state)
+        recalibrator.update(state)
+    t.reach("two points in use", len(regrets) > 2)
+
+
 def printed_grid(states: int, mesh: Fraction) -> Exact:
     """The multiples of `mesh` inside the simplex, in the thesis's S − 1 coordinates."""
     points = np.array(list(product(range(int(1 / mesh) + 1), repeat=states - 1))) * mesh
@@ -155,7 +197,13 @@ LEMMA_5_12 = Claim(
     """On a grid of L points and mesh 1/m, regret matching among neighbours makes the mean of
     Σ_l f(l)(‖s̄(l) − μ(l)‖ − ε) of the order of √(L/n), where L is of the order of ε^(1−S). On the
     cube grid, with ε = √(S − 1)/(2m), it is at most √(2L(S − 1 + ε²)/n).""",
-    [neighbour_regret, neighbours_suffice, cube_suffices, sparse_against_adversaries],
+    [
+        neighbour_regret,
+        neighbours_suffice,
+        cube_suffices,
+        sparse_against_adversaries,
+        forecasts_online,
+    ],
     errata=[E2, E2_COUNT],
 )
 
@@ -366,7 +414,7 @@ def grids_suffice(t: Example) -> None:
     distance = vg.simulate(game, strategy, nature, stages=stages, checkpoints=[]).distance.item()
     t.at_most([distance, bound], [bound, epsilon], 1e-9)
     missed = target.distance(game.vectors.astype(float).mean(axis=0)[columns[-1]])
-    t.reach("a Nature that keeps uniform play further than ε", missed > epsilon > 0)
+    t.reach("a Nature that keeps uniform play further than ε", bool(missed > epsilon > 0))
 
 
 @erratum(

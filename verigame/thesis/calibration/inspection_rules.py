@@ -15,6 +15,7 @@ from verigame.claims import (
     Example,
     Sample,
     certificate,
+    compiled_play,
     exact_play,
     for_all,
     keeps,
@@ -305,6 +306,25 @@ def passes_exactly(t: Example, rules: list[InspectionRule], divisions: int) -> N
     history = exact_play(t, forecaster, forecaster.game, stages=5)
     meets_conditions(t, forecaster, history)
     t.reach("a forecast off the grid", uneven(history))
+    _balances_errors(t, forecaster)
+
+
+def _balances_errors(t: Example, forecaster: InspectedForecaster) -> None:
+    """On floats, Σ φ E g ≤ 0 against every state, as `weighted_step` asks. A rule has the summed
+    error E, the next error g, and the weight φ = 1/(N b²), where its next count N has b bits."""
+    history, points = compiled_play(t, forecaster, forecaster.game, 40), forecaster.grid.points
+    states, total = np.asarray(history.outcomes), np.zeros((len(history), forecaster.outcomes))
+    for rule in forecaster.rules:
+        event, universe = rule.indicators(forecaster.outcomes)
+        due = np.array([not rule.when or bool(rule.when(states[:n])) for n in range(len(states))])
+        read = history.mixes * [not rule.forecast or bool(rule.forecast(p)) for p in points]
+        mean = history.mixes @ forecaster.forecasts
+        errors = np.outer(mean @ universe, event) - np.outer(mean @ event, universe)
+        errors *= (due * read.sum(axis=1))[:, None]
+        made, counted = errors[range(len(states)), states], due * universe[states]
+        scales = [n * n.bit_length() ** 2 for n in (np.cumsum(counted) - counted + 1).tolist()]
+        total += errors * ((np.cumsum(made) - made) / scales)[:, None]
+    t.at_most(total.max(), 0, 1e-9)
 
 
 @for_all(12)

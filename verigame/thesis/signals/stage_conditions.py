@@ -106,6 +106,7 @@ def follows_its_proof(t: Example, strategy: Any, game: vg.Game, stages: int = 15
 
     The mix is (1 − e) Σ θ_l x(l) + e q. The estimates are importance-weighted and unbiased. Against
     every column, the law θ of the type meets Blackwell's condition for the sums of the estimates.
+    Unless a matrix game gives it, θ is an invariant law of their positive parts.
     """
     proof, seen = Argument(strategy, game), []
     history = compiled_play(
@@ -133,7 +134,11 @@ def follows_its_proof(t: Example, strategy: Any, game: vg.Game, stages: int = 15
     steps = np.einsum("nl,nlk->nk", learnt, np.tensordot(estimates, proof.differences, (1, 2)))
     sums = np.cumsum(steps, axis=0) - steps
     pulls = np.einsum("nl,nlj->nj", theta, np.tensordot(np.maximum(sums, 0), proof.gains, (1, 1)))
-    t.at_most(pulls.max() / (1 + abs(sums).max(initial=0)), 0, 100 * ROUNDING)
+    size = 1 + abs(sums).max(initial=0)
+    t.at_most(pulls.max() / size, 0, 100 * ROUNDING)
+    if not proof.approaches and getattr(strategy, "calibration", None) != "complex":
+        flows = np.einsum("nl,nk,lkr->nr", theta, np.maximum(sums, 0), proof.differences)
+        t.at_most(abs(flows).max() / size, 0, ROUNDING)
     t.reach("sums of both signs", ((sums > 0.1).any(axis=1) & (sums < -0.1).any(axis=1)).any())
 
     for n in 1, stages, LATE:
@@ -146,7 +151,8 @@ def explores_as_tuned(t: Example, proof: Argument) -> None:
     """As printed, q is uniform and κ = I. Otherwise κ³ = v/(12π C²) to three digits, where v/e
     bounds the variance of one estimated gain."""
     if proof.scale and proof.printed:
-        t.equal([proof.scale, *proof.explored], [I := proof.game.actions, *[1 / I] * I], ROUNDING)
+        t.equal(proof.scale, proof.game.actions)
+        t.equal(proof.explored, 1 / proof.game.actions, ROUNDING)
     elif proof.scale and (cost := proof.cost / proof.plan.unit) > 1e-6:
         best = np.cbrt(proof.weighted_moments.max() / (12 * math.pi * cost**2))
         t.at_most(abs(proof.scale - best), best / 200 + ROUNDING)
