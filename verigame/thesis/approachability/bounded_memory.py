@@ -29,9 +29,14 @@ def restarts(t: Example) -> None:
 @for_all(8)
 def windows(t: Example) -> None:
     """On random polyhedra, each compiled stage of the sliding window, to which restarts are
-    compared, meets Blackwell's condition on the mean of the last m ≤ 9 stages."""
-    game, target = approachable_polyhedron(t)
-    holds_compiled(t, Windowed(vg.Blackwell(target, t.integer(0, 1) == 1), t.integer(1, 9)), game)
+    compared, holds the mean of the last m ≤ 9 stages and meets Blackwell's condition there."""
+    (game, target), m, means = approachable_polyhedron(t), t.integer(1, 9), []
+    strategy = Windowed(vg.Blackwell(target, t.integer(0, 1) == 1), m)
+    history = holds_compiled(
+        t, strategy, game, watch=lambda state: means.append([*state.inner.mean])
+    )
+    earned = history.earned.reshape(len(history), -1)
+    t.equal(means[1:], [earned[:n][-m:].mean(axis=0) for n in range(1, len(history))], 1e-9)
 
 
 BOUNDED_MEMORY = Claim(
