@@ -1,6 +1,7 @@
 """Calibration on grids and graphs: Theorems 3.12 and 5.11, and Lemmas 5.10, 5.12 and 6.3."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from typing import cast
@@ -25,10 +26,18 @@ from verigame.claims import (
     statistical,
 )
 from verigame.claims.claim import Erratum
-from verigame.model.numbers import Exact
+from verigame.model.numbers import Exact, Floats
 from verigame.model.triangulation import Triangulation
-from verigame.strategies import Graph, RefiningForecaster, SparseForecaster
+from verigame.strategies import (
+    CalibratedResponse,
+    Graph,
+    Recalibrator,
+    RefiningForecaster,
+    SparseForecaster,
+)
+from verigame.strategies.approachability.responses import lipschitz
 from verigame.symbolic import Proof
+from verigame.thesis.approachability.instances import approachable_polyhedron
 from verigame.thesis.calibration.best_replies import (
     replies_are_consistent,
     replies_regret_only_errors,
@@ -38,7 +47,7 @@ from verigame.thesis.calibration.from_internal_regret import THEOREM_5_7, joint
 from verigame.thesis.calibration.nets import finite_net, net_gives_epsilon
 from verigame.thesis.calibration.regret_rates import rule_can_be_followed
 from verigame.thesis.regret.matching import squared_excess
-from verigame.thesis.stepping import Player
+from verigame.thesis.stepping import Player, holds_compiled, long_errors
 
 HALF = Fraction(1, 2)
 
@@ -100,6 +109,42 @@ def sparse_against_adversaries(t: Sample) -> None:
         keeps(t, forecaster, examples=0)
 
 
+@for_all(8)
+def forecasts_online(t: Example) -> None:
+    """Used online, the sparse forecaster starts nearest to its prior. It then announces points
+    drawn from an invariant law of its regrets. So does each forecaster that `Recalibrator` starts
+    at the point nearest to a prediction, on the stages of that point."""
+    size, parts, seed = t.integer(2, 3), t.integer(2, 4), t.integer(0, 2**32)
+    rng = np.random.default_rng(seed)
+    # With a prime denominator, rounding never decides which point is nearest.
+    priors = rng.multinomial(1009, rng.dirichlet([1] * size, 2)).astype(object) * Fraction(1, 1009)
+    sparse = SparseForecaster(size, parts, sampled=True, prior=priors[0])
+    online, recalibrator = sparse.online(seed), Recalibrator(size, parts, seed)
+    squares = np.array([sparse.diagram.powers(prior) for prior in priors], float)
+    scores, joined = sparse.game.payoffs.floats, np.zeros((len(sparse.diagram),) * 2)
+    joined[*sparse.graph.ends] = 1
+    regrets: dict[object, Floats] = {}
+    for k, state in rng.integers([2, size], size=(40, 2)).tolist():
+        given = priors[k].astype(float)
+        said = np.asarray(recalibrator.predict(given[1] if size == 2 else given))
+        point = ((sparse.forecasts - given) ** 2).sum(axis=1).argmin()
+        for key, prior, law in (None, 0, online.predict()), (point, k, said):
+            gaps = abs(sparse.forecasts[:, -law.size :] - law).sum(axis=1)
+            t.at_most(gaps[l := gaps.argmin()], 0, 1e-12)
+            if key not in regrets:
+                t.at_most(squares[prior, l], squares[prior].min(), 1e-12)
+            table = regrets.setdefault(key, 0 * joined)
+            # An invariant law has no weight on a point that the positive regrets leave for good.
+            leads = np.linalg.matrix_power(
+                (table > 1e-9) | np.eye(len(table), dtype=bool), len(table)
+            )
+            t.equal(leads[table[l] > 1e-9, l], True)
+            table[l] += joined[l] * (scores[:, state] - scores[l, state])
+        online.update(state)
+        recalibrator.update(state)
+    t.reach("two points in use", len(regrets) > 2)
+
+
 def printed_grid(states: int, mesh: Fraction) -> Exact:
     """The multiples of `mesh` inside the simplex, in the thesis's S − 1 coordinates."""
     points = np.array(list(product(range(int(1 / mesh) + 1), repeat=states - 1))) * mesh
@@ -152,7 +197,13 @@ LEMMA_5_12 = Claim(
     """On a grid of L points and mesh 1/m, regret matching among neighbours makes the mean of
     Σ_l f(l)(‖s̄(l) − μ(l)‖ − ε) of the order of √(L/n), where L is of the order of ε^(1−S). On the
     cube grid, with ε = √(S − 1)/(2m), it is at most √(2L(S − 1 + ε²)/n).""",
-    [neighbour_regret, neighbours_suffice, cube_suffices, sparse_against_adversaries],
+    [
+        neighbour_regret,
+        neighbours_suffice,
+        cube_suffices,
+        sparse_against_adversaries,
+        forecasts_online,
+    ],
     errata=[E2, E2_COUNT],
 )
 
@@ -160,7 +211,7 @@ LEMMA_5_12 = Claim(
 @for_all(25)
 def graphs_on_fractions(t: Example) -> None:
     """On random sites and directed graphs, exactly: Blackwell's condition holds at each stage, and
-    n‖R̄′⁺‖² ≤ 8δ²V."""
+    n‖R̄′⁺‖² ≤ 8δ²V. The condition holds at each compiled stage too."""
     size = t.integer(2, 5)
     sites, joined = t.law(size, 3), t.array(size, size) >= 0
     graph = Graph(size, np.argwhere(joined | (np.roll(np.eye(size), 1, axis=1) > 0)))
@@ -172,6 +223,7 @@ def graphs_on_fractions(t: Example) -> None:
     t.at_most(excess, 8 * longest * graph.degree)
     t.at_most(forecaster.bound(1, history.setting) ** 2, 8 * longest * graph.degree, 1e-12)
     t.reach("a mix of three sites", any(np.count_nonzero(x) > 2 for x in history.mixes))
+    holds_compiled(t, replace(forecaster, sampled=t.integer(0, 1) == 1), forecaster.game)
 
 
 @statistical()
@@ -220,7 +272,8 @@ def blocks_start_afresh(t: Example) -> None:
 @statistical()
 def refining_keeps_the_rate(t: Sample) -> None:
     """For S = 2 and 3, the bound of the refining forecaster stays below Γ n^(−1/(S+1)) over its
-    blocks, with Γ = (4/3 + 2^((S−1)/2))(√S/2 + S√(3(S − 1)/2)), and the forecaster keeps it."""
+    blocks, with Γ = (4/3 + 2^((S−1)/2))(√S/2 + S√(3(S − 1)/2)), and the forecaster keeps it,
+    also on compiled runs of 2^18 stages."""
     for size, levels in ((2, 7), (3, 4)):
         forecaster = RefiningForecaster(size, levels)
         stages = np.unique(np.geomspace(1, 2 ** ((size + 1) * levels), 60).astype(int))
@@ -229,6 +282,9 @@ def refining_keeps_the_rate(t: Sample) -> None:
         # These sum geometrically, and the current block has m ≤ 2n^(1/(S+1)).
         block = math.sqrt(size) / 2 + size * math.sqrt(1.5 * (size - 1))
         t.at_most(bounds * stages ** (1 / (size + 1)), (4 / 3 + 2 ** ((size - 1) / 2)) * block)
+        played = stages <= 2**18
+        for errors in long_errors(t, forecaster, stages[played]):
+            t.at_most(np.linalg.norm(errors, axis=2).sum(axis=1), np.array(bounds)[played], 1e-9)
     keeps(t, RefiningForecaster(2, 3), examples=0)
 
 
@@ -342,6 +398,25 @@ def grid_sizes(t: Evidence) -> None:
         t.at_most(len(forecaster.diagram), (2 * inverse + 1) ** (size - 1))
 
 
+@for_all(6)
+def grids_suffice(t: Example) -> None:
+    """On random polyhedra, with ε = Λ/4 for J = 2 and Λ/2 for J = 3, where ρ is Λ-Lipschitz in y:
+    responses to forecasts on at most (2Λ/ε + 1)^(J−1) points end within ε of the set, after 50,000
+    compiled stages against a Nature that changes its column twice."""
+    game, target = approachable_polyhedron(t)
+    share, stages = 2.0 ** (game.outcomes - 4), 50_000
+    grid, epsilon = SparseForecaster.within(share / 2, game.outcomes), share * lipschitz(game)
+    t.at_most(len(grid.diagram), (2 / share + 1) ** (game.outcomes - 1))
+    strategy = CalibratedResponse(target, grid.divisions)
+    columns = [t.integer(0, game.outcomes - 1) for _ in range(3)]
+    nature = vg.Fixed(np.repeat(columns, [500, 4500, 45_000]))
+    bound = strategy.guarantee.bound(stages, vg.Setting.of(game))  # It holds on every path.
+    distance = vg.simulate(game, strategy, nature, stages=stages, checkpoints=[]).distance.item()
+    t.at_most([distance, bound], [bound, epsilon], 1e-9)
+    missed = target.distance(game.vectors.astype(float).mean(axis=0)[columns[-1]])
+    t.reach("a Nature that keeps uniform play further than ε", bool(missed > epsilon > 0))
+
+
 @erratum(
     21,
     Grade.SLIP,
@@ -358,8 +433,8 @@ GRID_SIZE = Claim(
     "remark-grid-size",
     "5.3",
     """To approach a set within ε through calibration, a grid with of the order of (2/ε)^(J−1)
-    points is enough (remark a).""",
-    [grid_sizes],
+    points is enough, if ρ is 1-Lipschitz in y (remark a).""",
+    [grid_sizes, grids_suffice],
     unchecked="other values of J and ε",
     errata=[E21],
 )
