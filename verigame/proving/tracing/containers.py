@@ -21,6 +21,7 @@ from verigame.proving.tracing.values import (
     Outside,
     Position,
     Refused,
+    Selection,
     TraceAgain,
     Value,
     View,
@@ -84,7 +85,7 @@ def named_items(heap: Heap, value: Value) -> dict[str, Value]:
     """What `**value` passes."""
     if isinstance(value, Outside) and type(value.content) is dict:
         return {name(lifted(key)): lifted(item) for key, item in value.content.items()}
-    if not is_a(value, dict) or heap.resolved(value.slots[BY_ACTION]).slots:
+    if not is_a(value, dict) or not heap.is_empty(by_action(heap, value)):
         raise Refused(f"a dictionary of names is needed here, and this is {described(value)}")
     return {key: heap.resolved(item) for key, item in value.slots.items() if key != BY_ACTION}
 
@@ -130,6 +131,8 @@ def lookup(heap: Heap, table: Value, key: Value, *default: Value) -> Value:
 
 def store(heap: Heap, table: Instance, key: Value, value: Value) -> None:
     """`table[key] = value`."""
+    if isinstance(value, Selection):  # `table[key] += 1` would change it under its other names.
+        raise Refused("what a mask selects is not read as a new value in a dictionary")
     if not isinstance(key, Position):
         if heap.looping and name(key) not in table.slots:
             raise Refused("a new key is not read inside a loop")
@@ -142,7 +145,7 @@ def store(heap: Heap, table: Instance, key: Value, value: Value) -> None:
 
 
 def copied(heap: Heap, table: Value, /) -> Instance:
-    if not is_a(table, dict) or not by_action(heap, table).slots:
+    if not is_a(table, dict) or heap.is_empty(by_action(heap, table)):
         return dictionary(heap, named_items(heap, table))
     return dictionary(heap, {}, heap.read(_all_values(heap, table)))
 

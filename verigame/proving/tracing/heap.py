@@ -155,6 +155,11 @@ class Heap:
             if array in loop.older and (at is None or at.head is not loop.index):
                 loop.used_whole.add(array)
 
+    def is_empty(self, array: Array) -> bool:
+        """This depends on all the entries, since another turn of a loop may add one."""
+        self._use(array, None)
+        return not array.slots
+
     def read(self, array: Array, at: Node | None = None) -> Number:
         """The entry at an action, or by default at `AXIS`."""
         self._use(array, at)
@@ -297,7 +302,7 @@ class Heap:
             return Number(substituted(value.node, {index: AXIS()}), value.whole)
 
         for array in loop.written:
-            array.slots["entry"] = general(self.resolved(array.slots["entry"]))
+            array.slots["entry"] = general(self.resolved(array.slots.get("entry", EMPTY)))
         for obligation in self.obligations[count:]:
             general(Number(obligation.node))
         for (cell, key), unknown in carried.items():

@@ -113,13 +113,16 @@ def references(root: Value) -> Counter[Cell]:
 def tuple_fields(kind: type) -> tuple[str, ...] | None:
     """The fields of a named tuple, if the class is one and overrides nothing of a tuple's."""
     own = vars(kind)
-    if type(kind) is not type or kind.__bases__ != (tuple,) or "_fields" not in own:
+    if type(kind) is not type or kind.__bases__ != (tuple,):
         return None
-    model = vars(namedtuple("Model", own["_fields"], rename=True))
+    if type(fields := own.get("_fields")) is not tuple:
+        return None
+    plain = namedtuple("Model", fields, rename=True)  # type: ignore[misc]
+    model = vars(plain)  # Collecting a class empties this view, so the class keeps a name.
     for name in (own.keys() & {*dir(tuple), *_HOOKS} | model.keys()) - _COSMETIC:
         if name not in own or name not in model or _meaning(own[name]) != _meaning(model[name]):
             return None
-    return tuple(own["_fields"])
+    return fields
 
 
 def _meaning(found: Any) -> object:
