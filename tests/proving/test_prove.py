@@ -321,6 +321,15 @@ def test_a_misreading_is_noticed_at_the_sizes_that_the_code_names(make, place, m
     assert f"{place}, the code does not do what its source says" in reason(make, root)
 
 
+def test_a_number_too_large_for_a_double_is_refused():
+    class Huge(Sums):
+        def __init__(self, setting):
+            super().__init__(setting)
+            self.regret += (10**32) ** 32
+
+    assert "OverflowError" in reason(Huge, root)
+
+
 def test_the_example_runs(capsys):
     runpy.run_path(str(ROOT / "examples" / "proved_learners.py"), run_name="__main__")
     assert capsys.readouterr().out.count("Proved.") == 2

@@ -119,8 +119,8 @@ def require_agreement(
 ) -> None:
     for trial in dict.fromkeys(_trials(dynamics, least)):
         setting = Setting(trial.actions, horizon := trial.skipped + 2 * STAGES, ends)
-        start = State.first(dynamics, trial.actions, horizon)
         try:
+            start = State.first(dynamics, trial.actions, horizon)
             alike = _play_alike(state(make, setting), guarantee, setting, start, trial)
         except Exception as error:
             raise Refused(f"{trial}, the code raises {type(error).__name__}: {error}") from error
