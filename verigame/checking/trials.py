@@ -3,13 +3,10 @@
 import random
 import traceback
 from array import array
-from bisect import bisect_right
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,7 +17,7 @@ from verigame.errors import VerigameError
 from verigame.guarantees.history import History
 from verigame.guarantees.linear import Domain
 from verigame.learners.adapters import Running, own_copy, read_mix, read_point
-from verigame.learners.feedback import SIGNAL, Feedback
+from verigame.learners.feedback import PAYOFFS, SIGNAL, Feedback
 from verigame.learners.foreign import Acting
 from verigame.learners.protocols import Maker
 from verigame.learners.setting import Setting
@@ -106,15 +103,17 @@ class Trial:
 
     def payoffs(self) -> Floats:
         """What each action pays, a row a stage."""
-        columns, rng = self.columns[self.outcomes], np.random.default_rng([self.seed, 2])
-        return self.noise.around(columns, *self.payoff_range, rng) if self.noise else columns
+        columns = self.columns.take(self.outcomes, axis=0)
+        if not self.noise:
+            return columns
+        return self.noise.around(columns, *self.payoff_range, np.random.default_rng([self.seed, 2]))
 
     def history(self, mixes: Floats, actions: Integers, **more: Any) -> History:
         """The record of a play of the first stages of this trial."""
         cut = self.until(len(actions))
-        more |= {"means": cut.columns[cut.outcomes]} if self.noise else {}
+        more |= {"means": _by_action(cut.columns.take(cut.outcomes, axis=0))} if self.noise else {}
         outcomes = cut.outcomes if self.game else None
-        known = mixes, actions, cut.payoffs(), outcomes
+        known = _by_action(mixes), actions, _by_action(cut.payoffs()), outcomes
         return History(self.setting(), *known, since=self.since, **more)
 
 
@@ -156,10 +155,11 @@ def record(
     table.flags.writeable = False
     columns, setting = list(table), replace(trial, seed=seed).setting()
     read = read_mix if trial.domain is None else read_point
-    chosen = [0] * len(trial) if trial.domain else None if forced is None else forced.tolist()
-    pending: deque[tuple[int, Any]] = deque()
+    chosen = None if forced is None or trial.domain else forced.tolist()
+    copy = np.ndarray.copy if feedback == PAYOFFS else own_copy
     send = feedback.channel(setting).send
     mixes, actions, types, dtypes = array("d"), [], [], set()
+    done, delay, noisy = 0, trial.delay, trial.noise is not None
     sent: list[Any] = []
     given: list[Any] = []
     fault, step, lawless = None, "starting the learner", False
@@ -172,32 +172,33 @@ def record(
             learner.among_many()
         typed = getattr(getattr(learner, "state", learner), "last_type", None)
         lawless = isinstance(learner, Acting)
-        for n, (u, v) in enumerate(zip(*uniforms, strict=True)):
+        choosing = "act()" if lawless else "mix()"
+        for u, v, j in zip(*uniforms, outcomes, strict=True):
             check_budget()
             if between:
                 between()
-            step = "act()" if lawless else "mix()"
+            step = choosing
             x = learner.mix()
-            mixes.fromlist(law := read(x, size))
+            law, i = read(x, size, u)
+            mixes.fromlist(law)
             dtypes.add(getattr(x, "dtype", None))
-            i = chosen[n] if chosen else _draw(law, u)
+            actions.append(i := chosen[done] if chosen else i)
             step = "Nature"
             if rule:
                 if isinstance(move := rule(law), np.ndarray):
                     columns.append(move)
-                outcomes[n] = len(columns) - 1 if isinstance(move, np.ndarray) else move
-            j = outcomes[n]
-            sent.append(send(i, j, columns[n if trial.noise else j], v))
-            pending.append((i, seen := own_copy(sent[-1])))
+                    move = len(columns) - 1
+                outcomes[done] = j = move
+            sent.append(seen := send(i, j, columns[done if noisy else j], v))
+            given.append(copy(seen))
             if between:
                 between()
             step = "observe()"
-            if n >= trial.delay:
-                learner.observe(*pending.popleft())
-            if typed and not trial.delay:
+            if (due := done - delay) >= 0:
+                learner.observe(actions[due], given[due])
+            if typed and not delay:
                 types.append(typed())
-            actions.append(i)
-            given.append(seen)
+            done += 1
     except MemoryError:  # This depends on the machine, so it is no verdict on the learner.
         raise
     except (Exception, SystemExit) as error:
@@ -209,11 +210,10 @@ def record(
     trial = replace(trial, outcomes=np.array(outcomes, np.int64))
     if len(columns) > len(table):
         trial = replace(trial, columns=np.array(columns))
-    done = len(actions)
     if not fault and _changed(given, sent):
         # It may have kept an array and changed it later, so only the last stage surely shows it.
         done, fault = done - 1, "the learner changed the array of payoffs that it was given"
-    weights = np.asarray(mixes)[: done * size].reshape(done, size)
+    weights = _by_action(np.asarray(mixes)[: done * size].reshape(done, size))
     if trial.domain:
         for n in np.flatnonzero(Domain(trial.domain).outside(weights))[:1].tolist():
             done, fault = n, f"mix() left the domain: it returned {weights[n].tolist()}"
@@ -228,15 +228,16 @@ def record(
     return Play(trial, history, fault, _single(weights), lawless)
 
 
-def _draw(law: list[float], u: float) -> int:
-    sums = list(accumulate(law))
-    return bisect_right(sums, u * sums[-1])
+def _by_action(table: Floats) -> Floats:
+    """`table` with each column in one piece: numpy takes the maximum of a row 20 times faster."""
+    return np.asfortranarray(table) if table.ndim == 2 else table
 
 
 def _single(mixes: Floats) -> bool:
     """Halves and quarters are exact in any precision, so they alone show nothing."""
     with np.errstate(under="ignore"):
-        return bool(np.all(mixes.astype(np.float32) == mixes) and np.any(mixes * 2**12 % 1))
+        exact = np.all(mixes.astype(np.float32) == mixes)
+    return bool(exact and np.any(np.rint(scaled := mixes * 2**12) != scaled))
 
 
 def _changed(given: list[Any], sent: list[Any]) -> bool:

@@ -113,9 +113,9 @@ class History:
             return np.zeros(len(self.stages), np.int64)
         size = max(map(abs, self.setting.payoff_range))
         sums = self.epsilon * size * (2 * self.stages + 4 * self.setting.actions)
-        seen = np.maximum.accumulate(self.payoffs.reshape(len(self), -1))
-        least = np.minimum.accumulate(self.payoffs.reshape(len(self), -1))
-        spread = self.at(seen).max(axis=1) - self.at(least).min(axis=1)
+        flat = self.payoffs.reshape(len(self), -1)
+        most, least = flat.max(axis=1), flat.min(axis=1)
+        spread = self.at(np.maximum.accumulate(most) - np.minimum.accumulate(least))
         return np.asarray(sums + PRECISION * spread, float)
 
     def indicators(self, indices: Integers, size: int) -> Array:

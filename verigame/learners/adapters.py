@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, overload
 
@@ -97,29 +96,45 @@ def _observe(state: State[Any], action: int, feedback: Any) -> None:
     state.observe(action, feedback)
 
 
-def read_mix(x: Any, actions: int) -> list[Any]:
-    """What a plain `mix()` returned, as a list, if it is a law up to rounding."""
+def read_mix(x: Any, actions: int, u: float = 0.0) -> tuple[list[Any], int]:
+    """What a plain `mix()` returned, as a list, if it is a law up to rounding; and the action that
+    the uniform number u in [0, 1) draws from it.
+
+    This runs at every stage, so one pass over the list both validates and draws.
+    """
     try:
-        array = np.asarray(x)
-        law: list[Any] = array.tolist()
-        if (
-            array.shape == (actions,)
-            and abs(sum(law) - 1) <= LAW_TOLERANCE
-            and (least := min(law)) >= -PRECISION
-        ):
-            return law if least >= 0 else [max(p, 0.0) for p in law]
+        if type(x) is list and type(sum(x)) in (float, int):  # It holds no numpy scalar or array.
+            law = x[:]
+        else:
+            law = array.tolist() if (array := np.asarray(x)).ndim == 1 else []
+        goal, mass, action = u * sum(law), 0.0, 0
+        for p in law:
+            if p < 0.0:
+                if min(law) >= -PRECISION:
+                    return read_mix([max(q, 0.0) for q in law], actions, u)
+                break
+            mass += p
+            if mass <= goal:
+                action += 1
+        else:
+            if len(law) == actions and abs(mass - 1.0) <= LAW_TOLERANCE:
+                # Rounding may leave the goal at the total.
+                return law, action if action < actions else int(np.flatnonzero(law)[-1])
     except (TypeError, ValueError):
         pass
     raise InputError(f"mix() returned {x!r}; give {actions} probabilities that sum to 1")
 
 
-def read_point(x: Any, dimension: int) -> list[Any]:
-    """What a plain `mix()` returned on a domain, as a list, if it has finite coordinates."""
-    with suppress(TypeError, ValueError):
-        array = np.atleast_1d(x)
-        point: list[Any] = array.tolist()
-        if array.shape == (dimension,) and math.isfinite(sum(point)):
-            return point
+def read_point(x: Any, dimension: int, u: float = 0.0) -> tuple[list[Any], int]:
+    """What a plain `mix()` returned on a domain, as a list, if it has finite coordinates; and the
+    action 0, since nothing is drawn there."""
+    try:
+        array = np.asarray(x)
+        point: list[Any] = array.tolist() if array.ndim else [array.item()]
+        if len(point) == dimension and math.isfinite(sum(point)):
+            return point, 0
+    except (TypeError, ValueError):
+        pass
     raise InputError(f"mix() returned {x!r}; give a point of the domain, in dimension {dimension}")
 
 
@@ -127,6 +142,8 @@ def own_copy(seen: Any) -> Any:
     """Feedback as a plain learner gets it: an array of its own, or a Python number."""
     if isinstance(seen, np.ndarray):
         return seen.copy()
+    if type(seen) is np.float64:  # For a reward, this is ten times faster than `item`.
+        return float(seen)
     return seen.item() if isinstance(seen, np.generic) else seen
 
 
@@ -139,7 +156,7 @@ class Plain:
 
     def mix(self) -> Array:
         read = read_mix if self.setting.domain is None else read_point
-        law = read(self.learner.mix(), self.setting.actions)
+        law, _ = read(self.learner.mix(), self.setting.actions)
         return np.array(law, object if self.setting.exact else float)
 
     def observe(self, action: int, feedback: Any) -> None:

@@ -298,7 +298,7 @@ def _implied_by(argument: Any) -> Feedback[Any] | None:
 
 def index(value: Any, size: int, name: str) -> int:
     """`value` as an int, if it is a whole number from 0 to `size` − 1."""
-    if not (isinstance(value, int | np.integer) and 0 <= value < size):
+    if not (isinstance(value, (int, np.integer)) and 0 <= value < size):
         raise InputError(f"{name} is {value!r}; give a whole number from 0 to {size - 1}")
     return int(value)
 

@@ -26,6 +26,10 @@ class Acting:
         law[index(action, len(law), "what act() returned")] = 1
         return law
 
+    @property
+    def observe(self) -> Any:
+        return self.learner.observe
+
     def __getattr__(self, name: str) -> Any:
         wanted = name in ("observe", "types", "last_type", "feedback")
         return getattr(self.learner if wanted else None, name)
