@@ -8,6 +8,7 @@ import pytest
 
 import verigame as vg
 from verigame.compiler import kernels
+from verigame.learners.adapters import read_mix
 from verigame.numerics.invariant_laws import invariant_law
 
 CHAINS = {
@@ -134,3 +135,29 @@ def test_a_copied_learner_and_a_returned_mix_are_independent(clone, monkeypatch)
     twin.observe(0, [0, 9])
     assert (first.tolist(), learner.mix().tolist()) == ([0.5, 0.5], [1, 0])
     assert twin.mix()[1] > 0.9
+
+
+@pytest.mark.parametrize("form", [list, tuple, np.array, np.float32])
+def test_a_plain_mix_draws_each_action_on_its_share_of_the_unit_interval(form):
+    x = form([0, 0.25, -1e-12, 0.75, 0])
+    assert read_mix(x, 5)[0] == [0, 0.25, 0, 0.75, 0]
+    assert [read_mix(x, 5, u)[1] for u in (0, 0.2499, 0.25, 1 - 2**-53, 1)] == [1, 1, 3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        {0: 0.5, 1: 0.5},
+        {0.25, 0.75},
+        b"\0\1",
+        [np.array([0.5])] * 2,
+        [1, -1e-3],
+        [1, 0, 0],
+        [-1e-12, np.nan],
+        [np.inf, 0],
+        [0.5j, 1 - 0.5j],
+    ],
+)
+def test_what_only_resembles_a_law_is_refused(x):
+    with pytest.raises(vg.InputError, match="give 2 probabilities"):
+        read_mix(x, 2, 0.5)

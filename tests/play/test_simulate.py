@@ -7,6 +7,7 @@ import pytest
 
 import verigame as vg
 from verigame.compiler import kernels
+from verigame.play import simulation
 
 GAME = vg.Game([[3, -1, 0], [-2, 1, 4]])
 NATURE = vg.Iid([0.3, 0, 0.7])
@@ -93,6 +94,36 @@ def test_a_seed_fixes_a_run_however_it_is_computed(strategy, monkeypatch):
         assert np.array_equal(weights(stages=300, runs=3, executor=pool), threaded)
     assert not np.array_equal(threaded[0], threaded[1])
     assert not np.array_equal(weights(stages=300, runs=3, seed=2), threaded)
+
+
+class Reinforced:
+    """Any feedback changes its later mixes."""
+
+    def __init__(self, setting):
+        self.weights = np.ones(setting.actions)
+
+    def mix(self):
+        return self.weights / self.weights.sum()
+
+    def observe(self, action, feedback):
+        self.weights[action] += np.sum(feedback) ** 2
+
+
+@pytest.mark.parametrize("nature", [NATURE, vg.Fixed([2, 0, 0, 1, 2, 1, 1])])
+@pytest.mark.parametrize("feedback", ["payoffs", "reward", "outcome", "signal"])
+def test_a_plain_learner_plays_in_bulk_as_it_does_stage_by_stage(nature, feedback, monkeypatch):
+    signals = [[[0.5, 0.5], [1, 0], [0.2, 0.8]]] * 2 if feedback == "signal" else None
+    game = vg.Game(GAME.payoffs, signals)
+
+    def played():
+        run = vg.simulate(game, Reinforced, nature, stages=300, runs=2, feedback=feedback)
+        return run.external_regret.tolist(), run.realised.internal_regret.tolist()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(simulation, "play", None)
+        in_bulk = played()
+    monkeypatch.setattr(simulation, "oblivious", lambda nature: False)
+    assert in_bulk == played()
 
 
 def test_memory_does_not_grow_with_the_stages():

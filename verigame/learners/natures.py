@@ -74,6 +74,20 @@ class _Rule:
         pass
 
 
+def oblivious(nature: Chooser) -> bool:
+    """Whether this is a built-in nature that ignores the player, as `next_columns` needs."""
+    return isinstance(nature, _Rule) and nature.mode != _ADVERSARY
+
+
+def next_columns(nature: _Rule, uniforms: Floats) -> Integers:
+    """What an `oblivious` nature would `choose` with each of these uniform numbers in turn."""
+    if nature.mode == _IID:
+        return nature.table[0, :-1].searchsorted(uniforms, "right")
+    places = (nature.position[0] + np.arange(len(uniforms) + 1)) % len(nature.sequence)
+    nature.position[0] = places[-1]
+    return nature.sequence[places[:-1]]
+
+
 def _rule(mode: int, table: Any = ((0,),), sequence: Integers | None = None) -> _Rule:
     position = np.zeros(1, np.int64)
     columns = position.view() if sequence is None else sequence.view()

@@ -88,6 +88,10 @@ class Match(ABC):
     def explain(self, fault: int) -> str:
         """What a fault that the loop returned means."""
 
+    def interpreted(self, states: tuple[Any, ...]) -> Loop:
+        """The loop on these states, if it is not compiled."""
+        return partial(self.loop[0], *states)
+
     def streams(self, run: int) -> list[Generator]:
         seats = (k for k, player in enumerate(self.players) if not isinstance(player, Nature))
         return [default_rng(SeedSequence(self.seed, spawn_key=(run, seat))) for seat in seats]
@@ -142,7 +146,7 @@ class Match(ABC):
 
         def bound(states: tuple[Any, ...]) -> Loop:
             machine = self._compiler.bind(loop, states, example) if self.compiled else None
-            return machine or partial(loop, *states)
+            return machine or self.interpreted(states)
 
         first = bound(states := self.start(rngs := self.streams(runs[0])))
         reusable = (

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from numpy.random import Generator
 from verigame.compiler.kernels import compiled
 from verigame.compiler.references import borrow
 from verigame.errors import InputError, whole
+from verigame.learners.adapters import Plain, own_copy, read_mix
 from verigame.learners.feedback import (
     Channel,
     FeedbackOrName,
@@ -21,7 +24,7 @@ from verigame.learners.feedback import (
     natural_feedback,
     require_feedback,
 )
-from verigame.learners.natures import Chooser, Nature
+from verigame.learners.natures import Chooser, Nature, next_columns, oblivious
 from verigame.learners.protocols import Maker, State, Typed
 from verigame.learners.setting import Setting, range_of
 from verigame.learners.strategy import Strategy, state
@@ -80,6 +83,37 @@ def play(
     return done + len(uniforms), c, -1
 
 
+def play_plain(
+    plain: Plain,
+    channel: Channel[Any],
+    columns: Floats,
+    nature: Any,
+    marks: Integers,
+    weights: Floats,
+    counts: Integers,
+    done: int,
+    c: int,
+    uniforms: Floats,
+) -> tuple[int, int, int]:
+    """`play` for a plain learner against an oblivious nature.
+
+    Python is slow on single entries of arrays, so Nature's columns and the sums are taken in bulk.
+    """
+    learner, size, mixes, actions = plain.learner, plain.setting.actions, array("d"), []
+    outcomes, (draws, _, signals) = next_columns(nature, uniforms[:, 1]), uniforms.T.tolist()
+    for u, outcome, v in zip(draws, outcomes.tolist(), signals, strict=True):
+        law, action = read_mix(learner.mix(), size, u)
+        mixes.fromlist(law)
+        actions.append(action)
+        learner.observe(action, own_copy(channel.send(action, outcome, columns[outcome], v)))
+    rows = marks.searchsorted(np.arange(len(uniforms)) + done + 1)
+    # With one flat index, `add.at` is fast, and it adds in the order of the stages as `play` does.
+    cells = (rows * len(columns) + outcomes)[:, None] * size + np.arange(size)
+    np.add.at(weights.reshape(-1), cells.ravel(), np.asarray(mixes))
+    np.add.at(counts, (rows, 0, actions, outcomes), 1)
+    return done + len(uniforms), int(rows[-1]), -1
+
+
 @compiled
 @dataclass(frozen=True)
 class _ColumnPlayer:
@@ -109,6 +143,12 @@ class _AgainstNature(Match):
     @property
     def loop(self) -> tuple[Loop, int]:
         return play, 3
+
+    def interpreted(self, states: tuple[Any, ...]) -> Loop:
+        learner, typed, channel, columns, nature = states
+        if isinstance(learner, Plain) and typed is None and oblivious(nature):
+            return partial(play_plain, learner, channel, columns, nature)
+        return super().interpreted(states)
 
     def seat(
         self, maker: Maker[Any], rows: bool, rng: Generator
