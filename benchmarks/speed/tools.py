@@ -164,7 +164,7 @@ def scale(rng):
     for name, work, stages, tries in (
         ("`simulate`", partial(play, vg.Hedge()), 200_000, 3),
         ("`self_play`", partial(vg.self_play, game, vg.Hedge()), 100_000, 3),
-        ("A plain learner", partial(play, Plain), 25_000, 1),
+        ("A plain learner", partial(play, Plain), 75_000, 1),
     ):
         many = partial(work, stages=stages, runs=64)
         plain = "plain" in name
