@@ -85,7 +85,7 @@ def next_columns(nature: _Rule, uniforms: Floats) -> Integers:
         return nature.table[0, :-1].searchsorted(uniforms, "right")
     places = (nature.position[0] + np.arange(len(uniforms) + 1)) % len(nature.sequence)
     nature.position[0] = places[-1]
-    return nature.sequence[places[:-1]]
+    return np.asarray(nature.sequence[places[:-1]])
 
 
 def _rule(mode: int, table: Any = ((0,),), sequence: Integers | None = None) -> _Rule:

@@ -110,7 +110,7 @@ def play_plain(
     # With one flat index, `add.at` is fast, and it adds in the order of the stages as `play` does.
     cells = (rows * len(columns) + outcomes)[:, None] * size + np.arange(size)
     np.add.at(weights.reshape(-1), cells.ravel(), np.asarray(mixes))
-    np.add.at(counts, (rows, 0, actions, outcomes), 1)
+    np.add.at(counts[:, 0], (rows, np.array(actions), outcomes), 1)
     return done + len(uniforms), int(rows[-1]), -1
 
 
