@@ -406,6 +406,13 @@ def bound_in_a_comprehension(k):
     return value if k else [0 for _ in range(k) if (ONE := 0)]  # noqa: F841
 
 
+def counts_that_are_floats(k):
+    counts = np.full(k, k if k < 3 else float(k))
+    for i in range(k):
+        counts[i] = k
+    return np.zeros(counts[0])[0]
+
+
 class Stranger:
     def method(self):
         return super().method()
@@ -419,6 +426,7 @@ ERRORS = {
     "negative power in numpy": lambda k: np.power(1, -1) - 1,
     "negative power of a numpy integer": lambda k: INTEGER**-1 - 1,
     "float for a length": lambda k: np.zeros(k * max(1.0, -math.inf))[0],
+    "float that was stored as an integer": counts_that_are_floats,
     "clip with one end": lambda k: np.clip(np.zeros(k), 0)[0],
     "clip with both kinds of end": lambda k: np.clip(np.zeros(k), None, None, min=0)[0],
     "total of a list": lambda k: numerics.total([0.0] * k),
@@ -577,17 +585,6 @@ def test_a_learner_that_poses_as_compiled_may_not_change_the_payoffs():
 
     with pytest.raises(Refused, match="the engine owns the payoffs"):
         trace(Posing, root, ENDS)
-
-
-def test_a_total_may_not_depend_on_the_turn_of_a_loop():
-    """Its one recursion would hold for each action at once, which is a contradiction."""
-
-    def invariant(learner, play):
-        totals = [play.total(lambda x, payoffs, i=i: payoffs[i]) for i in range(learner.n)]
-        return np.array(totals) <= play.stages
-
-    with pytest.raises(Refused, match="loop"):
-        trace(Sums, root, ENDS, invariant)
 
 
 @pytest.mark.parametrize("make", [vg.Hedge(rate=0.1), vg.RegretMatching()])

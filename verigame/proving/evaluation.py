@@ -62,8 +62,14 @@ class Valuation:
             value = self._value(node, {index: ...}, {})
         return np.array(self._spread(value) if index in node.free else [value], float)
 
+    @property
+    def _length(self) -> int:
+        if np.ndim(self.actions):
+            raise KeyError("a vector has no entries for many numbers of actions at once")
+        return int(self.actions)
+
     def _spread(self, value: Any) -> Floats:
-        return np.broadcast_to(value, self.actions).astype(float)
+        return np.broadcast_to(value, self._length).astype(float)
 
     def _value(self, node: Node, indices: _Indices, known: dict[tuple[Any, ...], Any]) -> Any:
         key = node, *(item for item in indices.items() if item[0] in node.free)
@@ -94,7 +100,7 @@ class Valuation:
                     return value(entry) * (self.actions if node.head == "sum" else 1)
                 if any(indices.get(outer) is ... for outer in body.free):
                     (outer,) = (outer for outer in node.free if indices.get(outer) is ...)
-                    return np.array([value(node, {outer: k}) for k in range(self.actions)])
+                    return np.array([value(node, {outer: k}) for k in range(self._length)])
                 entries = self._spread(value(entry, {index: ...}))
                 if action:
                     return onto_simplex(entries)[value(*action)]
@@ -106,7 +112,7 @@ class Valuation:
             case "first", _:
                 return 0
             case "delta", (_, i, k):
-                actions = np.arange(self.actions)
+                actions = np.arange(self._length)
                 return 1.0 * (actions[value(i)] == actions[value(k)])
         return (
             _RULES[node.head](*map(value, node.args))

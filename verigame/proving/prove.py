@@ -221,11 +221,14 @@ def derive(
         for sharper in guarantee.sharper:
             dynamics = with_squared_errors(dynamics, _SHARPER[sharper])
         require_agreement(make, guarantee, dynamics, ends, least)
-        return theorem_of(dynamics, total, least, invariant is None, budget)
+        try:
+            return theorem_of(dynamics, total, least, invariant is None, budget)
+        except Stuck as stuck:
+            raise Unproved(explained(stuck, dynamics, total, least)) from None
     except Refused as refusal:
         raise Unproved(f"Not read: {refusal}.") from None
-    except Stuck as stuck:
-        raise Unproved(explained(stuck, dynamics, total, least)) from None
+    except OverflowError:
+        raise Unproved("A constant in these formulas is too large for a double.") from None
     except Expired:
         raise Unproved(
             f"The search stopped after {budget.seconds:g} s of CPU time; raise time_limit."

@@ -12,7 +12,6 @@ from verigame.proving.tracing.heap import SHARED, is_truth, same
 from verigame.proving.tracing.interpreter import Interpreter
 from verigame.proving.tracing.play import (
     DRAWN,
-    ELAPSED,
     NOW,
     PAYOFFS,
     Field,
@@ -48,7 +47,6 @@ from verigame.symbolic.syntax import (
 
 _PROBED = "mix", "observe", "act", "_compiled", "feedback", "types", "last_type"
 """The attributes that the engine looks for on a learner."""
-_AT_FIRST = Condition(ELAPSED, ZERO)
 
 
 @dataclass(frozen=True)
@@ -209,8 +207,9 @@ class TracedLearner:
                 count = sum(names[alias] for alias in (array, *array.aliases))
                 attribute.shared |= count > 1 or bool(array.frozen)
 
-    def begin(self) -> None:
-        """Put the learner in its state after n stages."""
+    def begin(self, stage: Variable = NOW) -> None:
+        """Put the learner in its state after so many stages."""
+        at_first = Condition(make("real", stage()), ZERO)
         self.heap.restore(self.start)
         for (owner, key), a in self.attributes.items():
             if isinstance(a.first, Array) and a.shared:
@@ -224,7 +223,7 @@ class TracedLearner:
                     f"{a.name} holds different kinds of value at different stages"
                 )
             elif a.kind and a.variable:
-                value: Value = Number(entry_of(a.variable), a.kind.whole)
+                value: Value = Number(entry_of(a.variable, stage()), a.kind.whole)
                 if a.kind.container == "truth":
                     value = Condition(ONE, value.node)
                 elif a.kind.container == "action":
@@ -234,8 +233,8 @@ class TracedLearner:
                     entry, value = value, self.heap.array(value, listed, a.kind.single, immutable)
                     value.frozen = SHARED * a.shared
                     if a.first_kind and a.first_content is UNSET:
-                        value.slots["entry"] = Either(_AT_FIRST, UNSET, entry)
-                owner.slots[key] = value if a.first_kind else Either(_AT_FIRST, a.first, value)
+                        value.slots["entry"] = Either(at_first, UNSET, entry)
+                owner.slots[key] = value if a.first_kind else Either(at_first, a.first, value)
         for owner in reversed(self.owners):
             for key, box in owner.slots.items():
                 if containers.is_a(box, tuple):

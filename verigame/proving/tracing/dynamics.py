@@ -24,6 +24,7 @@ from verigame.proving.tracing.play import (
     MIX,
     NEXT,
     NOW,
+    PAST,
     PAYOFFS,
     REGRET,
     Field,
@@ -139,6 +140,16 @@ def _counts(field: Field) -> bool:
     return AXIS not in now.free and field.step in (add(now, ONE), add(ONE, now))
 
 
+def _at_each_stage(past: Node) -> Node:
+    """A summand has one value at each past stage only if it does not depend on the present one."""
+    if NOW in past.free:
+        raise Refused(
+            "this total depends on the present stage; call it outside any branch, and let its "
+            "summand read only the mix, the payoffs, the learner and constants"
+        )
+    return substituted(past, {PAST: NOW()})
+
+
 def _invariants(
     learner: TracedLearner, setting: Instance, function: Any, totals: list[Field]
 ) -> list[Condition]:
@@ -147,11 +158,18 @@ def _invariants(
     def total(summand: Value, /) -> Value:
         if heap.looping:
             raise Refused("`total` is not read inside a loop; let its summand be a vector")
-        value = python.call(summand, *(heap.array(Number(entry_of(v))) for v in (MIX, PAYOFFS)))
-        several = arithmetic.is_vector(value)
-        part = arithmetic.vector(heap, value) if several else as_number(value)
+        present, count = heap.snapshot(), len(heap.obligations)
+        with python.changing_nothing("a summand"):
+            learner.begin(PAST)
+            stage = (heap.array(Number(entry_of(v, PAST()))) for v in (MIX, PAYOFFS))
+            several = arithmetic.is_vector(value := python.call(summand, *stage))
+            part = (arithmetic.vector(heap, value) if several else as_number(value)).node
+            heap.restore({cell: present[cell] for cell in learner.start})
+        heap.obligations[count:] = [
+            replace(o, node=_at_each_stage(o.node)) for o in heap.obligations[count:]
+        ]
         variable = Variable(f"total{len(totals) + 1}", REAL, (STAGE, ACTIONS)[: 1 + several])
-        totals.append(Field(variable, ZERO, add(entry_of(variable), part.node)))
+        totals.append(Field(variable, ZERO, add(entry_of(variable), _at_each_stage(part))))
         return heap.array(Number(entry_of(variable))) if several else Number(entry_of(variable))
 
     learner.begin()
@@ -230,7 +248,7 @@ def _trace(
             raise Refused("the engine calls only the `state` of a strategy; drop its own `start`")
         learner = TracedLearner(python, python.call(maker, setting))
         mix, fields = learner.traced()
-        invariants = _invariants(learner, setting, invariant, totals) if invariant else []
+        invariants = [] if invariant is None else _invariants(learner, setting, invariant, totals)
     except Raised as raised:
         (error := Refused("this raises an exception")).place = raised.place
         raise error from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, TypeAlias, TypeVar
 
-from verigame.proving.tracing.play import NOW, START
+from verigame.proving.tracing.play import NOW, PAST, START
 from verigame.proving.tracing.values import (
     ACTIONS,
     AXIS,
@@ -117,9 +117,10 @@ class Heap:
         if self.looping:
             raise Refused("the action of a largest entry is not read inside a loop")
         new = Variable(f"leader{len(self.leaders) + 1}", ACTIONS, (STAGE,))
-        return Position(
-            self.leaders.setdefault(scores, new)(NOW() if NOW in scores.free else START)
-        )
+        stage = next((stage() for stage in (NOW, PAST) if stage in scores.free), START)
+        if stage is PAST():
+            scores = substituted(scores, {PAST: NOW()})
+        return Position(self.leaders.setdefault(scores, new)(stage))
 
     def require_one_action(self) -> None:
         self.require("a vector of one entry has one for each action", "≤", sub(ONE, SIZE))
@@ -186,6 +187,8 @@ class Heap:
         for loop in self._loops:
             loop.written |= {array} if array in loop.older else array.aliases & loop.older.keys()
         node, whole = value.node, integers or (array.listed and value.whole)
+        if integers and node in (ZERO, ONE, SIZE):
+            node = add(node, ZERO)  # It must not pass for the integer that it may not be.
         if at is not None and not (outer and at.head is outer[-1].index):
             change = sub(node, self.read(array, at).node)
             node = add(self.read(array).node, mul(make("delta", ACTIONS, at, AXIS()), change))

@@ -118,7 +118,7 @@ class Interpreter(Iteration):
             case ast.FunctionDef(decorator_list=[]):
                 closure = self._closure(node, frame)
                 for annotation in source.annotations_run(node, frame.code):
-                    with self._changing_nothing("an annotation"):
+                    with self.changing_nothing("an annotation"):
                         self.evaluate(annotation, frame)
                 frame.slots[node.name] = closure
             case ast.Assert(test):
@@ -301,7 +301,7 @@ class Interpreter(Iteration):
             case [items, *others], named if stands_for(function, *CONSUMERS) and (
                 isinstance(items, ast.GeneratorExp | ast.ListComp) or self._iterator(items, frame)
             ):
-                with self._changing_nothing("an argument after a generator"):
+                with self.changing_nothing("an argument after a generator"):
                     more, keywords = self._arguments(others, named, frame)
                 if more and not stands_for(function, sum, np.fromiter):
                     raise outside_the_subset(node)

@@ -37,7 +37,7 @@ class Iteration(Calls):
         return arithmetic.truth(self.evaluate(node, frame))
 
     @contextmanager
-    def _changing_nothing(self, what: str) -> Iterator[None]:
+    def changing_nothing(self, what: str) -> Iterator[None]:
         before = self.heap.snapshot()
         yield
         if not all(same((*cell.slots.items(),), (*old.items(),)) for cell, old in before.items()):
@@ -107,7 +107,7 @@ class Iteration(Calls):
 
     def _collected(self, node: ast.expr, frame: Frame, summed: bool = False) -> Value:
         """The list of what it yields, or for a generator of comparisons their vector."""
-        with self._changing_nothing("a comprehension"):
+        with self.changing_nothing("a comprehension"):
             result = self.heap.each(self._generated(node, frame, summed))
         if isinstance(result, Condition) and isinstance(node, ast.GeneratorExp):
             return result
@@ -124,6 +124,6 @@ class Iteration(Calls):
                 raise Refused("each key of this dictionary must be the action of its turn")
             return numeric(pair[1])
 
-        with self._changing_nothing("a comprehension"):
+        with self.changing_nothing("a comprehension"):
             pairs = self._generated(node, frame)
             return containers.dictionary(self.heap, {}, self.heap.each(value))
