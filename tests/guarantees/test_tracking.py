@@ -82,6 +82,7 @@ def test_combinators_read_a_total_as_a_total():
         (lambda: vg.PseudoRegret(lambda n, s: 1), "n, setting, gaps"),
         (lambda: vg.PseudoRegret(lambda n, s, g: 1, rewards="normal"), "gaussian"),
         (lambda: vg.BanditRegret(lambda n, s: 1, delta=5), "between 0 and 1"),
+        (lambda: vg.ExternalRegret(lambda n, s: 1, sharper=None), "a tuple of functions"),
         (lambda: vg.SwitchingRegret(lambda n, s: 1, switches=-1), "switches"),
         (lambda: vg.IntervalRegret(vg.DataBound(len)), "many intervals"),
         (lambda: vg.LinearRegret(lambda n, s: 1, domain=vg.Orthant(2)), "unbounded"),

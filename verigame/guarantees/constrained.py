@@ -21,7 +21,8 @@ class ConstrainedRegret(Guarantee[Outcome]):
 
     Both are in `normalised` units. The shortfall is the largest (θ·ȳ_n − r̄_n)/√(1 + ‖θ − mean θ‖²)
     over the `hindsight_floors` θ: finitely many linear forms that are proved to lie below the
-    reward in hindsight. One of them is constant, and within 1% of the best reward.
+    reward in hindsight. One of them is constant, and below the best reward by at most 1% of the
+    reward's range.
     """
 
     target: Polyhedron = field(kw_only=True)

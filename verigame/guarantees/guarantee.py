@@ -101,6 +101,9 @@ class Guarantee(ABC, SeesFeedback[Seen]):
         _require_arguments(self.bound, self.arguments)
         if self.total not in (True, False):
             raise InputError(f"total is {self.total!r}; give True or False")
+        for name, given in ("sharper", self.sharper), ("conditions", self.conditions):
+            if not (isinstance(given, tuple | list) and all(map(callable, given))):
+                raise InputError(f"{name} is {given!r}; give a tuple of functions of a history")
         if self.delta is not None:
             if not (isinstance(self.delta, Real) and 0 < self.delta < 1):
                 raise InputError(f"delta is {self.delta!r}; give a probability between 0 and 1")
