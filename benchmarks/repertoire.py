@@ -24,6 +24,11 @@ WIDE = vg.Game(
     [[*CLEAR, *FAINT], [*NONE[:1], [0, 1], [0, 1], [0.5, 0.5]], NONE * 2, NONE * 2],
 )
 REGRETS = vg.Game(COSTLY.payoffs[2:4].T - COSTLY.payoffs[..., None], COSTLY.signals)
+EASY = vg.Game(
+    [[9, 0], [8, 4], [7, 5], [4, 8], [0, 9], [1, 1]], [NONE, CLEAR, FAINT, NONE, CLEAR, CLEAR]
+)
+"""The third row lies between its neighbours, and the last is dominated."""
+APPLES = vg.load("apple-tasting").game
 _CYCLE = np.array(
     [[[3, 1], [-1, 2], [2, -3]], [[0, -2], [4, 1], [1, 3]], [[-2, 2], [1, -1], [0, 1]]]
 )
@@ -37,14 +42,19 @@ LOW = s.InspectionRule(forecast=lambda law: law[1] < 0.5)
 RULES = s.InspectionRule([0], universe=[0, 1]), s.InspectionRule(when=lambda past: len(past) % 2)
 
 
-def mixes(strategy: Any, game: vg.Game | None = None) -> list[Any]:
-    """The mixes and the types of `strategy`, against a Nature whose law changes every 40 stages."""
+def mixes(strategy: Any, game: vg.Game | None = None, hostile: bool = False) -> list[Any]:
+    """The mixes and the types of `strategy`, against a Nature whose law changes every 40 stages.
+
+    A `hostile` one plays the worst column for the mix instead.
+    """
     game, rng, played = game or strategy.game, np.random.default_rng(0), []
     setting = vg.Setting.of(game, STAGES, rng=np.random.default_rng(1))
     learner, channel = strategy.start(setting), strategy.feedback.channel(setting)
+    learner.patience = np.inf
     for law in np.repeat(rng.dirichlet([0.7] * game.outcomes, STAGES // 40), 40, axis=0):
         x = learner.mix()
         i, j = (int((p.cumsum()[:-1] <= rng.random()).sum()) for p in (x, law))
+        j = int((x @ game.payoffs.floats).argmin()) if hostile else j
         learner.observe(i, channel.send(i, j, game.payoffs.floats[:, j], rng.random()))
         played.append([*x, getattr(learner.state, "last_type", int)()])
     return played
@@ -67,8 +77,16 @@ def columns(nature: vg.Nature) -> list[int]:
 def _cases() -> list[tuple[Any, ...]]:
     learning = vg.Laguerre(), vg.Laguerre(printed=True), s.NaiveGrid(3, 0.3), s.BlockWeights()
     games = COSTLY, NOISY, HIDDEN, WIDE
-    cases: list[tuple[Any, ...]] = [(one, g) for one in learning for g in games]
+    growing = vg.Laguerre(grow=True, capacity=16), vg.Laguerre(grow=True, capacity=1)
+    cases: list[tuple[Any, ...]] = [(one, g) for one in (*learning, *growing) for g in games]
+    cases += [(one, g) for one in (s.NeighbourhoodWatch(), s.CBP()) for g in (EASY, APPLES, NOISY)]
     cases += [
+        (growing[0], vg.Game([[3, -1, 0], [-2, 2, 1], [0, 1, -2]], [["a", "b", "c"]] * 3), True),
+        (s.CBP(), vg.load("label-efficient").game),
+        (s.FromSignals(s.TsallisINF()), vg.Game(WIDE.payoffs, WIDE.payoffs.floats.astype(int))),
+        (s.FromSignals(s.AdaHedge()), vg.Game(HIDDEN.payoffs, [["a", "b", "c"]] * 3)),
+        (s.Constrained(WEDGE, [1, -1]), VECTORS),
+        (s.Constrained(vg.Polyhedron([[1, 1]], [4]), [2, 1]), VECTORS),
         (vg.Laguerre(), vg.Game(HIDDEN.payoffs)),
         (vg.Laguerre(calibration="neighbours"), COSTLY),
         (vg.Laguerre(calibration="complex"), COSTLY),

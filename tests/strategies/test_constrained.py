@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hindsight import SERVER, budgeted, envelope, grid, in_hindsight
+from hindsight import SERVER, budgeted, envelope, in_hindsight
 
 import verigame as vg
 from verigame.analysis.approachability import hindsight
@@ -30,19 +30,6 @@ def played(strategy, game, choose, stages, exact=False):
         total, counts[j] = total + x @ payoffs[:, j], counts[j] + 1
         learner.observe(int(x.argmax()), j)
     return total / stages, counts / stages
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_a_response_is_the_best_that_keeps_the_constraints(seed):
-    game, target, reward = budgeted(seed, 4, 3, 2)
-    if seed % 2:  # Ties everywhere, and no slack.
-        payoffs = game.payoffs.floats // 6
-        game, target = vg.Game(payoffs), vg.Polyhedron(target.normals, [0, 0])
-    responder = Constrained(target, reward).state(vg.Setting.of(game)).inner.responder
-    for y, most in zip(laws := grid(3, 7), in_hindsight(game, target, laws), strict=True):
-        z = responder.respond(y) @ (y @ game.payoffs.floats)
-        assert abs(z[0] - most) < 1e-9
-        assert target.distance(z) < 1e-9
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -78,16 +65,6 @@ def test_exact_play_agrees_with_doubles_and_ignores_the_units():
     game = vg.Game(SERVER.game.vectors * [10**6, Fraction(1, 1000)] + [10**7, 0])
     scaled, _ = played(Constrained(vg.Polyhedron([[0, 1]], [0.003]), [1, 0]), game, choose, 20)
     assert (scaled - [10**7, 0]) / [10**6, 0.001] == pytest.approx(exact.astype(float))
-
-
-def test_the_gap_stays_within_its_bound_exactly():
-    state = Constrained(HALF, [1, 0]).state(vg.Setting.of(TRAP, exact=True))
-    shares = []
-    for n in range(1, 41):
-        state.mix()
-        state.observe(0, int(n > 12))
-        shares.append(state.inner.gap @ state.inner.gap / (4 * n))
-    assert 0.5 < max(shares) <= 1
 
 
 class Greedy(Constrained):

@@ -1,4 +1,4 @@
-"""`Laguerre` when it finds its cells during play: each step of its bound, and the bound itself."""
+"""`Laguerre` when it finds its cells during play. `algorithm-found-cells` checks each block."""
 
 from dataclasses import replace
 from fractions import Fraction as F
@@ -14,7 +14,7 @@ from verigame.analysis.signals.flags import Flags
 from verigame.analysis.signals.regret import complex_of
 from verigame.model.catalog import GAMES
 from verigame.strategies.signals import found_cells
-from verigame.strategies.signals.growing import BUDGET, GrowingForecaster
+from verigame.strategies.signals.growing import GrowingForecaster
 
 GROWING, LABELS = vg.Laguerre(grow=True), GAMES["label-efficient"].game
 PENNIES = vg.Game([[1, 0], [0, 1]], [["a", "b"], ["b", "a"]])
@@ -62,53 +62,6 @@ def test_no_cell_is_given_without_room_or_past_the_penalty(monkeypatch):
     assert [cells.find(cells.points[j], 0.01) for j in (0, 1, 0)] == [0, -1, 0]
     monkeypatch.setattr(found_cells, "PENALTY", 0.5)
     assert cells.find(cells.points[0], 0.01) == -1
-
-
-@pytest.mark.parametrize("game, capacity", [(labelled(3, 5, 1), 64), (PENNIES, 8), (LABELS, 1)])
-def test_each_block_meets_the_conditions_of_the_bound(game, capacity):
-    state, inner, cells = started(game, capacity)
-    rng, cases, responses, squares = np.random.default_rng(0), set(), {}, 0
-    for t in range(1, 1501):
-        opens = inner.stage[0] == inner.end[0]
-        if opens and rng.random() < 0.1:  # The conditions must hold for any errors.
-            known = inner.errors[: cells.count[0]]
-            known[:] = rng.normal(size=known.shape) * sqrt(squares) * rng.random() * 2
-        errors, slope, before = inner.errors.copy(), inner.slope.copy(), inner.cell[0]
-        if opens:
-            length = inner.end[0] - inner.start[0]
-            errors += np.outer(inner.law[:-1], inner.block)
-            errors[before] -= (before >= 0) * length * inner.forecast
-            slope += (before < 0) * (inner.block - length * inner.forecast) / sqrt(squares or 1)
-        x = state.mix()
-        m, z, variance = inner.cell[0], inner.forecast, inner.noise / (state.weight[0] or 1)
-        if opens:
-            np.testing.assert_allclose(inner.errors, errors, atol=1e-9)
-            shrink = max(1, norm(slope) / inner.steepest)
-            np.testing.assert_allclose(inner.slope, slope / shrink, atol=1e-9)
-            assert inner.end[0] - inner.start[0] <= 1 + variance / (4 * inner.size)
-            over = norm(errors) > BUDGET * sqrt(squares)
-            if not over and inner.taken[0] == t - 1:
-                leading = cells.game.y.copy()
-            y = cells.game.y if over else leading  # Its flag is z′.
-            cases.add("spare" if m < 0 else "hedge" if over else "follow")
-            if m < 0:
-                np.testing.assert_allclose(inner.spare.y @ cells.points, z, atol=1e-9)
-                promised = (cells.payoffs @ inner.spare.y).max() + (cells.points - z) @ inner.slope
-                assert np.all(state.responses[-1] @ cells.payoffs >= promised - 1e-6)
-                assert inner.law[-1] == 1
-            elif over:
-                assert (cells.points @ errors.T @ inner.law[:-1]).max() <= errors[m] @ z + 1e-6
-        if m >= 0:
-            assert cells.floors[m] @ y >= (cells.payoffs @ y).max() - 1 / sqrt(t)
-            assert norm(y @ cells.points - z) <= 1 / sqrt(t)
-        i = rng.choice(game.actions, p=x)
-        j = (x @ game.payoffs.floats).argmin()
-        state.observe(i, int(game.signal_laws.floats[i, j].argmax()))
-        squares += 4 * inner.size + variance
-        if (l := state.last_type()) < capacity:
-            assert np.all(state.responses[l] == responses.setdefault(l, state.responses[l].copy()))
-    assert inner.squares[0] == pytest.approx(squares)
-    assert cases >= {"follow", "spare" if capacity == 1 else "hedge"}
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,10 +1,8 @@
 """The strategies whose rate follows a game's class, and the choice among them."""
 
-import copy
 import pickle
 from dataclasses import dataclass, replace
 from fractions import Fraction as F
-from functools import cache
 
 import numpy as np
 import pytest
@@ -24,6 +22,7 @@ from verigame.strategies import (
     SignalBlackwell,
     TsallisINF,
 )
+from verigame.thesis.signals.observable_games import game_of_class
 
 APPLES, SPAM, LABELS, DARK = (
     GAMES[name].game
@@ -36,72 +35,6 @@ SHARED = vg.Game(NOISY.payoffs, NOISY.signals.exact[[1, 1]])
 ARMS = vg.Game([[1, 1, 0, 0], [3, 0, 3, 0]], [list("wwll"), list("wlwl")])
 SHOWN = vg.Game(NUMBERS.payoffs, [list("abcdefg"), list("gfedcba"), list("abcdefg")])
 TRIVIAL = vg.Game([[0, 1], [2, 1]], [list("ab"), list("ab")])
-
-
-@cache
-def random_games(name):
-    """Games of this class. Many are degenerate, and half have random signals."""
-    rng, games = np.random.default_rng(0), []
-    while len(games) < 16:
-        shape = rng.integers(3, 7), rng.integers(2, 4)
-        payoffs = rng.integers(-4, 5, shape)
-        payoffs = np.vstack([4 * payoffs, payoffs[0] + 3 * payoffs[1]])
-        chances = rng.integers(5, size=payoffs.shape) / 4 * (rng.random((len(payoffs), 1)) < 0.6)
-        chances = chances.round() if len(games) % 2 else chances
-        if classify(game := vg.Game(payoffs, np.stack([chances, 1 - chances], 2))).name == name:
-            games.append(game)
-    return games
-
-
-def test_forms_places_and_routes_are_what_they_say():
-    lengths = []
-    for game in [MIDPOINT, *random_games("easy"), *random_games("hard")]:
-        found = comparing.comparisons(game, None)
-        every = game.payoffs.floats / found.unit
-        assert np.ptp(every, axis=0).max() == pytest.approx(1)
-        payoffs, (a, b) = every[found.rows], found.links.T
-        means = np.einsum("cjs,csl->lj", game.signal_laws.floats, found.forms)
-        assert means == pytest.approx(payoffs[b] - payoffs[a])
-        for l, c in np.argwhere(~np.isnan(found.places)):
-            place = found.places[l, c]
-            assert every[c] == pytest.approx((1 - place) * payoffs[a[l]] + place * payoffs[b[l]])
-        outside = found.forms.any(axis=1).T & np.isnan(found.places)
-        assert outside.any() == (classify(game).name == "hard")
-        gains = payoffs - payoffs[:, None]
-        routed = np.einsum("kab,abj->akj", found.routes, gains)
-        assert (routed >= gains - 1e-12).all() and (found.routes >= 0).all()
-        linked = {*zip(a, b, strict=True), *zip(b, a, strict=True)}
-        assert {*map(tuple, np.argwhere(found.routes.any(axis=0)))} <= linked
-        lengths.append(found.length)
-    assert max(lengths) > 1
-
-
-def test_each_step_of_the_watchs_proof_holds_at_random_states():
-    rng, tightest = np.random.default_rng(0), 0
-    for game in [APPLES, SPAM, MIDPOINT, NOISY, *random_games("easy")]:
-        plan, laws = NeighbourhoodWatch().plan(game), game.signal_laws.floats
-        payoffs, rows = game.payoffs.floats / plan.unit, list(classify(game).pareto)
-        used = plan.floors > 0
-        for spread in (0, 1, 3, 10, 30, 1000):
-            state = NeighbourhoodWatch().state(vg.Setting.of(game))
-            state.cost[0] *= rng.choice([1, 10, 1000])
-            rate = plan.entropy / state.cost[0]
-            state.estimates[:] = spread * rng.normal(size=len(rows)) / rate
-            x = state.mix()
-            assert x.min() >= 0 and state.forced[0] <= rate * plan.floors.sum() + 1e-12 <= 0.51
-            X, d = np.zeros((*laws.shape[::2], len(rows))), np.zeros(laws.shape[::2])
-            for c, signal in np.argwhere(laws.any(axis=1) & (x > 0)[:, None]):
-                (after := copy.deepcopy(state)).observe(c, signal)
-                X[c, signal] = after.estimates - state.estimates
-                d[c, signal] = after.cost[0] - state.cost[0]
-            means, costs = (np.einsum("c,cjs,cs...->...j", x, laws, v) for v in (X, d))
-            assert state.q @ means == pytest.approx(0, abs=1e-7)
-            assert (payoffs[rows] - x @ payoffs <= means + state.forced[0] + 1e-7).all()
-            assert abs(rate * X).max() <= 3 / 2 + 1e-7
-            assert d.max() <= 1 / 2 + 9 / 4 * (plan.variances[used] / plan.floors[used]).max()
-            most = rate * (3 / 2 * plan.variances.sum() + plan.floors.sum())
-            tightest = max(tightest, costs.max() / most)
-    assert 0.25 < tightest <= 1
 
 
 @dataclass(frozen=True)
@@ -181,7 +114,8 @@ def test_cbp_asks_for_labels_only_so_often():
 
 def test_cbps_measure_is_the_pseudo_regret_of_an_iid_play():
     held, stages = CBP().guarantee, 300
-    for game in [*random_games("easy")[1:8:2], *random_games("hard")[1:8:2]]:
+    games = (game_of_class(np.random.default_rng(k), ("easy", "hard")[k % 2]) for k in range(20))
+    for game in (game for game in games if not (game.signal_laws.floats % 1).any()):
         history = play(CBP(), game, stages)
         signals = game.signal_laws.floats.argmax(axis=2)[history.actions, history.outcomes]
         earned = history.payoffs.mean(axis=0)
@@ -217,18 +151,26 @@ def test_play_ignores_the_scale_and_an_offset_in_each_column(strategy):
 
 
 @pytest.mark.parametrize(("inner", "game"), [(TsallisINF(), ARMS), (AdaHedge(), SHOWN)])
-def test_decoded_signals_give_the_inner_play_and_bound(inner, game):
-    strategy, bare = FromSignals(inner), vg.Game(game.payoffs)
-    history, learner = play(strategy, game, 40), inner.start(vg.Setting.of(bare))
-    for x, i, payoffs in zip(history.mixes, history.actions, history.payoffs, strict=True):
-        assert (learner.mix() == x).all()
-        learner.observe(i, payoffs[i] if game is ARMS else payoffs)
+def test_check_passes_decoded_signals_and_refutes_a_wrong_decoding(inner, game):
+    strategy = FromSignals(inner)
     assert verdict(strategy, game, 400) is vg.Verdict.NOT_REFUTED
     # The same signals, decoded with the payoffs of another game.
     other = vg.Setting.of(vg.Game(game.payoffs.floats.max() - game.payoffs.floats, game.signals))
     held = replace(strategy.guarantee, conditions=(), sharper=())
     report = vg.check(lambda _: strategy.start(other), held, game=game, stages=400, examples=0)
     assert report.verdict is vg.Verdict.BROKEN
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3, 4], [0, 3, 4, 1, 2]])
+@pytest.mark.parametrize("options", [{}, {"grow": True}, {"grow": True, "capacity": 1}])
+def test_laguerre_takes_a_bonus_that_the_flags_hide(order, options):
+    """The last two rows guarantee as much as the two before, but lose 1 in the last two columns."""
+    payoffs = np.array([[-1, -1, 0, 0], [1, 0, 2, 1], [0, 1, 1, 2], [1, 0, 1, 0], [0, 1, 0, 1]])
+    game = vg.Game(payoffs[order], [list("abab"), *[list("cccc")] * 4])
+    assert classify(game).name == "hard"
+    for law in [0, 0, 0.8, 0.2], [0, 0, 0.2, 0.8]:
+        run = vg.simulate(game, vg.Laguerre(**options), vg.Iid(law), stages=200)
+        assert not run.row_frequencies[0, -1, np.array(order) > 2].any()
 
 
 FAINT = vg.Game([[1, 0], [0, 1]], [[[1, 0], [1 - F(1, 10**60), F(1, 10**60)]]] * 2)

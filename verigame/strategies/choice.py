@@ -42,7 +42,8 @@ def strategy_for(
     - If all rows see the same random signal, and its law determines Nature's: `Laguerre`, which
       then has the rate n^(−1/2) without exploring.
     - In any other easy game: `NeighbourhoodWatch`.
-    - In a hard or hopeless game: `Laguerre`, whose regret is against what the flags guarantee.
+    - In a hard or hopeless game: `Laguerre`. In a hopeless one, its regret is against what the
+      flags guarantee.
 
     It raises `LimitError` if the class or the reward takes over `time_limit` seconds to find.
 

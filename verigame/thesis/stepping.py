@@ -1,7 +1,10 @@
 """Play a strategy for a check: compiled, on long runs, or one stage at a time."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from operator import attrgetter
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -27,6 +30,46 @@ def holds_compiled(
         bounds = [guarantee.bound(n, history.setting) for n in history.stages.tolist()]
         t.at_most(guarantee.measure(history), bounds, guarantee.rounding(history).max())
     return history
+
+
+def jolted_play(
+    t: Example,
+    strategy: vg.Strategy[Any],
+    game: vg.Game,
+    stages: int,
+    fields: str,
+    jolt: Callable[[Any, np.random.Generator], object],
+) -> tuple[vg.History, SimpleNamespace, SimpleNamespace]:
+    """A compiled play, and these `fields` of the state before and after each stage.
+
+    After one stage in eight, `jolt` overwrites the state's sums. A condition on each stage must
+    hold whatever they are, and a short play would not reach the hard ones. The field "inner.gap"
+    is returned as `gap`, and "inner.gap:u" as `u`, with the stages along the first axis.
+    """
+    rng = np.random.default_rng(t.integer(0, 2**32))
+    readers = {re.findall(r"\w+", f)[-1]: attrgetter(f.split(":")[0]) for f in fields.split()}
+
+    def read(state: Any) -> list[Array]:
+        return [np.array(reader(state)) for reader in readers.values()]
+
+    def watch(state: Any) -> None:
+        after.append(read(state))
+        if rng.random() < 1 / 8:
+            jolt(state, rng)
+        before.append(read(state))
+
+    def stacked(records: list[list[Array]]) -> SimpleNamespace:
+        columns = map(np.array, zip(*records, strict=True))
+        return SimpleNamespace(**dict(zip(readers, columns, strict=True)))
+
+    before, after = [read(strategy.state(vg.Setting.of(game, stages)))], list[list[Array]]()
+    history = compiled_play(t, strategy, game, stages, watch)
+    return history, stacked(before[:-1]), stacked(after)
+
+
+def vanishes(t: Example, errors: Array, tolerance: float = 1e-9) -> None:
+    """Every entry of `errors` is 0 up to rounding. On a whole play this is faster than `equal`."""
+    t.at_most(abs(errors).max(initial=0), 0, tolerance)
 
 
 def long_errors(t: Sample, forecaster: Forecasting, stages: Integers) -> Iterator[Floats]:

@@ -6,10 +6,16 @@ regret in question compares with the best row in hindsight. It is not the regret
 which compares with what the flags guarantee and vanishes even in a hopeless game.
 
 Those authors take signals to be labels. For random signals, the probabilities s(i,·)(σ) take the
-place of the labels' indicators, and the rates are the same. `NeighbourhoodWatch`, `CBP` and
-`Laguerre` reach them. For the lower bounds, move Nature's law by ±ε from a point inside a facet,
-along a direction that the rows in question cannot see. That point has full support, so any other
-row tells the two laws apart by a relative entropy of O(ε²) a stage, just as with labels.
+place of the labels' indicators, and the rates are the same. `NeighbourhoodWatch` reaches that of
+easy games, and `Laguerre` that of hard ones.
+
+Here is a sketch of the lower bounds. Take a law of full support inside the facet of two neighbours,
+and move it by ±ε in a direction that changes which is the better. Each signal keeps a positive
+probability, so a stage tells the two laws apart by a relative entropy of O(ε²), as with labels.
+Until they are told apart, a stage loses Ω(ε) against one of them. With ε = n^(−1/2) that is the
+bound for easy games. In a hard game, the direction can be one that no row between the two sees.
+The other rows lose Ω(1) a stage, and must be played Ω(1/ε²) times, so take ε = n^(−1/3). In a
+hopeless game it can be one that no row sees, and ε is a constant.
 """
 
 from __future__ import annotations

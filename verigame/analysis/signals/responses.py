@@ -17,6 +17,7 @@ import numpy as np
 from verigame.analysis.signals.flags import BestResponse, Flags
 from verigame.analysis.values import saddle
 from verigame.exact.deadline import NEVER, Deadline
+from verigame.exact.lp import Program
 from verigame.exact.matrices import Fmpqs, affine_dimension, array, fmpqs, fractions, matrix
 from verigame.exact.polytopes import Point, Polytope
 from verigame.model.games import Game
@@ -157,6 +158,18 @@ def pareto_rows(payoffs: Fmpqs, deadline: Deadline = NEVER) -> list[int]:
         if others and saddle(lead, deadline)[0] >= 0:
             rows = others
     return rows
+
+
+def undominated(payoffs: Fmpqs, x: Law) -> Exact:
+    """x, or if some mix dominates it in these `payoffs`, one that does and is itself undominated.
+
+    A best response to a flag may give up payoffs that the flag hides. An undominated mix earns what
+    some mixture of Pareto optimal rows does. So unless the game is hopeless, the flag of y
+    determines how far it is below the best row against y, and that is V − W(x,·).
+    """
+    earned = fmpqs(x.exact) @ payoffs
+    best = Program(payoffs.sum(axis=1), (-payoffs.T, -earned), ([[1] * len(x)], [1])).maximum()
+    return best.point if best.value > fractions([earned.sum()])[0] else x.exact
 
 
 def _raised(epigraph: Polytope, form: Exact, deadline: Deadline) -> Polytope:

@@ -22,7 +22,7 @@ from verigame.strategies.approachability.blackwell import projected_game
 from verigame.strategies.approachability.responses import NoResponse, ResponseBasedState
 
 NOISE = 2.0**-40
-"""In doubles, a response may miss a constraint or the best reward by this share of its range."""
+"""In doubles, a response may miss by this share of each range, besides the error of `StageGame`."""
 
 
 @compiled
@@ -94,9 +94,10 @@ class Constrained(Strategy[Outcome]):
     """Earn the most `reward`·ρ̄ while ρ̄ approaches the polyhedron `target`, which must be possible.
 
     Let r*(y) be the most reward of a mix that keeps the constraints against y. The strategy earns
-    the convex envelope of r* at Nature's empirical law ȳ (Mannor, Tsitsiklis and Yu, 2009), which
-    is at least the best reward of `solve`. It is `ResponseBased` (Bernstein and Shimkin, 2015) on
-    the excesses, the reward and ȳ, but plays the best response to ȳ whenever its bound leaves room.
+    the closed convex envelope of r* at Nature's empirical law ȳ (Mannor, Tsitsiklis and Yu, 2009),
+    which is at least the best reward of `solve`. It is `ResponseBased` (Bernstein and Shimkin,
+    2015) on the excesses, the reward and ȳ, but plays the best response to ȳ whenever its bound
+    leaves room.
 
     With T constraints, let ε = √((T + 3)/n). On every path of mixed payoffs, each mean excess is at
     most ε times its range. For each linear θ ≤ r*, the mean reward is at least

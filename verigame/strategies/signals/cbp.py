@@ -156,7 +156,7 @@ class CBP(Strategy[Signal]):
        The link is open if this interval holds 0, and otherwise it rules out one of its ends.
     2. The candidates are the Pareto optimal rows that are left and, on the open links of those,
        the rows between the ends, and the observers with N_c³ ≤ W_c² t² ln t.
-    3. Play the widest candidate.
+    3. Play the widest candidate. If there is none, some interval is wrong: play any row.
 
     Bound. Let row c be δ_c below the best against y, and C = 2(H + 1)m. In n stages the expected
     sum of the gaps played is at most 2M(1 + ln n) + Σ_c δ_c min(n, T_c), where

@@ -26,10 +26,12 @@ class FoundCells:
     Row j of `points` is a(j), the flag of column j in coordinates, and a(y) = Σ y_j a(j). The
     entries of `points` and `payoffs` are in [−1, 1]. Each floor depends on y through a(y) alone.
     A floor found on a wall may be a mixture of the forms that meet there. The last row is never a
-    cell, and `find` may overwrite it.
+    cell, and `find` may overwrite it. Responses mix only the Pareto optimal rows, `pareto`, since
+    any other row could give up payoffs that the flags hide.
     """
 
     payoffs: Floats
+    pareto: Integers
     points: Floats
     responses: Floats
     floors: Floats
@@ -39,23 +41,24 @@ class FoundCells:
     slope: Floats
 
     @classmethod
-    def empty(cls, payoffs: Floats, points: Floats, capacity: int) -> Self:
+    def empty(cls, payoffs: Floats, pareto: Integers, points: Floats, capacity: int) -> Self:
         (actions, outcomes), size = payoffs.shape, points.shape[1]
-        rows = 2 * size * actions
+        rows = 2 * size * len(pareto)
         need = 16 * (rows + capacity) * (actions + outcomes)
         require_memory(need, "Laguerre's cells", "give a smaller game or capacity")
         tables = np.zeros((capacity + 1, actions)), np.zeros((capacity + 1, outcomes))
         solver = stage_game(rows, outcomes, exact=False)
-        return cls(payoffs, points, *tables, np.zeros(1, np.int64), solver, *np.zeros((2, size)))
+        count = np.zeros(1, np.int64)
+        return cls(payoffs, pareto, points, *tables, count, solver, *np.zeros((2, size)))
 
     def nearest(self, z: Floats) -> Floats:
         """The y that minimises max_i ρ(i,y) + M‖a(y) − z‖∞, which is the value of a matrix game.
 
         So a(y) is nearly the flag closest to z, and y is the worst law with that flag.
         """
-        actions, outcomes = self.payoffs.shape
+        actions, outcomes = len(self.pareto), len(self.points)
         for row in range(len(self.game.x)):
-            i, k, sign = row % actions, row // actions // 2, 1 - row // actions % 2 * 2
+            i, k, sign = self.pareto[row % actions], row // actions // 2, 1 - row // actions % 2 * 2
             for j in range(outcomes):
                 miss = sign * (z[k] - self.points[j, k])
                 self.game.payoffs[row, j] = self.payoffs[i, j] + PENALTY * miss
@@ -91,10 +94,10 @@ class FoundCells:
 
     def read_cell(self, l: int) -> None:
         """Write in row l the x and the slope that solve `nearest`, lowered to lie below ρ(x,·)."""
-        actions, outcomes = self.payoffs.shape
+        actions, outcomes = len(self.pareto), len(self.points)
         x, slope = fill(self.responses[l], 0), fill(self.slope, 0)
         for row in range(len(self.game.x)):
-            i, k, sign = row % actions, row // actions // 2, 1 - row // actions % 2 * 2
+            i, k, sign = self.pareto[row % actions], row // actions // 2, 1 - row // actions % 2 * 2
             x[i] += self.game.x[row]
             slope[k] += PENALTY * sign * self.game.x[row]
         room = np.inf

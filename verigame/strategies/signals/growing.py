@@ -12,6 +12,7 @@ import numpy as np
 
 from verigame.analysis.signals.constants import steepest_form
 from verigame.analysis.signals.flags import Flags
+from verigame.analysis.signals.responses import pareto_rows
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError
 from verigame.exact.matrices import fmpqs, fractions, row_basis
@@ -136,13 +137,14 @@ class GrowingState:
 
     def respond_to_slope(self) -> None:
         """Solve the game ρ(i,j) − ⟨θ, a(j)⟩. The spare type plays its x, and forecasts a(y)."""
-        actions, outcomes = self.spare.payoffs.shape
+        (actions, outcomes), pareto = self.spare.payoffs.shape, self.cells.pareto
         for j in range(outcomes):
             height = dot(self.slope, self.cells.points[j])
             for i in range(actions):
-                self.spare.payoffs[i, j] = self.cells.payoffs[i, j] - height
+                self.spare.payoffs[i, j] = self.cells.payoffs[pareto[i], j] - height
         self.spare.solve()
-        scaled(self.spare.x, 1.0, self.cells.responses[-1])
+        for i in range(actions):
+            self.cells.responses[-1, pareto[i]] = self.spare.x[i]
         self.cells.flag(self.spare.y, self.forecast)
 
 
@@ -155,11 +157,12 @@ class GrowingForecaster:
     zero. Its estimate â_t is unbiased, with a variance of at most σ²/e_t, and ‖a(j)‖ ≤ D. Let
     G_t² = Σ_{s ≤ t} (4D² + σ²/e_s) and ε_t = 1/√t. Without exploration, read 1 for e_t.
 
-    Stages come in blocks of at most 1 + σ²/(4D²e). A block has a law p of the type, a forecast z,
-    and a type m whose floor is within ε_t of V at a flag z′ within ε_t of z. Each stage adds
-    p_l â_t to the calibration error U_l of each type l, and takes z from U_m.
+    After t stages, the next block has 1 + ⌊min(σ²/(4D²e), t)⌋. It has a law p of the type, a
+    forecast z, and a type m whose floor is within ε_t of V at a flag z′ within ε_t of z. Each stage
+    adds p_l â_t to the calibration error U_l of each type l, and takes z from U_m.
 
-    1. If ‖U‖ ≤ βG, z is the flag nearest to the mean of all estimates, and p plays m.
+    1. If ‖U‖ ≤ βG, p plays m, and z is a flag nearly nearest to the mean of all estimates, in the
+       largest coordinate. That mean is taken again once t has grown by a tenth.
     2. Otherwise p and z solve min_p max_z Σ p_l ⟨U_l, z⟩ over the types so far, as in Bernstein and
        Shimkin's response-based approachability. If m is new, p plays m.
     3. If `FoundCells` gives no m, the block goes to one spare type, and U stands still. Its x and
@@ -172,6 +175,7 @@ class GrowingForecaster:
 
     plan: EstimationPlan
     payoffs: Rationals
+    pareto: Integers
 
     @classmethod
     def of(cls, game: Game) -> Self:
@@ -185,7 +189,9 @@ class GrowingForecaster:
         gains, pure = [(np.arange(size), np.full(size, size))], np.eye(game.actions, dtype=int)
         losses = game.vectors.max(axis=0) - game.vectors
         plan = EstimationPlan.of(game, pure, scores, gains, losses)
-        return cls(plan, Rationals((payoffs - low) / unit - 1))
+        return cls(
+            plan, Rationals((payoffs - low) / unit - 1), np.array(pareto_rows(flags.payoffs))
+        )
 
     @cached_property
     def steepest(self) -> float:
@@ -196,7 +202,7 @@ class GrowingForecaster:
         if setting.exact:
             raise InputError("cells are found in doubles; on Fractions, give Laguerre(grow=False)")
         points, types = self.plan.scores.floats[:-1].T.copy(), capacity + 1
-        cells = FoundCells.empty(self.payoffs.floats.copy(), points, capacity)
+        cells = FoundCells.empty(self.payoffs.floats.copy(), self.pareto, points, capacity)
         (outcomes, size), constants = points.shape, self.plan.constants
         vectors = {name: np.zeros(size) for name in ("forecast", "mean", "slope", "block", "past")}
         counters = "cell", "leader", "taken", "start", "end", "stage"
@@ -204,7 +210,7 @@ class GrowingForecaster:
         inner = GrowingState(
             cells,
             stage_game(capacity, outcomes, exact=False),
-            stage_game(setting.actions, outcomes, exact=False),
+            stage_game(len(self.pareto), outcomes, exact=False),
             constants.size,
             constants.noise,
             self.steepest,

@@ -11,7 +11,7 @@ import numpy as np
 
 from verigame.analysis.signals.flags import Flags
 from verigame.analysis.signals.regret import complex_of, once
-from verigame.analysis.signals.responses import ResponseComplex
+from verigame.analysis.signals.responses import ResponseComplex, undominated
 from verigame.analysis.values import saddle
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.exact.deadline import OutOfTime
@@ -101,6 +101,8 @@ class Laguerre(FlagEstimation):
     explored and the regret by type is O(n^(−1/2)): so under full monitoring (Theorem 7.14) and when
     signals ignore the action (7.19). Otherwise stage n explores with a weight κ n^(−1/3), and the
     regret is O(n^(−1/3)) (7.20). κ and the law explored come from the game: see `plan`.
+    Responses earn what some mixture of Pareto optimal rows does (see `undominated`). So unless the
+    game is hopeless, the regret against the best row has the same bound as that against V.
 
     `printed` follows the thesis: uniform exploration of weight min(1, I n^(−1/3)) (E39), and
     updates on the drawn type. `calibration` compares a cell with all others ("diagram"), with its
@@ -162,16 +164,19 @@ class Laguerre(FlagEstimation):
     def forecasts(self, game: Game) -> FlagForecaster:
         def make() -> FlagForecaster:
             cells, graph = self.cells(game), None
+            responses, payoffs = [x.exact for x in cells.responses], cells.flags.payoffs
             if not cells.flags.revealing:
                 # A mix that is best on every cell leaves nothing to learn, and nothing to explore.
-                margin, x, _ = saddle(cells.flags.payoffs - fmpqs(cells.floors.exact.max(axis=0)))
+                margin, x, _ = saddle(payoffs - fmpqs(cells.floors.exact.max(axis=0)))
                 if margin >= 0:
-                    return FlagForecaster.of(game, Law(x).exact[None], cells.floors.exact[:1])
+                    only = undominated(payoffs, Law(x))[None]
+                    return FlagForecaster.of(game, only, cells.floors.exact[:1])
+                responses = [undominated(payoffs, x) for x in cells.responses]
             if sparse:
                 pairs = cells.neighbours()
                 graph = Graph(len(cells), pairs + [pair[::-1] for pair in pairs])
-            responses = np.array([x.exact for x in cells.responses])
-            return FlagForecaster.of(game, responses, cells.floors.exact, graph, self.printed)
+            scores = cells.floors.exact
+            return FlagForecaster.of(game, np.array(responses), scores, graph, self.printed)
 
         sparse = self.calibration != "diagram"
         return once(game, (type(self), self.printed, sparse), make)

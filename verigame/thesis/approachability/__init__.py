@@ -6,6 +6,7 @@ weak_approachability: Blackwell's segments (2.7, 8.7), and an interval without s
 l2_spaces: L² (2.9 to 2.12), unbounded payoffs, and activations (2.15, 2.16).
 continuous_time, durations (2.13, 2.14) and bounded_memory: the rest of section 2.3.
 reductions: regret from approachability (5.1), and approachability from calibration.
+constrained: the most reward under constraints, which the thesis does not have.
 instances: what these share.
 
 The long proofs are beside them:

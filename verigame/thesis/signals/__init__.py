@@ -10,6 +10,8 @@ calibration_on_complexes_7_22: Theorem 7.22, and calibration between neighbours.
 approachability_8_8: Theorem 8.8; the doubling trick (Proposition 6.24, Corollary 8.13).
 incomplete_information_8_14: Theorem 8.14.
 block_weights: The strategy of Lugosi, Mannor and Stoltz.
+observable_games: `NeighbourhoodWatch`, `CBP` and `FromSignals`, which the thesis does not have.
+found_cells: `Laguerre` when it finds its cells during play.
 examples: Label-efficient prediction, matching pennies, and private types.
 shared_checks: The games and the checks that these files share.
 stage_conditions: What the proofs ask of each stage, laid against the compiled strategies.

@@ -60,6 +60,13 @@ class Argument:
         return np.asarray(1 / self.explored[used] @ self.moments[:, :, used])
 
     @cached_property
+    def noise(self) -> float:
+        """σ²: the estimated gains have a variance of at most σ²/e, or σ² if nothing is explored."""
+        if self.scale:
+            return float(self.weighted_moments.sum(axis=1).max())
+        return max((self.moments.sum(axis=1) - (self.gains**2).sum(axis=1)[:, None]).max(), 0)
+
+    @cached_property
     def cost(self) -> float:
         """C: the most that exploring adds to the regret of a type, or to the excesses."""
         payoffs = np.tensordot(self.explored, self.game.vectors.astype(float), 1)
@@ -80,10 +87,7 @@ class Argument:
         update is spread over the types. Then come ε, and Δ√n/2 for the draws of the actions.
         """
         e, squares = self.weights(n), (self.gains**2).sum(axis=1)
-        if self.scale:
-            noise = self.weighted_moments.sum(axis=1).max() * (1 / e).sum()
-        else:
-            noise = n * max((self.moments.sum(axis=1) - squares[:, None]).max(), 0)
+        noise = self.noise * ((1 / e).sum() if self.scale else n)
         sums = self.plan.unit * (math.sqrt(n * squares.max() + noise) + math.sqrt(noise))
         if self.approaches:
             return float(sums + self.cost * e.sum()) / n
@@ -101,21 +105,18 @@ def transfer(strategy: Any, game: vg.Game) -> tuple[float, float]:
     return epsilon, slope
 
 
-def follows_its_proof(t: Example, strategy: Any, game: vg.Game, stages: int = 150) -> Argument:
-    """Hold each compiled stage to the proof, and the shipped bound to what the proof then gives.
-
-    The mix is (1 − e) Σ θ_l x(l) + e q. The estimates are importance-weighted and unbiased. Against
-    every column, the law θ of the type meets Blackwell's condition for the sums of the estimates.
-    Unless a matrix game gives it, θ is an invariant law of their positive parts.
-    """
-    proof, seen = Argument(strategy, game), []
-    history = compiled_play(
-        t, strategy, game, stages, lambda state: seen.append([*state.law, *state.estimates])
-    )
-    plan, e, now = proof.plan, proof.weights(stages)[:, None], np.arange(stages)
-    theta, estimates = np.split(np.array(seen), [len(plan.responses)], axis=1)
+def mixes_and_estimates(
+    t: Example,
+    proof: Argument,
+    history: vg.History,
+    theta: Floats,
+    responses: Floats,
+    estimates: Floats,
+) -> None:
+    """The mix is (1 − e) Σ θ_l x(l) + e q. The estimates are importance-weighted and unbiased."""
+    plan, e, now = proof.plan, proof.weights(len(history))[:, None], np.arange(len(history))
     t.at_most(-theta.min(), 0)
-    plays = (1 - e)[..., None] * plan.responses.floats + (e * proof.explored)[:, None]
+    plays = (1 - e)[..., None] * responses + (e * proof.explored)[:, None]
     t.equal(history.mixes, np.einsum("nl,nli->ni", theta, plays), ROUNDING)
     own = plays[now, history.types, history.actions]
     t.less(0, (theta[now, history.types] * own).min())
@@ -129,6 +130,21 @@ def follows_its_proof(t: Example, strategy: Any, game: vg.Game, stages: int = 15
     else:
         means = means[plan.responses.floats.any(axis=0)]
     t.at_most(abs(means + plan.offsets.floats - plan.scores.floats.T).max(), 0, ROUNDING)
+
+
+def follows_its_proof(t: Example, strategy: Any, game: vg.Game, stages: int = 150) -> Argument:
+    """Hold each compiled stage to the proof, and the shipped bound to what the proof then gives.
+
+    Against every column, the law θ of the type meets Blackwell's condition for the sums of the
+    estimates. Unless a matrix game gives it, θ is an invariant law of their positive parts.
+    """
+    proof, seen = Argument(strategy, game), []
+    history = compiled_play(
+        t, strategy, game, stages, lambda state: seen.append([*state.law, *state.estimates])
+    )
+    plan = proof.plan
+    theta, estimates = np.split(np.array(seen), [len(plan.responses)], axis=1)
+    mixes_and_estimates(t, proof, history, theta, plan.responses.floats, estimates)
 
     learnt = np.eye(len(plan.responses))[history.types] if proof.printed else theta
     steps = np.einsum("nl,nlk->nk", learnt, np.tensordot(estimates, proof.differences, (1, 2)))
