@@ -1,6 +1,7 @@
 """A fault in a shipped strategy fails the claim about it, on every seed."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -8,7 +9,10 @@ import pytest
 import verigame as vg
 from verigame.claims import checks
 from verigame.numerics import positive
+from verigame.strategies import CBP, Constrained, FromSignals, NeighbourhoodWatch
 from verigame.strategies.signals import blackwell, estimation
+from verigame.thesis.approachability.constrained import CONSTRAINED
+from verigame.thesis.signals import found_cells, observable_games
 from verigame.thesis.signals.approachability_8_8 import THEOREM_8_8, tight_targets
 from verigame.thesis.signals.laguerre_rates_7_20 import THEOREM_7_20, compiled_stages
 
@@ -46,6 +50,32 @@ def exploring_is_free(patch):
 def test_a_fault_fails_on_ten_seeds_of_ten(fault, claim, check, monkeypatch):
     assert check in claim.checks
     fault(monkeypatch)
+    fails_on_ten_seeds(check, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "field", "claim"),
+    [
+        (NeighbourhoodWatch, "floors", observable_games.NEIGHBOURHOOD_WATCH),
+        (CBP, "ranges", observable_games.CONFIDENCE_BOUNDS),
+        (FromSignals, "payoffs", observable_games.DECODED_SIGNALS),
+        (vg.Laguerre, "steepest", found_cells.FOUND_CELLS),
+        (Constrained, "squared_diameter", CONSTRAINED),
+    ],
+    ids=["watch", "cbp", "decoded", "growing", "constrained"],
+)
+def test_a_halved_constant_fails_on_ten_seeds_of_ten(strategy, field, claim, monkeypatch):
+    def halved(state):
+        if not hasattr(state, field):
+            return replace(state, inner=halved(state.inner))
+        return replace(state, **{field: getattr(state, field) / 2})
+
+    right = strategy.state
+    monkeypatch.setattr(strategy, "state", lambda self, setting: halved(right(self, setting)))
+    fails_on_ten_seeds(claim.checks[0], monkeypatch)
+
+
+def fails_on_ten_seeds(check, monkeypatch):
     monkeypatch.setattr(checks, "search", partial(checks.search, shrinks=0))
     for seed in range(10):
         result = check.run(seed)

@@ -1,8 +1,9 @@
 """The reward in hindsight r*(y): the most that a mix earns against y within the constraints.
 
-In general no strategy earns r* of Nature's empirical play, but one earns its closed convex envelope
-(Mannor, Tsitsiklis and Yu, 2009): the supremum of the linear forms below r*. Where the constraints
-leave no slack, r* can jump up, so that envelope can be below r* even at a pure column.
+In general no strategy earns r* of Nature's empirical play, but one earns its convex envelope
+(Mannor, Tsitsiklis and Yu, 2009). Here that is the closed envelope: the supremum of the linear
+forms below r*. Where the constraints leave no slack r* can jump up, so the closed envelope can be
+below r* even at a pure column.
 """
 
 from __future__ import annotations

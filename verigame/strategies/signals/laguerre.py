@@ -110,8 +110,8 @@ class Laguerre(FlagEstimation):
     A complex that takes over `time_limit` seconds to compute is refused.
 
     With `grow`, the complex is never computed. Cells are found as play meets them, up to `capacity`
-    of them, and the bound is that of `GrowingForecaster`. By default that is so in large games: see
-    `grows`.
+    of them, and the bound is that of `GrowingForecaster`. Stages that need more cells keep it only
+    against V. By default cells are found in this way in large games: see `grows`.
 
     >>> print(Laguerre().plan(vg.load("label-efficient").game).exploration.law)
     (1, 0, 0)
