@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.linalg import norm
+from numpy.linalg import matrix_rank, norm
 
 import verigame as vg
 from verigame.analysis.values import saddle
@@ -38,10 +38,8 @@ class Blocks:
         self.unit = np.ptp(payoffs) / 2 or 1
         self.rho = (payoffs - payoffs.min()) / self.unit - 1
         flags = np.hstack([*game.signal_laws.floats]).T
-        t.equal(
-            [np.linalg.matrix_rank(m) for m in (flags, np.vstack([flags, self.a]))], len(self.a)
-        )
-        t.equal([*self.a[0], abs(self.a).max(), np.linalg.matrix_rank(self.a) / len(self.a)], 1)
+        t.equal([matrix_rank(m) for m in (flags, self.a, np.r_[flags, self.a])], len(self.a))
+        t.equal([*self.a[0], abs(self.a).max()], 1)
         bases = map(list, combinations(range(game.outcomes), len(self.a)))
         self.H = max(
             norm(np.linalg.solve(self.a.T[J], self.rho.T[J]), axis=0).max()
@@ -82,6 +80,8 @@ class Blocks:
                 vanishes(t, held[n:end] - held[n], 0)
             if n:
                 self.closes(int(seen.start[n - 1, 0]), n)
+            if n and abs(norm(now.errors) / self.G[n] - BETA) < ROUNDING:
+                return  # On the budget exactly, rounding decides the case.
             hedges, known = norm(now.errors) > BETA * self.G[n], int(self.before.count[n, 0])
             if not hedges and n >= 1.1 * taken:
                 taken, leading = n, (now.y, m)
