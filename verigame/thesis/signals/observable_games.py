@@ -186,8 +186,7 @@ def _confidence_stages(t: Example, game: vg.Game, rng: np.random.Generator) -> N
         ln = math.log(n)
         T = 1 + (C * W / delta) ** 2 * ln + most**2 * (C / delta) ** 3 * ln
         bound = 2 * (r > 0).sum() * (1 + ln) + delta @ np.minimum(n, T + np.cbrt(U**2 * n * n * ln))
-        # Rounding can leave a best row a gap of 10⁻¹⁶, at each of the n stages.
-        t.equal(CBP().bound(n, game, law) / found.unit, bound, ROUNDING * bound + 1e-14 * n)
+        t.equal(CBP().bound(n, game, law) / (found.unit * bound), 1, ROUNDING)
 
 
 CONFIDENCE_BOUNDS = Claim(
