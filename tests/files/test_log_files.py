@@ -9,17 +9,20 @@ import sys
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from verigame.auditing import logs
+from verigame.analysis.logs import blocks
+from verigame.auditing import dates, logs
 from verigame.auditing.audit import audit, audit_regret
 from verigame.errors import InputError, LimitError
+from verigame.files import tables
 from verigame.files.notation import doubles, plain_decimals
 from verigame.files.tables import Delimited
 
@@ -109,17 +112,62 @@ def test_the_fast_reading_of_numbers_is_the_exact_one(cells, separator):
 CELLS = st.text('a1 ,;"\n', max_size=4).map(str.strip)
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), st.sampled_from(",; "))
-def test_what_the_csv_module_writes_is_read_with_its_lines(rows, separator):
+@example(rows=[("", '"  1')], separator=" ")
+@pytest.mark.parametrize("block", [1, 3, tables.BLOCK])
+def test_what_the_csv_module_writes_is_read_with_its_lines(block, rows, separator):
     file, lines = io.StringIO(), []
     for row in rows:
         lines.append(1 + file.getvalue().count("\n"))
         csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL).writerow(["x", *row])
     text = Delimited(file.getvalue())
-    table = text.split(separator)
+    with patch.object(tables, "BLOCK", block):
+        table = text.split(separator)
     assert (table.cells[:, 1:].rows(), table.lines.tolist()) == (rows, lines)
     assert set(text.widths(separator)[lines]) == {3}
+
+
+@pytest.mark.parametrize("options", [{}, {"order": "date"}, {"order": "date", "by": "station"}])
+def test_an_audit_does_not_depend_on_its_blocks(options, monkeypatch):
+    def figures():
+        result = audit("forecast", "rain", DATA / "rain.csv", **options)
+        rows = [vars(row).values() for row in (*result.table, *result.groups, result.decomposition)]
+        return [result.brier, result.p_value, *(x for r in rows for x in r if type(x) is not str)]
+
+    expected = figures()
+    monkeypatch.setattr(tables, "BLOCK", 300)
+    monkeypatch.setattr(blocks, "ROWS", 97)
+    assert figures() == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("0.5,maybe", "line 63: y: the cell is 'maybe'"),
+        ("0.5, 1e999", "line 63: y is infinite"),
+        ("0.5,\u2003", "line 63: y is missing"),
+        ("0.5,1,1", "line 63 has 3 cell"),
+        ('"0.5",1"', "line 63 has a stray quotation mark"),
+    ],
+)
+def test_a_fault_in_a_late_block_is_refused_with_its_line(row, message, saved, monkeypatch):
+    monkeypatch.setattr(tables, "BLOCK", 20)
+    rows = "0.5,1\n0.25,0\n\n" * 20
+    with pytest.raises(InputError, match=message):
+        audit("p", "y", saved(f"p,y\n{rows}\n{row}\n{rows}"))
+
+
+@pytest.mark.parametrize("layout", ["T09:00:0{}", " 09:00:00.{}", "T09:00:07Z", "T09:00:00+0{}:30"])
+def test_timestamps_have_the_same_order_on_the_fast_path(layout, monkeypatch):
+    texts = [f"2024-02-{day}{layout.format(k)}" for day in (29, 28) for k in (3, 1, 9, 2)]
+    assert dates.timestamps(pl.Series(texts)) is not None
+    for impossible in texts[0].replace("-29", "-30"), texts[0].replace("09:00:0", "09:00:6"):
+        with pytest.raises(InputError, match="line 10"):
+            times([*texts, impossible])
+    fast = times(texts)
+    monkeypatch.setattr(dates, "timestamps", lambda _: None)
+    assert fast == times(texts)
 
 
 def times(texts, form=None):

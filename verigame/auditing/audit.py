@@ -213,6 +213,7 @@ def _unnamed_events(log: Log, pairs: Forecasts, named: list[str]) -> dict[str, I
     for column in (*(log.columns[name].alias(name) for name in named), *log.others()):
         with suppress(InputError):  # A column of lists, say, tells no events.
             codes, labels = labels_of(column)
-            if not measures_outcome(reading(labels, ".").cast(float).to_numpy()[codes], y):
+            numbers = reading(labels, ".").cast(float).to_numpy()
+            if np.isnan(numbers).all() or not measures_outcome(numbers[codes], y):
                 keys[repr(column.name)] = codes
     return repeated_events(keys, y)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from verigame.errors import InputError
 from verigame.files.notation import MISSING
+from verigame.files.tables import converted
 from verigame.model.numbers import Integers
 
 
@@ -52,12 +53,30 @@ def labels_of(column: pl.Series) -> tuple[Integers, pl.Series]:
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
         raise InputError(f"{column.name} holds values of type {column.dtype}; give labels")
     column = column.fill_nan(None) if column.dtype.is_float() else column
-    distinct = column.unique(maintain_order=True)
-    texts = distinct.cast(pl.String).fill_null("").str.normalize("NFC")
-    texts = texts.str.strip_suffix(".0") if column.dtype.is_float() else texts
-    labels = texts.unique(maintain_order=True)
-    codes = texts.replace_strict(labels, np.arange(len(labels)))
-    return column.replace_strict(distinct, codes).to_numpy(), labels
+    index, distinct = distinct_of(column)
+    texts = distinct.cast(pl.String).fill_null("")
+    if column.dtype.is_float():
+        texts = texts.str.strip_suffix(".0")
+    elif not distinct.has_nulls() and (texts.str.len_bytes() == texts.str.len_chars()).all():
+        return index, texts  # ASCII has no accents.
+    codes, labels = distinct_of(texts.str.normalize("NFC"))
+    return codes[index], labels
+
+
+def distinct_of(column: pl.Series) -> tuple[Integers, pl.Series]:
+    """The place of each row's value among the distinct values, and those as they first appear."""
+    if column.dtype != pl.Categorical:
+        distinct = column.unique(maintain_order=True)
+        places = np.arange(len(distinct))
+        repeats = len(distinct) < len(column)
+        return column.replace_strict(distinct, places).to_numpy() if repeats else places, distinct
+    chunks = (chunk.unique(maintain_order=True) for chunk in column.get_chunks())
+    distinct = pl.concat(chunks).unique(maintain_order=True)
+    stored = distinct.to_physical().to_numpy()
+    places = np.empty(stored.max() + 1, np.int64)
+    places[stored] = np.arange(len(stored))
+    index = converted(column, lambda own: places.take(own.to_physical().to_numpy()), np.int64)
+    return index, distinct.cast(pl.String)
 
 
 def folded(labels: pl.Series) -> pl.Series:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from verigame.errors import InputError
 from verigame.files.notation import YEARS, option
+from verigame.files.tables import converted
 from verigame.model.numbers import Floats, Integers
 
 NUMBER, PARTS = "number", "parts"
@@ -30,6 +31,9 @@ _DIGITS = {"%d%m%Y": 8, "%m%d%Y": 8, "%d%m%y": 6, "%m%d%y": 6, "%m%Y": 6, "%V%G"
 _YEARLESS = "%d %m"
 """30.01 may be a day, so it is no sure number. Without its year it gives no order either."""
 _CLOCK = r"[T ,]?(\d{1,2}:\d\d.*)$"
+_STAMP = (
+    r"[12]ddd-dd-dd([T ])(?:[01]d|2[0-3]):[0-5]d:[0-5]d(\.d{1,6})?(Z|[-+][01]d:[0-5]d)?"
+).replace("d", "[0-9]")
 _LONGEST = 60
 _EPOCH = datetime(2000, 1, 1)
 
@@ -72,6 +76,25 @@ def ranks(
                 f"give {one}, or {two}"
             )
     return first
+
+
+def timestamps(texts: pl.Series) -> Integers | None:
+    """Fast path: the instants of ISO 8601 timestamps in one layout, which have only one reading."""
+    if texts.dtype != pl.String or not (first := re.fullmatch(_STAMP, texts[0])):
+        return None
+    fraction, zone = first[2] and "%.f", first[3] and ("Z" if first[3] == "Z" else "%:z")
+    form = f"{_ISO}{first[1]}%H:%M:%S{fraction or ''}{zone or ''}"
+
+    def instants(own: pl.Series) -> Integers:
+        moments = own.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+        if moments.has_nulls() or not own.str.contains(f"^{_STAMP}$").all():
+            raise ValueError(form)
+        return moments.to_physical().to_numpy()
+
+    try:
+        return converted(texts, instants, np.int64)
+    except ValueError:
+        return None
 
 
 def _readings(

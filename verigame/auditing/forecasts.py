@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from verigame.analysis.logs.audit import Forecasts
 from verigame.auditing.choices import UNKNOWN, identity, match
@@ -44,7 +45,7 @@ def forecasts(
     else:
         y = values(log, seen, skip)
         if check_totals:
-            log.refuse_totals(np.concatenate([p, y]))
+            log.refuse_totals([*p, *y])
     p = _probabilities(log, said, p, percent)
     _require_range(log, seen, y, 1, " (for labels, name the predicted one with --predicted)")
     _refuse_swapped(p, y)
@@ -55,7 +56,7 @@ def values(log: Log, names: Sequence[str], skip: bool) -> Floats:
     """The numbers in these columns, as columns x rows. Only with `skip` may some be missing."""
     numbers = log.numbers(names)
     if not skip:
-        for k, row in np.argwhere(np.isnan(numbers))[:1]:
+        for k, row in _first(np.isnan(numbers)):
             raise _missing(log.place(names[k], row))
     return numbers
 
@@ -67,6 +68,11 @@ def chosen(log: Log, name: str, columns: Sequence[str], skip: bool, positions: b
     if -1 in found and not skip:
         raise _missing(log.label_place(name, found.index(-1)))
     return np.array(found, np.int64)[codes]
+
+
+def _first(marked: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The column and the row of the first marked cell, if there is one."""
+    return [divmod(int(marked.argmax()), marked.shape[1])] if marked.any() else []
 
 
 def _missing(place: str) -> InputError:
@@ -93,7 +99,7 @@ def _probabilities(log: Log, names: Sequence[str], p: Floats, percent: bool) -> 
 
 
 def _require_range(log: Log, names: Sequence[str], p: Floats, top: int, hint: str = "") -> None:
-    for k, row in np.argwhere((p < 0) | (p > top))[:1]:
+    for k, row in _first((p < 0) | (p > top)):
         raise InputError(
             f"{log.place(names[k], row)} is {p[k, row]}; give a number from 0 to {top}"
             + hint * bool(2 <= np.nanmax(p[k]) <= 100)

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from verigame.auditing import dates
-from verigame.auditing.columns import key, labels_of, position, series, unknown_column
+from verigame.auditing.columns import distinct_of, key, labels_of, position, series, unknown_column
 from verigame.errors import InputError, LimitError
 from verigame.files.notation import (
     MISSING,
@@ -36,13 +36,13 @@ _SUMMARY = re.compile(r"(grand )?(total|sum|average|mean)s?\b", re.IGNORECASE)
 class Log:
     """Columns of equal length, by the names that the user gave. `others` yields the rest.
 
-    A file's row k is on `lines[k]`, and its cells are text.
+    A file's row k is on `lines[k]`, and its cells are text, which may be categorical.
     """
 
     columns: dict[str, pl.Series]
     decimal: Mark | None = None
     others: Callable[[], Iterable[pl.Series]] = field(default=tuple)
-    lines: Integers | None = None
+    lines: NDArray[np.integer] | None = None
     separator: str = ","
 
     def __post_init__(self) -> None:
@@ -58,22 +58,33 @@ class Log:
     def numbers(self, names: Sequence[str]) -> Floats:
         """The nearest double to each cell, as an array of columns x rows. NaN marks a gap."""
         columns, size = [self.columns[name] for name in names], len(self.columns[names[0]])
-
-        def place(k: int) -> str:
-            return self.place(names[k // size], k % size)
-
-        for name, column in zip(names, columns, strict=True):
-            if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean, pl.Null)):
+        rows: dict[int, Integers] = {}  # A categorical column is read through its distinct cells.
+        for k, (name, column) in enumerate(zip(names, columns, strict=True)):
+            if column.dtype == pl.Categorical:
+                rows[k], columns[k] = distinct_of(column)
+            elif not (
+                column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean, pl.Null)
+            ):
                 raise InputError(f"{name} holds values of type {column.dtype}; give numbers")
+        starts = np.cumsum([0, *map(len, columns)])
+
+        def place(cell: int) -> str:
+            k = int(np.searchsorted(starts, cell, side="right")) - 1
+            row = cell - starts[k]
+            return self.place(names[k], int(np.argmax(rows[k] == row) if k in rows else row))
+
         # Through text, a float32 keeps the decimal that it stands for, and so its bin.
         if all(column.dtype not in (pl.String, pl.Float32) for column in columns):
             values = pl.concat(column.cast(pl.Float64) for column in columns).to_numpy()
         else:
             cells = pl.concat(column.cast(pl.String).fill_null("") for column in columns)
             values = doubles(cells, self.separator, self.decimal, place)
-        for k in np.flatnonzero(np.isinf(values))[:1]:
-            raise LimitError(f"{place(k)} is infinite, or too large for a float; give a number")
-        return values.reshape(len(names), size)
+        for cell in np.flatnonzero(np.isinf(values))[:1]:
+            raise LimitError(f"{place(cell)} is infinite, or too large for a float; give a number")
+        if not rows:
+            return values.reshape(len(names), size)
+        parts = [own[rows.get(k, ...)] for k, own in enumerate(np.split(values, starts[1:-1]))]
+        return np.stack(parts) if len(parts) > 1 else parts[0][None]
 
     def percentages(self, names: Sequence[str]) -> NDArray[np.bool_]:
         """Which cells end in a percent sign, as an array of columns x rows."""
@@ -92,6 +103,8 @@ class Log:
         """The rank in time of each row."""
         if (column := self.columns[name]).dtype.is_temporal() and not column.has_nulls():
             return column.rank("dense").to_numpy().astype(np.int64) - 1
+        if not form and (ticks := dates.timestamps(column)) is not None:
+            return np.unique(ticks, return_inverse=True)[1]
         codes, texts = labels_of(column)
 
         def place(code: int) -> str:
@@ -113,12 +126,12 @@ class Log:
             raise InputError("there is no row above the totals")
         return replace(self, columns=columns, others=lambda: (own[:-1] for own in self.others()))
 
-    def refuse_totals(self, values: Floats) -> None:
-        """Refuse a file's last row if, in these columns x rows, it sums or averages the others."""
+    def refuse_totals(self, values: Sequence[Floats]) -> None:
+        """Refuse a file's last row if, in these columns, it sums or averages the others."""
         if self.lines is None:
             return
         # Where rows are alike, each is the mean of the others, and only a label can tell.
-        repeated = (values[:, :-1] == values[:, -1:]).all(axis=0).any()
+        repeated = np.all([column[:-1] == column[-1] for column in values], axis=0).any()
         cells = (column[-1] for column in (*self.columns.values(), *self.others()))
         if not repeated or any(map(_SUMMARY.match, cells)):
             refuse_closing_totals(values, self.lines)
@@ -131,7 +144,7 @@ def read_log(source: Source, names: Sequence[str], decimal: Mark | None) -> Log:
     text = Delimited(decode(data))
     del data  # A long log is held once at a time.
     separator, line, header = _header(text, names)
-    table = text.split(separator, len(header) + 1)
+    table = text.split(separator, len(header) + 1, compact=True)
     start = int(np.searchsorted(table.lines, line, side="right"))
     cells, lines = table.cells[start:], table.lines[start:]
     if not len(cells):

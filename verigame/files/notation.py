@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from verigame.errors import InputError
+from verigame.files.tables import converted
 from verigame.model.numbers import Floats, rational
 
 Mark: TypeAlias = Literal[".", ","]
@@ -94,7 +95,7 @@ def doubles(
     cells: pl.Series, separator: str, decimal: Mark | None, place: Callable[[int], str]
 ) -> Floats:
     """The nearest double to each cell, which may also be a fraction, yes or no. NaN marks a gap."""
-    values = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    values = converted(cells, lambda own: own.cast(pl.Float64, strict=False).to_numpy(), float)
     unread, fractional = ~np.isfinite(values), (values > 0) & (values < 1)
     if decimal != "," and fractional.any():  # One such cell shows that points are decimal.
         unread[fractional.argmax()] = True

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from verigame.errors import InputError
 from verigame.files.names import in_series
 from verigame.files.notation import option
-from verigame.model.numbers import Exact, Floats, Integers, rational
+from verigame.model.numbers import Exact, Floats, rational
 
 SUMMARIES: dict[str, Callable[[NDArray[Any]], Any]] = {
     "sums": np.sum,
@@ -87,10 +87,10 @@ def _other_summaries(lines: Exact, names: Names) -> Iterator[tuple[int, str]]:
                 yield k, "it sums to 1 as probabilities do"
 
 
-def refuse_closing_totals(values: Floats, lines: Integers) -> None:
-    """Refuse a log, given as columns x rows, if one of its last rows summarises those above."""
+def refuse_closing_totals(values: Sequence[Floats], lines: NDArray[np.integer]) -> None:
+    """Refuse a log, given by its columns, if one of its last rows summarises those above."""
     for k in range(len(lines) - 1, max(len(lines) - 1 - MAX_LINES, 0), -1):
-        columns, row = [column[~np.isnan(column)] for column in values[:, :k]], values[:, k]
+        columns, row = [_known(own[:k]) for own in values], np.array([own[k] for own in values])
         last = k == len(lines) - 1
         if all(map(len, columns)) and np.isfinite(row).all():
             spread = rational(max(map(np.ptp, columns)))
@@ -99,6 +99,10 @@ def refuse_closing_totals(values: Floats, lines: Integers) -> None:
             if kind and (last or spread):
                 remedy = None if last else "delete it and the lines below"
                 raise _ambiguous(f"line {lines[k]}", _holding(kind), remedy)
+
+
+def _known(values: Floats) -> Floats:
+    return values[~gaps] if (gaps := np.isnan(values)).any() else values
 
 
 def _holding(kind: str | None) -> str:

@@ -162,27 +162,30 @@ def audit_forecasts(
     if not 0 < level < 1:
         raise InputError(f"level is {level}; give a probability between 0 and 1, such as 0.05")
     p, y, _ = log.top_label() if log.classes else log
-    known = ~np.isnan(p + y)
+    known = ~(np.isnan(p) | np.isnan(y))
     if not known.any():
         raise InputError("no row has both a forecast and its outcome")
     members = _members(by, known) if by else {}
     pooled = not members or (dependence.pools_groups and len(members) > 1)
     rounds, tests = dependence.rounds(p.shape[1]), (pooled + len(members)) * len(p)
 
-    def p_values(rows: Integers) -> Iterator[float]:
-        for q, z, present in zip(p, y, known, strict=True):
-            kept = rows[present[rows]]
-            own, q, z = Rounds(rounds.codes[kept], rounds.timed), q[kept], z[kept]
-            yield p_value(np.stack([q, 1 - q]), np.stack([z, 1 - z]), own)
+    complete = known.all()  # Then the whole log is used without a copy.
+    positions = np.arange(0 if complete else p.shape[1])
+
+    def p_values(rows: Integers | slice) -> Iterator[float]:
+        for k, present in enumerate(known):
+            kept = rows if complete else positions[rows][present[rows]]
+            own = Rounds(rounds.codes[kept], rounds.timed)
+            yield p_value(p[k, kept][None], y[k, kept][None], own)
         if log.classes:
             yield p_value(log.p[:, kept], log.y[:, kept], own)
 
-    def test(rows: Integers) -> float:
+    def test(rows: Integers | slice) -> float:
         return min(1.0, tests * (2 if log.classes else 1) * min(p_values(rows)))
 
     def score(rows: Integers | slice) -> Reliability:
-        kept = known[:, rows]
-        return reliability(p[:, rows][kept], y[:, rows][kept], bins, closed)
+        kept = ... if complete else known[:, rows]
+        return reliability(p[:, rows][kept].ravel(), y[:, rows][kept].ravel(), bins, closed)
 
     def group(name: str, rows: Integers) -> Group:
         own, value = score(rows), test(rows)
@@ -194,7 +197,7 @@ def audit_forecasts(
     if log.classes:
         vector = vector_scores(log.classes, log.p[:, known[0]], log.y[:, known[0]], bins, closed)
     groups = tuple(group(*member) for member in sorted(members.items()))
-    least = min([test(np.arange(p.shape[1])) if pooled else 1.0, *(g.p_value for g in groups)])
+    least = min([test(slice(None)) if pooled else 1.0, *(g.p_value for g in groups)])
     return Audit(
         **vars(scores),
         bins=int(bins),

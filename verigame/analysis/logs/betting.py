@@ -14,11 +14,15 @@ inequality P(sup W ≥ 1/α) ≤ α, so 1/W is a p-value however the length of t
 final W does not depend on the order of the rounds. If that order is known, max W serves too.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from verigame.analysis.logs.dependence import Rounds, renumbered
+from verigame.analysis.logs.blocks import blocks, sums_by
+from verigame.analysis.logs.dependence import Rounds, ranked, renumbered
 from verigame.model.numbers import Floats, Integers
 
 STAKES = 0.9 / 2.0 ** np.arange(11)
@@ -36,10 +40,18 @@ _LONGEST_ODDS = 1e9
 _RUN = 32  # This many factors, at the longest odds, are multiplied without overflow.
 _BLOCK = 128 * _RUN  # The factors of this many bets stay in the processor's cache.
 
+_Directions = Callable[[Floats, Floats], Iterable[Floats]]
+_Gains = Callable[[slice], Iterable[Floats]]
+"""The gains of some rows, in each direction."""
+
 
 def p_value(p: Floats, y: Floats, rounds: Rounds | None = None) -> float:
-    """The p-value of K x n forecasts of K x n outcomes. By default each row is a round."""
-    if np.any((p == 0) & (y > 0)):  # Under the hypothesis this has probability 0.
+    """The p-value of K x n forecasts of K x n outcomes. By default each row is a round.
+
+    With K = 1, the forecasts are those of an event, and stand for the laws (p, 1 − p).
+    """
+    laws = ((_laws(p, rows), _laws(y, rows)) for rows in blocks(p.shape[1]))
+    if any(np.any((q == 0) & (z > 0)) for q, z in laws):  # The hypothesis gives it probability 0.
         return 0.0
     return float(np.exp(-log_wealth(p, y, rounds).max(initial=0.0)))
 
@@ -55,11 +67,23 @@ def log_wealth(p: Floats, y: Floats, rounds: Rounds | None = None) -> Floats:
     index = np.arange(size) if rounds is None else renumbered(rounds.codes)
     ends = _CHECKPOINTS if rounds and rounds.timed else _CHECKPOINTS[:0]
     period = np.searchsorted(ends, np.arange(index.max() + 1), side="right")
-    everywhere = _bet(_directions(p, y), np.zeros(size, np.int64), index, period)[:, 0]
-    cell, gains = _local_directions(p, y)
-    local = _bet(gains, renumbered(cell), index, period)
+
+    def gains(directions: _Directions) -> _Gains:
+        return lambda rows: directions(_laws(p, rows), _laws(y, rows))
+
+    everywhere = _bet(gains(_directions), np.broadcast_to(0, size), index, period)[:, 0]
+    cell: NDArray[Any] = np.empty(size, np.int16)
+    for rows in blocks(size):
+        cell[rows] = _cells(_laws(p, rows))
+    cell = renumbered(cell)
+    local = _bet(gains(_local_directions), cell, index, period)
     sparse = [np.logaddexp(np.log1p(-share), np.log(share) + local).sum(axis=1) for share in SHARES]
     return _log_mean(np.stack([everywhere, _log_mean(np.stack(sparse))]))
+
+
+def _laws(values: Floats, rows: slice) -> Floats:
+    own = values[:, rows]
+    return own if len(own) > 1 else np.concatenate([own, 1 - own])
 
 
 def _directions(p: Floats, y: Floats) -> Iterator[Floats]:
@@ -73,32 +97,42 @@ def _directions(p: Floats, y: Floats) -> Iterator[Floats]:
     yield from (long_shots, agreement, -agreement)
 
 
-def _local_directions(p: Floats, y: Floats) -> tuple[Integers, Iterable[Floats]]:
-    """The cell of each forecast, and the bets that one of its likeliest classes is underrated."""
+def _likeliest(p: Floats) -> Integers:
+    return np.argsort(-p, axis=0, kind="stable")[:LIKELIEST]
+
+
+def _cells(p: Floats) -> Integers:
+    """The cell of each forecast."""
     cell: Integers = np.zeros(p.shape[1], np.int64)
     if len(p) > LIKELIEST:
-        ranked = np.argsort(-p, axis=0, kind="stable")[:LIKELIEST]
-        p, y = (np.take_along_axis(values, ranked, axis=0) for values in (p, y))
-        cell = ranked[0] % 10  # Beyond ten, classes share their cells, or few would hold a row.
+        p = np.take_along_axis(p, classes := _likeliest(p), axis=0)
+        cell = classes[0] % 10  # Beyond ten, classes share their cells, or few would hold a row.
     for forecast in p[:-1]:
-        cell = cell * (len(EDGES) + 1) + np.searchsorted(EDGES, forecast)
-    return cell, (outcome - forecast for forecast, outcome in zip(p, y, strict=True))
+        cell = cell * (len(EDGES) + 1) + (EDGES[:, None] < forecast).sum(axis=0, dtype=np.uint8)
+    return cell
 
 
-def _bet(directions: Iterable[Floats], cell: Integers, index: Integers, period: Integers) -> Floats:
+def _local_directions(p: Floats, y: Floats) -> Floats:
+    """Bets that one of the likeliest classes of a forecast is underrated."""
+    return y - p if len(p) <= LIKELIEST else np.take_along_axis(y - p, _likeliest(p), axis=0)
+
+
+def _bet(gains_of: _Gains, cell: Integers, index: Integers, period: Integers) -> Floats:
     """ln of the mean wealth over directions and stakes, by the end of each period, in each cell.
 
     A cell that holds a share w of a round's rows gets the factor (1 + s ḡ)^w. By concavity the
     product of these over the cells is at most the factor of one bet spread over the round.
     """
-    cells, sizes, shares = int(cell.max()) + 1, np.bincount(index), None
-    if len(sizes) < len(index):  # The rows of one round and one cell make one bet.
-        bet = renumbered(keys := index * cells + cell)
-        rows, member = np.bincount(bet), np.empty(bet.max() + 1, np.int64)
-        member[bet] = keys
-        index, cell = np.divmod(member, cells)
-        directions = (np.bincount(bet, gains) / rows for gains in directions)
-        shares = rows / sizes[index] if cells > 1 else None
+    cells, shares = int(cell.max()) + 1, None
+    if len(period) < len(index):  # The rows of one round and one cell make one bet.
+        narrow: Any = np.int32 if len(period) * cells < 2**31 else np.int64
+        bet, keys = ranked(index if cells == 1 else index.astype(narrow) * cells + cell)
+        rows, *sums = sums_by(bet, len(keys), lambda own: chain([1.0], gains_of(own)))
+        directions: Iterable[Floats] = (np.divide(own, rows, out=own) for own in sums)
+        index, cell = np.divmod(keys, cells)
+        shares = rows / np.bincount(index, rows)[index] if cells > 1 else None
+    else:
+        directions = gains_of(slice(None))
     slots = period[index] * cells + cell
     order = np.argsort(slots.astype(np.min_scalar_type(slots.max())), kind="stable")  # By radix.
     slots, shares = slots[order], None if shares is None else shares[order]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from verigame.analysis.logs.blocks import blocks
 from verigame.model.numbers import Floats, Integers
 
 FEWEST_EVENTS, FEWEST_IN_PANEL = 10, 4
@@ -45,8 +46,10 @@ class Dependence:
         return self.independent or (self.events is not None and self.found_in is None)
 
     def rounds(self, size: int) -> Rounds:
+        if (times := self.times) is not None and self.events is None and not self.independent:
+            return Rounds(times, timed=True)
         events = np.arange(size) if self.events is None else self.events
-        if (times := self.times) is None:
+        if times is None:
             return Rounds(events)
         if self.events is not None:
             np.maximum.at(last := np.zeros(events.max() + 1, np.int64), events, times)
@@ -116,16 +119,19 @@ def _repeats_events(codes: Integers, y: Floats) -> bool:
     """
     sizes = np.bincount(codes)
     repeated = sizes[sizes > 1]
-    panel = len(repeated) >= FEWEST_IN_PANEL and len(set(repeated)) == 1
+    panel = len(repeated) >= FEWEST_IN_PANEL and np.ptp(repeated) == 0
     if len(repeated) < FEWEST_EVENTS and not panel:
         return False
     for outcomes in y:
-        known = ~np.isnan(outcomes)
-        own, outcomes = renumbered(codes[known]), outcomes[known]
-        sums, counts = np.bincount(own, outcomes), np.bincount(own)
-        if np.allclose(outcomes, (sums / counts)[own]):
+        own, counts = codes, sizes
+        if (gaps := np.isnan(outcomes)).any():
+            own, outcomes = codes[~gaps], outcomes[~gaps]
+            counts = np.bincount(own)
+        sums = np.bincount(own, outcomes)
+        means = sums / np.maximum(counts, 1)
+        if all(np.allclose(outcomes[block], means[own[block]]) for block in blocks(len(own))):
             chance = np.sum((np.unique(outcomes, return_counts=True)[1] / len(own)) ** 2)
-            if chance ** (len(own) - len(counts)) <= COINCIDENCE:
+            if chance ** (len(own) - np.count_nonzero(counts)) <= COINCIDENCE:
                 return True
         elif len(repeated) >= FEWEST_EVENTS and np.allclose(sums[counts > 1], 1):
             return True
@@ -134,6 +140,14 @@ def _repeats_events(codes: Integers, y: Floats) -> bool:
 
 def renumbered(codes: Integers) -> Integers:
     """The rank of each code among those that occur. Codes are not negative."""
-    if codes.max(initial=0) > 8 * len(codes):
-        return np.unique(codes, return_inverse=True)[1]
-    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+    return ranked(codes)[0]
+
+
+def ranked(codes: Integers) -> tuple[Integers, Integers]:
+    """The codes `renumbered`, and those that occur, in order."""
+    if (top := codes.max(initial=0)) > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)[::-1]
+    occurs = np.zeros(top + 1, bool)
+    occurs[codes] = True
+    ranks = np.cumsum(occurs, dtype=codes.dtype) - 1
+    return codes if occurs.all() else ranks[codes], np.flatnonzero(occurs)

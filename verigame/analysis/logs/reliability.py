@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from verigame.analysis.logs.blocks import blocks, sums_by
 from verigame.analysis.logs.dependence import renumbered
 from verigame.errors import InputError, LimitError, whole
 from verigame.model.numbers import Floats, Integers
@@ -27,8 +30,13 @@ def bin_of(p: Floats, bins: int = 10, closed: Side = "left") -> Integers:
         raise LimitError(f"bins is {bins}; the limit is {MAX_BINS}")
     if closed not in ("left", "right"):
         raise InputError(f'closed is {closed!r}; give "left" or "right"')
-    edges = np.arange(1, bins) / bins
-    return np.searchsorted(edges, p, side="right" if closed == "left" else "left")
+    edges = np.concatenate([[-np.inf], np.arange(1, bins) / bins, [np.inf]])
+    reaches = np.greater_equal if closed == "left" else np.greater
+    found = np.empty(len(p), np.int64)
+    for block in blocks(len(p)):  # p is in one of the two bins that meet at its nearest edge.
+        edge = (p[block] * bins + 0.5).astype(np.int64)
+        found[block] = edge - 1 + reaches(p[block], edges.take(edge))
+    return found
 
 
 @dataclass(frozen=True)
@@ -84,27 +92,35 @@ def reliability(p: Floats, y: Floats, bins: int = 10, closed: Side = "left") -> 
     counts = np.bincount(cell, minlength=bins)
     used = np.flatnonzero(counts)
 
-    def means(values: Floats) -> Floats:
-        # bincount adds in order and loses digits on a long log: a second pass restores them.
-        rough = np.bincount(cell, values, bins) / np.maximum(counts, 1)
-        return rough + np.bincount(cell, values - rough[cell], bins) / np.maximum(counts, 1)
+    def means(terms: Callable[[slice], Iterable[Floats]]) -> Floats:
+        return np.asarray(sums_by(cell, bins, terms) / np.maximum(counts, 1))
 
-    grid, frequency = np.where(counts, means(p), (np.arange(bins) + 0.5) / bins), means(y)
+    def mean(terms: Callable[[slice], Floats]) -> float:
+        return math.fsum(terms(rows).sum() for rows in blocks(len(p))) / len(p)
+
+    def within_bins(rows: slice) -> Floats:
+        spread = p[rows] - grid[cell[rows]]
+        return np.asarray(spread * (spread - 2 * (y[rows] - frequency[cell[rows]])))
+
+    # Adding in order loses digits on a long log: a second pass restores them.
+    said, seen = means(lambda rows: (p[rows], y[rows]))
+    errors = means(lambda rows: (p[rows] - said[cell[rows]], y[rows] - seen[cell[rows]]))
+    grid = np.where(counts, said + errors[0], (np.arange(bins) + 0.5) / bins)
+    frequency = seen + errors[1]
     share, base, gap = counts / len(p), float(y.mean()), frequency - grid
     above = np.searchsorted(grid, frequency).clip(max=bins - 1)
     best = np.minimum(abs(frequency - grid[above]), abs(frequency - grid[(above - 1).clip(0)]))
-    spread = p - grid[cell]
     return Reliability(
         count=len(p),
-        brier=float(np.mean((p - y) ** 2)),
+        brier=mean(lambda rows: (p[rows] - y[rows]) ** 2),
         base_rate=base,
         calibration_error=float(share @ abs(gap)),
         calibration_regret=float(np.max(share * (gap**2 - best**2), initial=0.0)),
         decomposition=Decomposition(
             reliability=float(share @ gap**2),
             resolution=float(share @ (frequency - base) ** 2),
-            uncertainty=float(y.var()),
-            within_bins=float(np.mean(spread * (spread - 2 * (y - frequency[cell])))),
+            uncertainty=mean(lambda rows: (y[rows] - base) ** 2),
+            within_bins=mean(within_bins),
         ),
         table=tuple(
             Bin(k, k / bins, (k + 1) / bins, int(counts[k]), float(grid[k]), float(frequency[k]))
