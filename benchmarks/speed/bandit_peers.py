@@ -72,11 +72,14 @@ def played(library, name, theta, stages):
         update(arm := pull(), random.random() < theta[arm])
 
 
+def verigame(strategy, theta, stages):
+    vg.Bandit(theta).play(strategy, stages=stages, checkpoints=[])
+
+
 def bandits(rng):
     for theta in rng.random(2).tolist(), rng.random(10).tolist():
-        play = partial(vg.Bandit(theta).play, checkpoints=[])
         for name, strategy in OURS.items():
-            ours = rate(lambda n, run=partial(play, strategy): run(stages=n))
+            ours = rate(partial(verigame, strategy, theta))
             rates = {
                 p.__name__: peer(p.__name__, partial(played, p, name, theta)) for p in PEERS[name]
             }

@@ -26,7 +26,7 @@ def _place(section):
 
 
 def replace(page, section, table):
-    text, found = _place(section).subn(lambda _: table, page.read_text("utf-8"))
+    text, found = _place(section).subn(lambda _: table, page.read_text("utf-8"), count=1)
     if not found:
         raise SystemExit(f"{page} has no place for the section {section}; add its two comments")
     page.write_text(text, "utf-8")

@@ -4,9 +4,11 @@ It prints, as JSON, the stages a CPU second of whichever verigame is on the path
 """
 
 import json
+import os
 import re
 import sys
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from harness import rate, timed
@@ -71,7 +73,8 @@ def compiled(rng):
 
 
 def first_run(rng):
-    seconds = timed(play, *approaching(rng), 10**5)[1]
+    with TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:  # numba is not yet imported.
+        seconds = timed(play, *approaching(rng), 10**5)[1]
     yield "The first 100,000 stages of `Blackwell`, from an empty cache", 10**5 / seconds
 
 

@@ -50,10 +50,9 @@ def release(rng):
         yield NO_HISTORY
         return
     seed = rng.integers(10**6)
-    # `first_run` comes first, while the caches are empty. Other work is timed in turn.
     for name, target, turns in (
-        ("first_run", 1, 1),
-        ("compiled", 1, 3),
+        ("first_run", 1, 2),
+        ("compiled", 1, 2),
         ("simulated", 4, 2),
         ("checked", 3, 1),
     ):
@@ -66,7 +65,7 @@ def release(rng):
 
 def audits(rng, both):
     log, p = Path(scratch.name, "log.csv"), rng.random(ROWS)
-    words = "audit", log, *"--forecast p --outcome y --order time".split()
+    words = "audit", log, *["--forecast", "p", "--outcome", "y", "--order", "time"]
     for name, times in {
         "3,000 days": np.datetime64("2015-01-01") + rng.integers(3000, size=ROWS),
         "timestamps": np.datetime64("2015-01-01T00:00:00") + rng.integers(10**8, size=ROWS),

@@ -66,10 +66,10 @@ def labels_of(column: pl.Series) -> tuple[Integers, pl.Series]:
 def distinct_of(column: pl.Series) -> tuple[Integers, pl.Series]:
     """The place of each row's value among the distinct values, and those as they first appear."""
     if column.dtype != pl.Categorical:
+        if column.dtype == pl.String and _hashes_differ(column[:1000]) and _hashes_differ(column):
+            return np.arange(len(column)), column
         distinct = column.unique(maintain_order=True)
-        places = np.arange(len(distinct))
-        repeats = len(distinct) < len(column)
-        return column.replace_strict(distinct, places).to_numpy() if repeats else places, distinct
+        return column.replace_strict(distinct, np.arange(len(distinct))).to_numpy(), distinct
     chunks = (chunk.unique(maintain_order=True) for chunk in column.get_chunks())
     distinct = pl.concat(chunks).unique(maintain_order=True)
     stored = distinct.to_physical().to_numpy()
@@ -77,6 +77,11 @@ def distinct_of(column: pl.Series) -> tuple[Integers, pl.Series]:
     places[stored] = np.arange(len(stored))
     index = converted(column, lambda own: places.take(own.to_physical().to_numpy()), np.int64)
     return index, distinct.cast(pl.String)
+
+
+def _hashes_differ(column: pl.Series) -> bool:
+    """A quick proof that no value repeats, as in a column of row numbers."""
+    return bool(np.diff(np.sort(column.hash().to_numpy())).all())
 
 
 def folded(labels: pl.Series) -> pl.Series:

@@ -38,7 +38,7 @@ LIKELIEST = 3
 _CHECKPOINTS = np.unique((1.1 ** np.arange(300)).astype(np.int64))
 _LONGEST_ODDS = 1e9
 _RUN = 32  # This many factors, at the longest odds, are multiplied without overflow.
-_BLOCK = 128 * _RUN  # The factors of this many bets stay in the processor's cache.
+_BLOCK = 256 * _RUN  # The factors of this many bets stay in the processor's cache.
 
 _Directions = Callable[[Floats, Floats], Iterable[Floats]]
 _Gains = Callable[[slice], Iterable[Floats]]
@@ -135,29 +135,35 @@ def _bet(gains_of: _Gains, cell: Integers, index: Integers, period: Integers) ->
         directions = gains_of(slice(None))
     slots = period[index] * cells + cell
     order = np.argsort(slots.astype(np.min_scalar_type(slots.max())), kind="stable")  # By radix.
-    slots, shares = slots[order], None if shares is None else shares[order]
+    slots = slots[order]
     runs = np.flatnonzero(np.diff(slots, prepend=-1) | (np.arange(len(slots)) % _RUN == 0))
     firsts = np.flatnonzero(np.diff(slots[runs], prepend=-1))
+    filled = np.arange(_RUN)[:, None] < np.diff(runs, append=len(slots))
+    members = order.take(np.arange(_RUN)[:, None] + runs, mode="clip")
     logs, wealths = np.zeros((len(STAKES), (period[-1] + 1) * cells)), []
     for gains in directions:
-        products = _log_products(gains[order], shares, runs)
+        products = _log_products(gains, shares, members, filled)
         logs[:, slots[runs[firsts]]] = np.add.reduceat(products, firsts, axis=1)
         wealths.append(_log_mean(logs.reshape(len(STAKES), -1, cells).cumsum(axis=1)))
     return _log_mean(np.stack(wealths))
 
 
-def _log_products(gains: Floats, shares: Floats | None, runs: Integers) -> Floats:
-    """ln Π (1 + s g)^w for each stake s, over the bets from each of `runs` to the next."""
-    products = []
-    for start in range(0, len(gains), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        factors = np.multiply.outer(STAKES, gains[block])
+def _log_products(
+    gains: Floats, shares: Floats | None, members: Integers, filled: NDArray[np.bool_]
+) -> Floats:
+    """ln Π (1 + s g)^w for each stake s, over the bets in each column of `members`, where `filled`.
+
+    Runs of bets lie side by side, so that the vector unit multiplies several at once.
+    """
+    products, width = np.empty((len(STAKES), members.shape[1])), _BLOCK // _RUN
+    for start in range(0, members.shape[1], width):
+        block = np.s_[:, start : start + width]
+        factors = np.multiply.outer(STAKES, gains.take(members[block]) * filled[block])
         factors += 1
         if shares is not None:
-            factors **= shares[block]
-        own = runs[slice(*np.searchsorted(runs, [block.start, block.stop]))]
-        products.append(np.multiply.reduceat(factors, own - start, axis=1))
-    return np.asarray(np.log(np.concatenate(products, axis=1)))
+            factors **= shares.take(members[block])
+        products[block] = factors.prod(axis=1)
+    return np.log(products, out=products)
 
 
 def _log_mean(logs: Floats) -> Floats:
