@@ -13,7 +13,7 @@ HEADLINES = {
     "Thompson sampling, 10 arms": ("bandits", "Thompson sampling, 10 arms"),
     "Exact values of 60 x 60 games": ("exact", "Value"),
     "A plain learner that does nothing, in `simulate`": ("release", "`simulate`"),
-    "`audit` of 2 million rows, in rows": ("release", "`audit"),
+    "`audit` of 2 million rows over 3,000 days, in rows": ("release", "`audit"),
     "`check` of a plain learner, median": ("check", "Median"),
     "`prove` of a known algorithm, median": ("prove", "Median"),
     "`verify`, once compiled": ("verify", "`verify`"),
