@@ -28,6 +28,7 @@ from numba.extending import (
 )
 from numba.typed import List
 
+from verigame.compiler import lane_code, lanes
 from verigame.compiler.cache import CacheEntry
 from verigame.compiler.guard_code import CHANGED_LIST, GUARDS, UNCHECKED
 from verigame.compiler.references import borrow
@@ -144,6 +145,8 @@ def link(value: object, checked: bool) -> object:
     """What compiled code uses in place of `value`: for a snapshot, its compiled version."""
     if value is borrow:
         return _borrow
+    if value is lanes.select or value is lanes.every:
+        return getattr(lane_code, value.__name__)
     if not isinstance(value, Snapshot):
         return value
     if (tag := digest(value.digest, checked)) not in _built:

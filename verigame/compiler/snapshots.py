@@ -19,6 +19,7 @@ from types import CodeType, FunctionType, ModuleType
 import numpy as np
 
 from verigame.compiler.guards import fingerprint, guarded, nested
+from verigame.compiler.lanes import every, select
 from verigame.compiler.references import borrow
 from verigame.errors import VerigameError
 
@@ -93,7 +94,7 @@ def _freeze(value: object, names: tuple[str, ...]) -> object:
         return value.copy()
     if callable(value):
         value = getattr(value, "when_compiled", value)
-    if isinstance(value, FunctionType) and value is not borrow:
+    if isinstance(value, FunctionType) and value not in (borrow, every, select):
         return value if _package(value) in _LIBRARIES else snapshot(value)
     return value
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from verigame.compiler.lanes import Packed
 from verigame.compiler.snapshots import is_shipped
 
 
@@ -15,7 +16,8 @@ def kind(state: object) -> Hashable | None:
     if isinstance(state, np.ndarray):
         flags = state.flags
         layout = flags.c_contiguous, flags.c_contiguous or flags.f_contiguous, flags.writeable
-        return (state.dtype, state.ndim, layout) if state.dtype.kind in "biuf" else None
+        numeric = state.dtype.kind in "biuf" or cls is Packed
+        return (state.dtype, state.ndim, layout) if numeric else None
     if state is None or isinstance(state, int | float | np.number | np.bool_ | np.random.Generator):
         return (cls,)
     if isinstance(state, list):
@@ -63,6 +65,12 @@ def entries(state: object) -> int:
 def all_shipped(state: object) -> bool:
     """Whether none of the compiled classes in `state` is a user's."""
     return all(is_shipped(type(part)) for _, part in walk(state) if hasattr(part, "_compiled"))
+
+
+def all_in_lanes(state: object) -> bool:
+    """Whether every compiled class in `state` is marked `in_lanes`."""
+    classes = (type(part) for _, part in walk(state) if hasattr(part, "_compiled"))
+    return all(getattr(cls, "_in_lanes", None) is cls for cls in classes)
 
 
 def contents(part: Any) -> Any:

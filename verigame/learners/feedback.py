@@ -23,6 +23,7 @@ from typing import (
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import in_lanes
 from verigame.errors import InputError
 from verigame.learners.setting import Setting
 from verigame.model.games import Game
@@ -100,6 +101,7 @@ class Feedback(ABC, Generic[Seen]):
         return hash(type(self))
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class _SendsPayoffs:
@@ -133,6 +135,7 @@ class FullInformation(Feedback[Payoffs]):
         return payoffs
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class _SendsReward:

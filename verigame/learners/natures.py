@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import in_lanes, select
 from verigame.errors import InputError, whole
 from verigame.model.doubles import playable_gaps
 from verigame.model.games import Game
@@ -43,6 +44,7 @@ class Nature(ABC):
 _IID, _SEQUENCE, _ADVERSARY = range(3)
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class _Rule:
@@ -61,13 +63,12 @@ class _Rule:
         elif self.mode == _SEQUENCE:
             at = self.position[0]
             outcome = self.sequence[at]
-            self.position[0] = at + 1 if at + 1 < len(self.sequence) else 0
+            self.position[0] = select(at + 1 < len(self.sequence), at + 1, 0)
         else:
             least = np.inf
             for j in range(len(self.table)):
                 cost = dot(x, self.table[j])
-                if cost < least:
-                    outcome, least = j, cost
+                outcome, least = select(cost < least, j, outcome), select(cost < least, cost, least)
         return outcome
 
     def observe(self, action: int, outcome: int) -> None:
@@ -91,8 +92,9 @@ def next_columns(nature: _Rule, uniforms: Floats) -> Integers:
 def _rule(mode: int, table: Any = ((0,),), sequence: Integers | None = None) -> _Rule:
     position = np.zeros(1, np.int64)
     columns = position.view() if sequence is None else sequence.view()
-    columns.flags.writeable = False
-    return _Rule(mode, np.array(table, float, order="C"), columns, position)
+    table = np.array(table, float, order="C")
+    columns.flags.writeable = table.flags.writeable = False
+    return _Rule(mode, table, columns, position)
 
 
 @dataclass(frozen=True, init=False)

@@ -12,6 +12,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from verigame.compiler.lanes import select
+
 Real: TypeAlias = float
 """A float when compiled; a float, a Fraction or a term when interpreted."""
 Array: TypeAlias = NDArray[Any]
@@ -47,7 +49,7 @@ def like(example: Real, value: int) -> Real:
 
 
 def _positive(r: Real) -> Real:
-    return r if r > 0 else r - r
+    return select(r > 0, r, r - r)
 
 
 @when_compiled(_positive)
@@ -89,8 +91,8 @@ def _exp_of_negative(r: float) -> float:
 
     It has no call and no branch, so that a loop over it runs on vector instructions.
     """
-    r = -float(_UNDERFLOW) if r < -_UNDERFLOW else float(r)
-    k = int(0.5 - 8 * (r if r < 0 else 0.0))
+    r = select(r < -_UNDERFLOW, -float(_UNDERFLOW), float(r))
+    k = int(0.5 - 8 * select(r < 0, r, 0.0))
     f = r + k / 8
     g = f * f
     tail = (1 / 120 + f * (1 / 720)) + g * (1 / 5040 + f * (1 / 40320))

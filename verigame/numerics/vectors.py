@@ -13,6 +13,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from verigame.compiler.lanes import every, select
 from verigame.numerics.scalars import (
     Array,
     Function,
@@ -185,8 +186,10 @@ def normalise(x: Array) -> Array:
     (array([0.25, 0.75]), array([0.5, 0.5]))
     """
     mass = total(x)
-    if mass == 0:
-        mass = total(fill(x, 1))
+    if not every(mass != 0):
+        for i in _indices(x):
+            x[i] = select(mass == 0, like(x[i], 1), x[i])
+        mass = total(x)
     for i in _indices(x):
         x[i] = x[i] / mass
     return x
@@ -242,15 +245,18 @@ def draw(x: Array, u: float) -> int:
     >>> draw(np.array([0.25, 0.75]), 0.3), draw(np.array([0.25, 0.25]), 0.3)
     (1, -1)
     """
-    index, mass, signed = 0, 0.0, False
+    index, mass, unsigned = 0, 0.0, True
     for i in range(len(x)):
         mass += x[i]
         index += int(mass <= u)
-        signed |= x[i] < 0
-    if signed or not abs(mass - 1) <= LAW_TOLERANCE:
+        unsigned &= x[i] >= 0
+    if not every(unsigned & (abs(mass - 1) <= LAW_TOLERANCE)):
         return -1
-    while index == len(x) or x[index] == 0:  # Rounding left u above the total.
-        index -= 1
+    if not every(index < len(x)):  # Rounding left u above the total.
+        last = 0
+        for i in range(len(x)):
+            last = select(x[i] > 0, i, last)
+        index = min(index, last)
     return index
 
 

@@ -23,6 +23,7 @@ import numpy as np
 from numpy.random import Generator
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import every, in_lanes, select, widened
 from verigame.compiler.references import borrow
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.learners.feedback import REWARD, Reward, require_feedback
@@ -35,7 +36,7 @@ from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Exact, Floats, Integers, Rationals
 from verigame.numerics import Array, draw
 from verigame.play.checkpoints import Checkpoints, kept_stages
-from verigame.play.matches import Loop, Match, Tables
+from verigame.play.matches import MOST_IN_LANES, Loop, Match, Tables
 from verigame.play.parallel import play_all
 from verigame.play.progress import Progress
 from verigame.printing import Printable, brief
@@ -146,6 +147,7 @@ class BanditTree(BanditRun):
         return f"BanditTree(paths={len(self.pulls)}, stages={self.stages[-1]}, gain={gain})"
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class _Arms:
@@ -159,14 +161,17 @@ class _Arms:
         if self.sigma > 0:  # Box and Muller's transform.
             noise = math.sqrt(-2 * math.log(1 - u)) * math.cos(2 * math.pi * v)
             return float(self.means[arm] + self.sigma * noise)
+        if len(self.means) > MAX_ARMS:
+            return select(u >= 1 - self.means[arm], 1.0, 0.0)
         # On few arms u picks a column of `Bandit.game`, so that `simulate` plays the same runs.
         # The columns that agree on the arms so far take up `width` of [0, 1), starting at `start`.
-        start, width, won = 0.0, 1.0, 0.0
-        for i in range(0 if len(self.means) <= MAX_ARMS else arm, arm + 1):
+        start, width, paid, i = 0.0, 1.0, 0.0, 0
+        while not every(i > arm):
             losing = width * (1 - self.means[i])
-            won = 1.0 if u >= start + losing else 0.0
+            won = select(u >= start + losing, 1.0, 0.0)
             start, width = start + won * losing, won * (width - losing) + (1 - won) * losing
-        return won
+            paid, i = select(i <= arm, won, paid), i + 1
+        return paid
 
 
 @dataclass(frozen=True)
@@ -208,7 +213,7 @@ def _pull(
         c += int(done + n == marks[c])
         x = learner.mix()
         arm = draw(x, uniforms[n, 0])
-        if arm < 0 or len(x) != size:
+        if not every(arm >= 0) or len(x) != size:
             return done + n, c, 0
         if done + n + 1 == marks[c]:
             for i in range(size):
@@ -238,6 +243,9 @@ class _AgainstArms(Match):
         if callable(rewards):
             return learner, _UsersArms(rewards, rngs[1])
         return learner, _Arms(means, self.bandit.sigma or 0.0)
+
+    def in_lanes(self, states: tuple[Any, ...]) -> tuple[Loop, tuple[Any, ...]] | None:
+        return (_pull, widened(states)) if len(self.bandit.theta) <= MOST_IN_LANES else None
 
     def tables(self, runs: int, checkpoints: int) -> Tables:
         shape = runs, checkpoints, len(self.bandit.theta)

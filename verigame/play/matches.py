@@ -13,7 +13,8 @@ from numpy.random import PCG64, Generator, SeedSequence, default_rng
 
 from verigame.compiler.comparison import both_ways
 from verigame.compiler.kernels import EAGER, Compiler, patience, stages_to_compare
-from verigame.compiler.states import all_shipped, bookmark, changing, entries, kind
+from verigame.compiler.lanes import LANES, packed
+from verigame.compiler.states import all_in_lanes, all_shipped, bookmark, changing, entries, kind
 from verigame.errors import InputError
 from verigame.learners.memory import require_memory
 from verigame.learners.natures import Nature
@@ -35,6 +36,8 @@ CARRY = 2**20
 """Sums move to a second accumulator every so many stages, which keeps them accurate at 10^9."""
 JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835
 """Run r draws from r + 1 jumps along the seed's stream. This is the stride of `PCG64.jumped`."""
+MOST_IN_LANES = 16
+"""With more actions than this, one run fills the vector unit well enough by itself."""
 LONGEST_CALL = 0.05
 """Seconds. Short calls let Ctrl-C and the bar through, and where a call ends changes no result."""
 
@@ -55,6 +58,9 @@ class Match(ABC):
     """Whether only shipped code runs, which needs no index checks and no comparison with Python."""
     footprint: int = field(init=False)
     """The bytes that the compiled states of one run may write to."""
+
+    lanes: bool = field(init=False, default=False)
+    """Whether runs are played side by side, which changes no result."""
 
     def __post_init__(self) -> None:
         """Start a run, so that a bad request is refused before any work."""
@@ -88,6 +94,10 @@ class Match(ABC):
     def explain(self, fault: int) -> str:
         """What a fault that the loop returned means."""
 
+    @abstractmethod
+    def in_lanes(self, states: tuple[Any, ...]) -> tuple[Loop, tuple[Any, ...]] | None:
+        """The loop and the states for runs side by side, or None if the game does not suit."""
+
     def interpreted(self, states: tuple[Any, ...]) -> Loop:
         """The loop on these states, if it is not compiled."""
         return partial(self.loop[0], *states)
@@ -107,9 +117,13 @@ class Match(ABC):
             for (_, a), (_, b) in zip(first, second, strict=False)
         )
 
-    def prepare(self) -> None:
-        """Compile the loop if that pays, and compare a user's first stages with their Python."""
-        if not self.compiled:
+    def prepare(self, lanes: bool = False) -> None:
+        """Compile the loop if that pays, and compare a user's first stages with their Python.
+
+        `lanes` says that there is enough work to play runs side by side, if the players allow it.
+        """
+        vars(self).update(lanes=lanes and self.compiled and self._lane_loop() is not None)
+        if self.lanes or not self.compiled:
             return
         (loop, width), states = self.loop, self.start(self.streams(0))
         example = self._example()
@@ -136,12 +150,20 @@ class Match(ABC):
         tables = (table[0] for table in self.tables(1, 1))
         return np.array([self.horizon], np.int64), *tables, 0, 0, np.empty((0, self.loop[1]))
 
-    def _loops(self, runs: range) -> Iterator[Loop]:
-        """Yield the loop on the fresh states of each run.
+    def _reusable(self, states: tuple[Any, ...], rngs: list[Generator], run: int) -> bool:
+        """Whether every run starts as this one, which `start(rngs)` has just given.
 
-        A deterministic built-in strategy reuses its state, reset between runs. A user's strategy
-        starts anew each time, since nothing shows where its randomness comes from.
+        Only a built-in strategy can tell: nothing shows where a user's randomness comes from.
         """
+        return (
+            self.trusted
+            and kind(states) is not None
+            and not any(isinstance(part, Generator) for _, part in changing(states))
+            and pickle.dumps(rngs) == pickle.dumps(self.streams(run))  # It drew nothing.
+        )
+
+    def _loops(self, runs: range) -> Iterator[Loop]:
+        """Yield the loop on the fresh states of each run. Reusable states are reset instead."""
         loop, example = self.loop[0], self._example()
 
         def bound(states: tuple[Any, ...]) -> Loop:
@@ -149,47 +171,109 @@ class Match(ABC):
             return machine or self.interpreted(states)
 
         first = bound(states := self.start(rngs := self.streams(runs[0])))
-        reusable = (
-            len(runs) > 1
-            and self.trusted
-            and kind(states) is not None
-            and not any(isinstance(part, Generator) for _, part in changing(states))
-            and pickle.dumps(rngs) == pickle.dumps(self.streams(runs[0]))  # It drew nothing.
-        )
+        reusable = len(runs) > 1 and self._reusable(states, rngs, runs[0])
         rewind = bookmark(states if reusable else ())
         yield first
         for run in runs[1:]:
             rewind()
             yield first if reusable else bound(self.start(self.streams(run)))
 
+    def _lane_loop(self) -> tuple[Loop, Callable[[], None]] | None:
+        """The compiled loop for runs side by side and what resets it, if the players allow one."""
+        states = self.start(rngs := self.streams(0))
+        wide = self._reusable(states, rngs, 0) and self.in_lanes(states)
+        if not (wide and all_in_lanes(wide[1])):
+            return None
+        marks, *tables, done, c, uniforms = self._example()
+        example = marks, *map(packed, tables), done, c, packed(uniforms)
+        machine = self._compiler.bind(*wide, example)
+        return machine and (machine, bookmark(wide[1]))
+
     def play(self, marks: Integers, runs: range, advance: Advance) -> Tables:
         """What these runs add up to by each of the stages `marks`."""
-        tables, horizon, width = self.tables(len(runs), len(marks)), self.horizon, self.loop[1]
-        rng, uniforms, step = Generator(bits := PCG64(self.seed)), np.empty((2**14, width)), 4
-        bits.advance((runs[0] + 1) * JUMP)
-        for run, loop, own in zip(runs, self._loops(runs), zip(*tables, strict=True), strict=True):
-            done, c, sums = 0, 0, own[0]
-            carried: dict[int, Floats] = {}
-            while done < horizon:
-                size = min(step, horizon - done, CARRY - done % CARRY)
-                began, draws = perf_counter(), rng.random(out=uniforms[:size])
-                done, c, fault = loop(marks, *own, done, c, draws)
-                if fault >= 0:
-                    raise InputError(f"at stage {done + 1} of run {run}, {self.explain(fault)}")
-                if perf_counter() - began > LONGEST_CALL:
-                    step = max(size // 2, 1)
-                elif size == step:
-                    step = min(4 * step, len(uniforms))
-                if done % CARRY == 0:
-                    carried[c], sums[c] = carried.get(c, 0) + sums[c], 0
-                advance(size)
-            for c in carried:
-                sums[c] += carried[c]
-            bits.advance(JUMP - width * horizon)
+        tables = self.tables(len(runs), len(marks))
+        played = self._play_in_lanes(marks, runs, tables, advance) if self.lanes else 0
+        if played < len(runs):
+            self._play_each(marks, runs[played:], tuple(t[played:] for t in tables), advance)
         for table in tables:
             for c in range(1, len(marks)):
                 table[:, c] += table[:, c - 1]
         return tables
+
+    def _play_each(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> None:
+        width, pace = self.loop[1], _Pace(self.horizon, 2**14)
+        rng, uniforms = Generator(bits := PCG64(self.seed)), np.empty((pace.longest, width))
+        bits.advance((runs[0] + 1) * JUMP)
+
+        def draws(size: int) -> Floats:
+            return rng.random(out=uniforms[:size])
+
+        for run, loop, own in zip(runs, self._loops(runs), zip(*tables, strict=True), strict=True):
+            done, fault = pace.play(partial(loop, marks, *own), own[0], draws, advance)
+            if fault >= 0:
+                raise InputError(f"at stage {done + 1} of run {run}, {self.explain(fault)}")
+            bits.advance(JUMP - width * self.horizon)
+
+    def _play_in_lanes(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> int:
+        """Play the runs `LANES` at a time, and say how many. A fault is left for `_play_each`."""
+        if (prepared := self._lane_loop()) is None:
+            return 0
+        (loop, rewind), width, pace = prepared, self.loop[1], _Pace(self.horizon, 2**10)
+        rngs = [Generator(PCG64(self.seed).advance((run + 1) * JUMP)) for run in runs[:LANES]]
+        own = [packed(table[0]) for table in tables]
+        rows = np.empty((LANES, pace.longest, width))
+        uniforms = packed(rows[0])
+
+        def draws(size: int) -> Array:
+            for rng, row in zip(rngs, rows, strict=False):
+                rng.random(out=row[:size])
+            rows[len(rngs) :, :size] = rows[0, :size]  # Spare lanes repeat the first run.
+            uniforms.lanes[:size] = rows[:, :size].transpose(1, 2, 0)
+            return uniforms[:size]
+
+        for first in range(0, len(runs), LANES):
+            del rngs[len(runs) - first :]
+            calls = partial(loop, marks, *own)
+            if pace.play(calls, own[0].lanes, draws, lambda n: advance(n * len(rngs)))[1] >= 0:
+                return first
+            for table, sums in zip(tables, own, strict=True):
+                table[first : first + LANES] = np.moveaxis(sums.lanes, -1, 0)[: len(rngs)]
+                sums.lanes[...] = 0
+            for rng in rngs:
+                rng.bit_generator.advance(LANES * JUMP - width * self.horizon)
+            rewind()
+        return len(runs)
+
+
+@dataclass
+class _Pace:
+    """Cuts runs of `horizon` stages into calls of `step` stages, which is at most `longest`."""
+
+    horizon: int
+    longest: int
+    step: int = 4
+
+    def play(
+        self, loop: Loop, sums: Floats, draws: Callable[[int], Array], advance: Advance
+    ) -> tuple[int, int]:
+        """Play one run of a loop that adds to `sums`. Returns the stages done, and its fault."""
+        done, c, carried = 0, 0, dict[int, Floats]()
+        while done < self.horizon:
+            size = min(self.step, self.horizon - done, CARRY - done % CARRY)
+            began = perf_counter()
+            done, c, fault = loop(done, c, draws(size))
+            if fault >= 0:
+                return done, fault
+            if perf_counter() - began > LONGEST_CALL:
+                self.step = max(size // 2, 1)
+            elif size == self.step:
+                self.step = min(4 * size, self.longest)
+            if done % CARRY == 0:
+                carried[c], sums[c] = carried.get(c, 0) + sums[c], 0
+            advance(size)
+        for c in carried:
+            sums[c] += carried[c]
+        return done, -1
 
 
 def _shipped(value: object) -> bool:

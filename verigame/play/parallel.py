@@ -44,7 +44,7 @@ def play_all(
         reporting(progress, len(matches) * runs * int(marks[-1]), "playing") as advance,
     ):
         for match in matches:  # In this thread, Ctrl-C can stop the compiler.
-            match.prepare()
+            match.prepare(lanes=runs >= 16)
         if isinstance(pool, ThreadPoolExecutor):
             safe = [match for match in matches if not match.compiled or match.fits_threads]
             played = _on_threads(pool, _batches(safe, runs, BATCHES), marks, advance)

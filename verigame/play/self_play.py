@@ -20,10 +20,10 @@ from verigame.learners.protocols import Maker
 from verigame.model.numbers import Floats, Integers
 from verigame.model.strategic import Players, StrategicGame
 from verigame.play.checkpoints import Checkpoints, kept_stages
-from verigame.play.matches import Loop, Match, Tables
+from verigame.play.matches import MOST_IN_LANES, Loop, Match, Tables
 from verigame.play.parallel import play_all
 from verigame.play.progress import Progress
-from verigame.play.self_play_loop import play_together, seat_players
+from verigame.play.self_play_loop import play_together, seat_in_lanes, seat_players
 from verigame.printing import Printable
 
 
@@ -109,6 +109,11 @@ class _Together(Match):
     def start(self, rngs: list[np.random.Generator]) -> tuple[Any, ...]:
         states = seat_players(self.payoffs, self.players, rngs, self.horizon)
         return *states, self.sampled, self.weighting
+
+    def in_lanes(self, states: tuple[Any, ...]) -> tuple[Loop, tuple[Any, ...]] | None:
+        if self.payoffs[0].size > MOST_IN_LANES**2:
+            return None
+        return play_together, (*seat_in_lanes(*states[:3]), *states[3:])
 
     def tables(self, runs: int, checkpoints: int) -> Tables:
         _, *others, last = self.payoffs.shape

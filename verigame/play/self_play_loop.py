@@ -1,7 +1,7 @@
 """The loop of `self_play`, for any number of players whose learners may be of any types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from verigame.analysis.equilibria import facing
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import every, in_lanes, packed, select, widened
 from verigame.compiler.references import borrow
 from verigame.compiler.states import kind
 from verigame.learners.feedback import PAYOFFS, Channel, feedback_of
@@ -28,6 +29,10 @@ class Sparse:
     points: Integers
     chances: Floats
     length: Integers
+
+    def restart(self) -> None:
+        """Become the product of no laws."""
+        self.points[0], self.chances[0], self.length[0] = 0, 1.0, 1
 
     def hold(self, x: Floats) -> None:
         length = 0
@@ -63,6 +68,59 @@ class Sparse:
                 out[k] += p * a[k]
 
 
+@in_lanes
+@compiled
+@dataclass(frozen=True)
+class Dense(Sparse):
+    """A law in lanes. Runs have different zeros, so it keeps them, and they are not `present`."""
+
+    present: Integers
+    steps: Integers
+
+    def restart(self) -> None:
+        self.chances[0], self.present[0], self.length[0] = 1.0, 1, 1
+
+    def hold(self, x: Floats) -> None:
+        for i in range(len(x)):
+            self.chances[i], self.present[i] = x[i], int(x[i] != 0)
+
+    def multiply(self, other: Any) -> None:
+        width = other.length[0]
+        for a in range(self.length[0] - 1, -1, -1):
+            present, chance = self.present[a], self.chances[a]
+            for b in range(width):
+                self.present[a * width + b] = present & other.present[b]
+                self.chances[a * width + b] = chance * other.chances[b]
+        self.length[0] *= width
+
+    def mean(self, rows: Floats, out: Floats) -> None:
+        """Round as `Sparse.mean` does: the first term, then fours as two pairs, then the rest."""
+        chances, steps, length, terms = self.chances, self.steps, self.length[0], 0
+        for m in range(length):
+            terms += self.present[m]
+        if every(terms <= 4):
+            for k in range(len(out)):
+                total = 0.0
+                for m in range(length):
+                    total += chances[m] * rows[m, k]
+                out[k] = total
+            return
+        seen, last = 0, (terms - 1) & -4  # The fours are the terms from 1 to `last`.
+        for m in range(length):
+            step = select(seen <= last, seen & 3, 0)
+            steps[m], seen = select(self.present[m] == 1, step, 3), seen + self.present[m]
+        for k in range(len(out)):
+            total, first, second = 0.0, 0.0, 0.0
+            for m in range(length):
+                second += chances[m] * rows[m, k]
+                paired, ended = steps[m] == 2, steps[m] == 0
+                total = select(ended, total + (first + second), total)
+                first = select(paired, second, select(ended, 0.0, first))
+                second = select(paired | ended, 0.0, second)
+            out[k] = total
+
+
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class Seat:
@@ -79,6 +137,7 @@ class Seat:
     own: Sparse
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class Group:
@@ -96,7 +155,7 @@ class Group:
         for k in range(len(self.learners)):
             x, seat = self.learners[k].mix(), seats[first + k]
             seat.action[0] = action = draw(x, uniforms[first + k])
-            if action < 0 or len(x) != len(seat.shown):
+            if not every(action >= 0) or len(x) != len(seat.shown):
                 return first + k
             for i in range(len(x)):
                 seat.shown[i] = 1.0 * (i == action) if sampled else x[i]
@@ -112,6 +171,7 @@ class Group:
         self.rest.learn(first + len(self.learners), seats, uniforms)
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class _Nobody:
@@ -130,7 +190,7 @@ def opponents(seats: tuple[Seat, ...], player: int, spare: Sparse) -> Sparse:
     """The law of the profile of the others."""
     if len(seats) == 2:
         return seats[1 - player].own
-    spare.points[0], spare.chances[0], spare.length[0] = 0, 1.0, 1
+    spare.restart()
     for other in range(len(seats)):
         if other != player:
             spare.multiply(seats[other].own)
@@ -174,6 +234,21 @@ def play_together(
 
 def _sparse(size: int) -> Sparse:
     return Sparse(np.zeros(size, np.int64), np.zeros(size), np.zeros(1, np.int64))
+
+
+def _dense(law: Sparse) -> Dense:
+    size = len(law.points)
+    return Dense(
+        np.arange(size), packed(law.chances), np.array([size]), *widened((law.points, law.points))
+    )
+
+
+def seat_in_lanes(
+    group: Group, seats: tuple[Seat, ...], spare: Sparse
+) -> tuple[Group, tuple[Seat, ...], Dense]:
+    """What `seat_players` gave, for runs side by side."""
+    seats = tuple(replace(widened(seat), rows=seat.rows, own=_dense(seat.own)) for seat in seats)
+    return widened(group), seats, _dense(spare)
 
 
 def _player(maker: Maker[Any], setting: Setting) -> tuple[State[Any], Channel[Any]]:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import every, select, widened
 from verigame.compiler.references import borrow
 from verigame.errors import InputError, whole
 from verigame.learners.adapters import Plain, own_copy, read_mix
@@ -35,7 +36,7 @@ from verigame.model.targets import Target, require_measurable
 from verigame.numerics import draw
 from verigame.numerics.vectors import spare_uniform
 from verigame.play.checkpoints import Checkpoints, kept_stages
-from verigame.play.matches import Loop, Match, Tables
+from verigame.play.matches import MOST_IN_LANES, Loop, Match, Tables
 from verigame.play.parallel import play_all
 from verigame.play.progress import Progress
 from verigame.play.runs import Run
@@ -80,6 +81,41 @@ def play(
             if not 0 <= label < types:
                 return done + n, c, 2
         counts[c, label, action, outcome] += 1
+    return done + len(uniforms), c, -1
+
+
+def play_in_lanes(
+    learner: State[Any],
+    channel: Channel[Any],
+    columns: Floats,
+    nature: Chooser,
+    payoffs: Floats,
+    marks: Integers,
+    weights: Floats,
+    counts: Integers,
+    done: int,
+    c: int,
+    uniforms: Floats,
+) -> tuple[int, int, int]:
+    """`play` for runs side by side. Their columns differ, so each stage passes over them all."""
+    learner, channel, nature = borrow(learner), borrow(channel), borrow(nature)
+    columns, payoffs, counts = borrow(columns), borrow(payoffs), borrow(counts)
+    for n in range(len(uniforms)):
+        c += int(done + n == marks[c])
+        x = learner.mix()
+        action = draw(x, uniforms[n, 0])
+        if not every(action >= 0):
+            return done + n, c, 0
+        outcome = nature.choose(x, uniforms[n, 1])
+        for i in range(len(x)):
+            payoff, chance = 0.0, x[i]
+            for j in range(len(columns)):
+                payoff = select(outcome == j, columns[j, i], payoff)
+                weights[c, j, i] += select(outcome == j, chance, 0.0)
+            payoffs[i] = payoff
+        learner.observe(action, channel.send(action, outcome, payoffs, uniforms[n, 2]))
+        nature.observe(action, outcome)
+        counts[c, 0, action, outcome] += 1
     return done + len(uniforms), c, -1
 
 
@@ -149,6 +185,12 @@ class _AgainstNature(Match):
         if isinstance(learner, Plain) and typed is None and oblivious(nature):
             return partial(play_plain, learner, channel, columns, nature)
         return super().interpreted(states)
+
+    def in_lanes(self, states: tuple[Any, ...]) -> tuple[Loop, tuple[Any, ...]] | None:
+        learner, typed, channel, columns, nature = states
+        if typed is not None or max(columns.shape) > MOST_IN_LANES:
+            return None
+        return play_in_lanes, widened((learner, channel, columns, nature, columns[0].copy()))
 
     def seat(
         self, maker: Maker[Any], rows: bool, rng: Generator

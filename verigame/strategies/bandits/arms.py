@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import every, in_lanes, select
 from verigame.errors import InputError
 from verigame.guarantees.conditions import delayed
 from verigame.guarantees.history import PRECISION, History, Inequality
@@ -16,6 +17,7 @@ from verigame.model.numbers import Floats
 from verigame.numerics import Array, Real, like
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class Scale:
@@ -26,7 +28,7 @@ class Scale:
 
     def share(self, reward: Real) -> Real:
         """`reward` rescaled to [0, 1]."""
-        if not self.low <= reward <= self.high:
+        if not every((self.low <= reward) & (reward <= self.high)):
             raise InputError(
                 "a reward is outside the payoff_range; widen it, or use UCB1 on unbounded rewards"
             )
@@ -46,10 +48,9 @@ def sure_of(arm: int, out: Array) -> Array:
 
 def on_leader(scores: Floats, out: Array) -> Array:
     """out = the law that is sure of the first arm with the highest score."""
-    arm = 0
+    arm, best = 0, scores[0]
     for i in range(1, len(scores)):  # Compiled, this is faster than argmax.
-        if scores[i] > scores[arm]:
-            arm = i
+        arm, best = select(scores[i] > best, i, arm), select(scores[i] > best, scores[i], best)
     return sure_of(arm, out)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import in_lanes
 from verigame.errors import InputError, require_positive
 from verigame.guarantees.conditions import follows_softmax
 from verigame.guarantees.history import History, Inequality
@@ -18,6 +19,7 @@ from verigame.learners.strategy import Strategy
 from verigame.numerics import Array, Real, log, softmax, sqrt, with_uniform
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class Exp3State:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import every, in_lanes, select
 from verigame.guarantees.conditions import plays
 from verigame.guarantees.history import PRECISION, History, Inequality
 from verigame.guarantees.regret import BanditRegret
@@ -19,6 +20,7 @@ from verigame.numerics import Real, largest, normalise
 from verigame.strategies.bandits.arms import Scale, past_losses, scale_of
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class TsallisINFState:
@@ -39,7 +41,8 @@ class TsallisINFState:
                 self.x[i] = root * root
                 mass, slope = mass + self.x[i], slope + self.x[i] * root
             step = mass * (math.sqrt(mass) - 1) / slope
-            if not step > 1e-13 * z:
+            step = select(step > 1e-13 * z, step, 0.0)  # A run that has converged waits.
+            if every(step == 0):
                 return normalise(self.x)
             z += step
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import in_lanes
 from verigame.errors import require_positive
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.stochastic import PseudoRegret
@@ -19,6 +20,7 @@ from verigame.numerics import Array, Real, add_scaled, scaled
 from verigame.strategies.bandits.arms import follows_index, on_leader, over_gaps
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class UCB1State:

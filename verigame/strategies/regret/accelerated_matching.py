@@ -9,6 +9,7 @@ from numbers import Real as Number
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import in_lanes, select
 from verigame.errors import InputError
 from verigame.guarantees.conditions import (
     OPENING,
@@ -31,6 +32,7 @@ MAX_EXPONENT = 10
 """The exponents of the discounts stay within this, so that no power of a stage overflows."""
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class PredictiveRegretMatchingState:
@@ -86,6 +88,7 @@ def squared_errors(history: History) -> Inequality:
     return replace(found, name="‖r̄⁺‖² ≤ Σ‖r − last r‖²/n²")
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class DiscountedRegretMatchingState:
@@ -105,7 +108,7 @@ class DiscountedRegretMatchingState:
         above, below = self.stage[0] ** self.alpha, self.stage[0] ** self.beta
         above, below = above / (above + 1), below / (below + 1)
         for k in range(len(payoffs)):
-            self.inner.regrets[k] *= above if self.inner.regrets[k] > 0 else below
+            self.inner.regrets[k] *= select(self.inner.regrets[k] > 0, above, below)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import in_lanes
 from verigame.guarantees.conditions import blackwell_bound, past_regrets, proportional, pythagoras
 from verigame.guarantees.guarantee import Condition
 from verigame.guarantees.history import History, Inequality
@@ -17,6 +18,7 @@ from verigame.learners.strategy import Strategy
 from verigame.numerics import Array, add_shifted, dot, normalise, positive_part, positive_sum
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class RegretMatchingState:
