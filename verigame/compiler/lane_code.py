@@ -164,6 +164,9 @@ for _name, _emit, _least in [
     ("truediv", _instruction("fdiv", None), FLOATS),
     ("and", _instruction(None, "and_"), BOOLS),
     ("or", _instruction(None, "or_"), BOOLS),
+    ("xor", _instruction(None, "xor"), BOOLS),
+    ("lshift", _instruction(None, "shl"), INTS),
+    ("rshift", _instruction(None, "ashr"), INTS),
     ("pow", _library("pow"), FLOATS),
 ]:
     for _function in f"__{_name}__", f"__i{_name}__":

@@ -9,11 +9,12 @@ from time import perf_counter
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.random import PCG64, Generator, SeedSequence, default_rng
+from numpy.random import Generator, SeedSequence, default_rng
 
 from verigame.compiler.comparison import both_ways
 from verigame.compiler.kernels import EAGER, Compiler, patience, stages_to_compare
 from verigame.compiler.lanes import LANES, packed
+from verigame.compiler.snapshots import NotCompilable
 from verigame.compiler.states import all_in_lanes, all_shipped, bookmark, changing, entries, kind
 from verigame.errors import InputError
 from verigame.learners.memory import require_memory
@@ -22,6 +23,7 @@ from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats, Integers
 from verigame.numerics import Array
 from verigame.play.progress import Advance
+from verigame.play.streams import JUMP, LaneStreams, stream
 
 Loop: TypeAlias = Callable[..., tuple[int, int, int]]
 """`loop(*states, marks, *tables, done, c, uniforms)` plays a stage for each row of `uniforms`.
@@ -34,8 +36,6 @@ Tables: TypeAlias = tuple[Array, ...]
 
 CARRY = 2**20
 """Sums move to a second accumulator every so many stages, which keeps them accurate at 10^9."""
-JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835
-"""Run r draws from r + 1 jumps along the seed's stream. This is the stride of `PCG64.jumped`."""
 MOST_IN_LANES = 16
 """With more actions than this, one run fills the vector unit well enough by itself."""
 LONGEST_CALL = 0.05
@@ -131,7 +131,7 @@ class Match(ABC):
         vars(self).update(compiled=machine is not None)
         if machine and not self.trusted:
             rewind, stages = bookmark(states), stages_to_compare(entries(states))
-            rng = Generator(PCG64(self.seed).advance(JUMP))
+            rng = Generator(stream(self.seed, 0))
             for done in range(min(stages, self.horizon)):
                 arguments = *example[:-3], done, 0, rng.random((1, width))
                 if both_ways(partial(loop, *states), machine, states, arguments, done + 1)[2] >= 0:
@@ -186,8 +186,11 @@ class Match(ABC):
             return None
         marks, *tables, done, c, uniforms = self._example()
         example = marks, *map(packed, tables), done, c, packed(uniforms)
-        machine = self._compiler.bind(*wide, example)
-        return machine and (machine, bookmark(wide[1]))
+        try:
+            machine = self._compiler.bind(*wide, example)
+        except NotCompilable:  # A method was replaced by one that branches.
+            return None
+        return None if machine is None else (machine, bookmark(wide[1]))
 
     def play(self, marks: Integers, runs: range, advance: Advance) -> Tables:
         """What these runs add up to by each of the stages `marks`."""
@@ -202,8 +205,7 @@ class Match(ABC):
 
     def _play_each(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> None:
         width, pace = self.loop[1], _Pace(self.horizon, 2**14)
-        rng, uniforms = Generator(bits := PCG64(self.seed)), np.empty((pace.longest, width))
-        bits.advance((runs[0] + 1) * JUMP)
+        rng, uniforms = Generator(bits := stream(self.seed, runs[0])), np.empty((2**14, width))
 
         def draws(size: int) -> Floats:
             return rng.random(out=uniforms[:size])
@@ -215,32 +217,29 @@ class Match(ABC):
             bits.advance(JUMP - width * self.horizon)
 
     def _play_in_lanes(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> int:
-        """Play the runs `LANES` at a time, and say how many. A fault is left for `_play_each`."""
+        """Play the runs `LANES` at a time, and say how many were played.
+
+        The last lanes may hold runs that nobody asked for, so `_play_each` must confirm any fault.
+        """
         if (prepared := self._lane_loop()) is None:
             return 0
-        (loop, rewind), width, pace = prepared, self.loop[1], _Pace(self.horizon, 2**10)
-        rngs = [Generator(PCG64(self.seed).advance((run + 1) * JUMP)) for run in runs[:LANES]]
+        (loop, rewind), pace = prepared, _Pace(self.horizon, 2**10)
+        sizes = self.loop[1], self.horizon, pace.longest
+        streams = LaneStreams(self._compiler, self.seed, runs[0], *sizes)
         own = [packed(table[0]) for table in tables]
-        rows = np.empty((LANES, pace.longest, width))
-        uniforms = packed(rows[0])
-
-        def draws(size: int) -> Array:
-            for rng, row in zip(rngs, rows, strict=False):
-                rng.random(out=row[:size])
-            rows[len(rngs) :, :size] = rows[0, :size]  # Spare lanes repeat the first run.
-            uniforms.lanes[:size] = rows[:, :size].transpose(1, 2, 0)
-            return uniforms[:size]
-
+        calls, sums = partial(loop, marks, *own), [table.lanes for table in own]
+        by_run = [np.moveaxis(table, -1, 0) for table in sums]
         for first in range(0, len(runs), LANES):
-            del rngs[len(runs) - first :]
-            calls = partial(loop, marks, *own)
-            if pace.play(calls, own[0].lanes, draws, lambda n: advance(n * len(rngs)))[1] >= 0:
+            count = min(LANES, len(runs) - first)
+            try:
+                if pace.play(calls, sums[0], streams.draws, advance, count)[1] >= 0:
+                    return first
+            except InputError:
                 return first
-            for table, sums in zip(tables, own, strict=True):
-                table[first : first + LANES] = np.moveaxis(sums.lanes, -1, 0)[: len(rngs)]
-                sums.lanes[...] = 0
-            for rng in rngs:
-                rng.bit_generator.advance(LANES * JUMP - width * self.horizon)
+            for table, played in zip(tables, by_run, strict=True):
+                table[first : first + count] = played[:count]
+                played.fill(0)
+            streams.next_runs()
             rewind()
         return len(runs)
 
@@ -254,9 +253,9 @@ class _Pace:
     step: int = 4
 
     def play(
-        self, loop: Loop, sums: Floats, draws: Callable[[int], Array], advance: Advance
+        self, loop: Loop, sums: Floats, draws: Callable[[int], Array], advance: Advance, runs: int = 1
     ) -> tuple[int, int]:
-        """Play one run of a loop that adds to `sums`. Returns the stages done, and its fault."""
+        """Play so many `runs` at once, which add to `sums`. Returns the stages done, and a fault."""
         done, c, carried = 0, 0, dict[int, Floats]()
         while done < self.horizon:
             size = min(self.step, self.horizon - done, CARRY - done % CARRY)
@@ -270,7 +269,7 @@ class _Pace:
                 self.step = min(4 * size, self.longest)
             if done % CARRY == 0:
                 carried[c], sums[c] = carried.get(c, 0) + sums[c], 0
-            advance(size)
+            advance(size * runs)
         for c in carried:
             sums[c] += carried[c]
         return done, -1
