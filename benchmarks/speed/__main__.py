@@ -16,6 +16,7 @@ PLAYING = "learners limit stepping blackwell selfplay bandit forecasters strateg
 TOOLS = "exact check prove commands audit scale verify cold power level"
 HOMES = dict.fromkeys(PLAYING.split(), "playing") | dict.fromkeys(TOOLS.split(), "tools")
 HOMES["laguerre"] = "large_games"
+HOMES["lanes"] = "many_runs"
 ON_REQUEST = "cold", "power", "level"
 
 parser = argparse.ArgumentParser("python benchmarks/speed", description=__doc__)

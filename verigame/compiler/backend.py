@@ -16,7 +16,7 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from llvmlite.binding import add_symbol
+from llvmlite.binding import add_symbol, get_host_cpu_features
 from numba import types
 from numba.extending import (
     intrinsic,
@@ -41,6 +41,8 @@ from verigame.compiler.snapshots import (
 )
 
 DISABLED = bool(numba.config.DISABLE_JIT)
+WIDE = bool(get_host_cpu_features().get("avx2"))
+"""Whether lanes are known to pay on this processor. With registers of two doubles they do not."""
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
 _INLINED = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}

@@ -21,23 +21,30 @@ from numba.extending import (
 
 from verigame.compiler.lanes import LANES, Packed
 
-_MACHINE = {types.boolean: ir.IntType(1), types.int64: ir.IntType(64), types.float64: ir.DoubleType()}
+_MACHINE = {
+    types.boolean: ir.IntType(1),
+    types.int64: ir.IntType(64),
+    types.float64: ir.DoubleType(),
+}
 """What a lane may hold. Each converts to those after it."""
+_WORDS = ir.VectorType(ir.IntType(64), LANES)
 _PLACES = [ir.IntType(32)(lane) for lane in range(LANES)]
 
 
 class Lanes(types.Type):
+    """A `number` in each lane. A plain number that meets one is repeated in every lane."""
+
     def __init__(self, number: Any) -> None:
         self.number = number
-        super().__init__(f"{LANES} x {number}")  # type: ignore[no-untyped-call]
+        super().__init__(f"{LANES} x {number}")
 
     def unify(self, context: Any, other: Any) -> Any:
         return _common(self, other)
 
     def can_convert_from(self, context: Any, other: Any) -> Any:
-        if _common(self, other) == self:
-            return context.can_convert(getattr(other, "number", other), self.number)
-        return None
+        """The worst grade of conversion, so that code for one run never picks a callee in lanes."""
+        unsafe = context.can_convert(types.float64, types.int32)
+        return unsafe if _common(self, other) == self else None
 
 
 BOOLS, INTS, FLOATS = _KINDS = tuple(map(Lanes, _MACHINE))
@@ -55,7 +62,7 @@ def _common(*kinds: Any, least: Lanes = BOOLS) -> Lanes | None:
 
 
 @register_model(Lanes)
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
+class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Lanes) -> None:
         super().__init__(manager, kind, ir.VectorType(_MACHINE[kind.number], LANES))
 
@@ -178,7 +185,7 @@ _define(min, _extreme("<"), 2, INTS)
 _define(operator.neg, lambda builder, a: (builder.fneg if _real(a) else builder.neg)(a), 1, INTS)
 _define(abs, lambda builder, a: _call(builder, "fabs", a), 1, FLOATS)
 _define(float, lambda _, a: a, 1, FLOATS)
-_define(int, lambda b, a: b.fptosi(a, ir.VectorType(ir.IntType(64), LANES)) if _real(a) else a, 1, INTS, INTS)
+_define(int, lambda builder, a: builder.fptosi(a, _WORDS) if _real(a) else a, 1, INTS, INTS)
 _define(math.sqrt, lambda builder, a: _call(builder, "sqrt", a), 1, FLOATS)
 _define(math.log, _library("log"), 1, FLOATS)
 _define(math.cos, _library("cos"), 1, FLOATS)
@@ -210,9 +217,8 @@ def _scattered(array: Any, index: Any) -> bool:
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """Where each lane finds array[index]. An index must not be negative."""
-    (kind, index, *_), word = signature.args, ir.IntType(64)
-    array = context.make_array(kind)(context, builder, values[0])
-    offsets = ir.VectorType(word, LANES)(None)
+    kind, index, *_ = signature.args
+    array, offsets = context.make_array(kind)(context, builder, values[0]), _WORDS(None)
     for axis, part in enumerate(_axes(index)):
         at = values[1] if part is index else builder.extract_value(values[1], axis)
         offsets = builder.mul(offsets, _repeat(builder, builder.extract_value(array.shape, axis)))
@@ -253,11 +259,13 @@ _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper":
 
 @overload(operator.getitem, jit_options=_INLINED, strict=False)
 def _get(array: Any, index: Any) -> Any:
-    return (lambda array, index: _gather(array, index)) if _scattered(array, index) else None
+    gather: Any = _gather
+    return (lambda array, index: gather(array, index)) if _scattered(array, index) else None
 
 
 @overload(operator.setitem, jit_options=_INLINED, strict=False)
 def _set(array: Any, index: Any, value: Any) -> Any:
+    scatter: Any = _scatter
     if _scattered(array, index) and isinstance(array.dtype, Lanes):
-        return lambda array, index, value: _scatter(array, index, value)
+        return lambda array, index, value: scatter(array, index, value)
     return None

@@ -18,20 +18,12 @@ LANES = 16
 
 
 def select(condition: Any, chosen: T, otherwise: T) -> T:
-    """The number `chosen` in the runs where `condition` holds, and `otherwise` in the others.
-
-    >>> select(1 < 2, 0.5, 1.0)
-    0.5
-    """
+    """The number `chosen` in the runs where `condition` holds, and `otherwise` in the others."""
     return chosen if condition else otherwise
 
 
 def every(condition: Any) -> bool:
-    """Whether `condition` holds in all the runs being played. Of one run, whether it holds.
-
-    >>> every(1 < 2)
-    True
-    """
+    """Whether `condition` holds in all the runs being played. Of one run, whether it holds."""
     return bool(condition)
 
 

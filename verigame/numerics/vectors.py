@@ -209,11 +209,12 @@ def onto_simplex(x: Array) -> Array:
     while True:
         mass, above = like(x[0], 0), 0
         for i in range(len(x)):
-            if x[i] > level:
-                mass, above = mass + x[i], above + 1
-        if not 0 < above < kept:
+            mass = select(x[i] > level, mass + x[i], mass)
+            above = select(x[i] > level, above + 1, above)
+        settled = (above == 0) | (above >= kept)
+        if every(settled):
             return positive_part(shifted(x, -level, x), x)
-        kept, level = above, (mass - 1) / above
+        kept, level = select(settled, kept, above), select(settled, level, (mass - 1) / above)
 
 
 def softmax(scores: Array, rate: Real, out: Array) -> Array:

@@ -37,7 +37,7 @@ Tables: TypeAlias = tuple[Array, ...]
 CARRY = 2**20
 """Sums move to a second accumulator every so many stages, which keeps them accurate at 10^9."""
 MOST_IN_LANES = 16
-"""With more actions than this, one run fills the vector unit well enough by itself."""
+"""The most actions or columns for lanes, whose advantage fades as a game grows."""
 LONGEST_CALL = 0.05
 """Seconds. Short calls let Ctrl-C and the bar through, and where a call ends changes no result."""
 
@@ -117,12 +117,12 @@ class Match(ABC):
             for (_, a), (_, b) in zip(first, second, strict=False)
         )
 
-    def prepare(self, lanes: bool = False) -> None:
+    def prepare(self, lanes: bool) -> None:
         """Compile the loop if that pays, and compare a user's first stages with their Python.
 
         `lanes` says that there is enough work to play runs side by side, if the players allow it.
         """
-        vars(self).update(lanes=lanes and self.compiled and self._lane_loop() is not None)
+        vars(self).update(lanes=lanes and self._lane_loop() is not None)
         if self.lanes or not self.compiled:
             return
         (loop, width), states = self.loop, self.start(self.streams(0))
@@ -205,7 +205,8 @@ class Match(ABC):
 
     def _play_each(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> None:
         width, pace = self.loop[1], _Pace(self.horizon, 2**14)
-        rng, uniforms = Generator(bits := stream(self.seed, runs[0])), np.empty((2**14, width))
+        bits, uniforms = stream(self.seed, runs[0]), np.empty((pace.longest, width))
+        rng = Generator(bits)
 
         def draws(size: int) -> Floats:
             return rng.random(out=uniforms[:size])
@@ -223,9 +224,9 @@ class Match(ABC):
         """
         if (prepared := self._lane_loop()) is None:
             return 0
-        (loop, rewind), pace = prepared, _Pace(self.horizon, 2**10)
-        sizes = self.loop[1], self.horizon, pace.longest
-        streams = LaneStreams(self._compiler, self.seed, runs[0], *sizes)
+        (loop, rewind), pace = prepared, _Pace(self.horizon, min(self.horizon, 2**12))
+        shape = pace.longest, self.loop[1]
+        streams = LaneStreams(self._compiler, self.seed, runs[0], self.horizon, shape)
         own = [packed(table[0]) for table in tables]
         calls, sums = partial(loop, marks, *own), [table.lanes for table in own]
         by_run = [np.moveaxis(table, -1, 0) for table in sums]
@@ -253,9 +254,14 @@ class _Pace:
     step: int = 4
 
     def play(
-        self, loop: Loop, sums: Floats, draws: Callable[[int], Array], advance: Advance, runs: int = 1
+        self,
+        loop: Loop,
+        sums: Floats,
+        draws: Callable[[int], Array],
+        advance: Advance,
+        runs: int = 1,
     ) -> tuple[int, int]:
-        """Play so many `runs` at once, which add to `sums`. Returns the stages done, and a fault."""
+        """Play so many `runs` at once, adding to `sums`. Returns the stages done, and a fault."""
         done, c, carried = 0, 0, dict[int, Floats]()
         while done < self.horizon:
             size = min(self.step, self.horizon - done, CARRY - done % CARRY)

@@ -13,6 +13,7 @@ import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
 from verigame.compiler.guards import SOURCES
+from verigame.compiler.lanes import LANES
 from verigame.errors import InputError
 from verigame.learners.memory import MEMORY
 from verigame.model.numbers import Integers
@@ -27,6 +28,10 @@ THREADS_PAY = 2000
 """Compiled runs of fewer stages spend too much of their time holding Python's lock."""
 BATCHES = 256
 """The batches for an executor of unknown size: enough to keep a cluster busy."""
+LANES_PAY = 10**7
+"""With this many stages in all, lanes save the time that they add to a first compilation."""
+STARTING = 300
+"""Starting a run by itself takes about as long as this many compiled stages."""
 
 
 def play_all(
@@ -43,8 +48,10 @@ def play_all(
         chosen_executor(workers, executor, len(matches) * runs) as pool,
         reporting(progress, len(matches) * runs * int(marks[-1]), "playing") as advance,
     ):
+        threads = cores() if marks[-1] >= THREADS_PAY else 1
+        takers = int(workers or (threads if executor is None else BATCHES))
         for match in matches:  # In this thread, Ctrl-C can stop the compiler.
-            match.prepare(lanes=runs >= 16)
+            match.prepare(_lanes_pay(match, runs, len(matches) * runs, takers))
         if isinstance(pool, ThreadPoolExecutor):
             safe = [match for match in matches if not match.compiled or match.fits_threads]
             played = _on_threads(pool, _batches(safe, runs, BATCHES), marks, advance)
@@ -64,10 +71,23 @@ def play_all(
         ]
 
 
+def _lanes_pay(match: Match, runs: int, in_all: int, takers: int) -> bool:
+    """Whether there is enough work for lanes, and each of the `takers` would fill half of them."""
+    filled = runs >= LANES and 2 * in_all >= LANES * takers
+    if not (match.compiled and filled and match.workload + STARTING * in_all >= LANES_PAY):
+        return False
+    from verigame.compiler import backend
+
+    return backend.WIDE
+
+
 def _batches(matches: Sequence[Match], runs: int, pieces: int) -> list[Batch]:
     """The runs of the matches, in about so many `pieces`."""
-    size = -(-runs * len(matches) // pieces)
-    return [(match, range(runs)[r : r + size]) for match in matches for r in range(0, runs, size)]
+    batches, least = list[Batch](), -(-runs * len(matches) // pieces)
+    for match in matches:
+        size = -(-least // LANES) * LANES if match.lanes else least
+        batches += [(match, range(runs)[r : r + size]) for r in range(0, runs, size)]
+    return batches
 
 
 def _on_cores(matches: Sequence[Match], runs: int, marks: Integers, advance: Advance) -> Played:

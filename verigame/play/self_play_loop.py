@@ -72,7 +72,10 @@ class Sparse:
 @compiled
 @dataclass(frozen=True)
 class Dense(Sparse):
-    """A law in lanes. Runs have different zeros, so it keeps them, and they are not `present`."""
+    """A law in lanes. Runs have different zeros, so it keeps them, and they are not `present`.
+
+    `points` and `length` are the same in every lane. `steps` is room for `mean`.
+    """
 
     present: Integers
     steps: Integers
@@ -105,7 +108,8 @@ class Dense(Sparse):
                     total += chances[m] * rows[m, k]
                 out[k] = total
             return
-        seen, last = 0, (terms - 1) & -4  # The fours are the terms from 1 to `last`.
+        # The fours are the terms 1 to `last`. Step 2 ends a first pair, and step 0 joins the total.
+        seen, last = 0, (terms - 1) & -4
         for m in range(length):
             step = select(seen <= last, seen & 3, 0)
             steps[m], seen = select(self.present[m] == 1, step, 3), seen + self.present[m]

@@ -5,7 +5,6 @@ PCG64 steps by s ↦ a s + b modulo 2^128, and outputs the two halves of s, xore
 (O'Neill, 2014). Here a and b are read from numpy, and the steps are taken in every lane at once.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,32 +21,32 @@ _HALF = 2**32 - 1
 
 def stream(seed: int, run: int) -> PCG64:
     """The generator of the loop's uniform numbers, before stage 1 of this run."""
-    return PCG64(seed).advance((run + 1) * JUMP)  # type: ignore[return-value]
+    return PCG64(seed).advance((run + 1) * JUMP)
 
 
 class LaneStreams:
-    """The streams of `LANES` runs from `first` on, which take `width` numbers at each stage."""
+    """The streams of `LANES` runs from `first` on, drawn in blocks of at most this `shape`.
+
+    A block has a row for each stage, and a run has `horizon` stages.
+    """
 
     def __init__(
-        self, compiler: Compiler, seed: int, first: int, width: int, horizon: int, longest: int
+        self, compiler: Compiler, seed: int, first: int, horizon: int, shape: tuple[int, int]
     ) -> None:
         starts = [stream(seed, first + lane).state["state"]["state"] for lane in range(LANES)]
-        self._state, self._uniforms = packed(_words(0)), packed(np.zeros((longest, width)))
+        self._state, self._block = packed(_words(0)), packed(np.zeros(shape))
         self._state.lanes.T[...] = _words(*starts).reshape(LANES, 2)
-        self._step, self._jump = _affine(seed, 1), _affine(seed, LANES * JUMP - width * horizon)
-        fill = compiler.bind(_fill, [self._state], (self._step, self._uniforms))
-        assert fill is not None
-        self._fill: Callable[..., None] = fill
-        self._spare = packed(np.zeros((1, 1)))
+        self._step, self._jump = _affine(seed, 1), _affine(seed, LANES * JUMP - shape[1] * horizon)
+        self._fill: Any = compiler.bind(_fill, [self._state], (self._step, self._block))
 
     def draws(self, stages: int) -> Floats:
-        """The numbers of the next `stages` stages, at most `longest`."""
-        self._fill(self._step, uniforms := self._uniforms[:stages])
+        """The numbers of the next `stages` stages."""
+        self._fill(self._step, uniforms := self._block[:stages])
         return uniforms
 
     def next_runs(self) -> None:
-        """Go from the end of these runs to the start of the next `LANES`."""
-        self._fill(self._jump, self._spare)
+        """Go from the end of these runs to the start of the next `LANES`, in one long step."""
+        self._fill(self._jump, self._block[:1, :1])
 
 
 def _words(*numbers: int) -> Integers:

@@ -48,9 +48,9 @@ def sure_of(arm: int, out: Array) -> Array:
 
 def on_leader(scores: Floats, out: Array) -> Array:
     """out = the law that is sure of the first arm with the highest score."""
-    arm, best = 0, scores[0]
+    arm = 0
     for i in range(1, len(scores)):  # Compiled, this is faster than argmax.
-        arm, best = select(scores[i] > best, i, arm), select(scores[i] > best, scores[i], best)
+        arm = select(scores[i] > scores[arm], i, arm)
     return sure_of(arm, out)
 
 

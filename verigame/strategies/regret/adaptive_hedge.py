@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import in_lanes
 from verigame.errors import require_positive
 from verigame.guarantees.conditions import (
     OPENING,
@@ -29,6 +30,7 @@ from verigame.strategies.regret.fictitious_play import FictitiousPlayState
 from verigame.strategies.regret.hedge import Hedge
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class OptimisticHedgeState:

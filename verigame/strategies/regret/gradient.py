@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import in_lanes
 from verigame.errors import require_positive
 from verigame.guarantees.conditions import delayed, relative_payoffs
 from verigame.guarantees.history import PRECISION, History, Inequality
@@ -18,6 +19,7 @@ from verigame.learners.strategy import Strategy
 from verigame.numerics import Array, Real, add_scaled, normalise, onto_simplex, shifted, sqrt
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class ProjectedGradientState:
