@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -71,7 +70,7 @@ class Setting:
         """The setting of the row player of `game`, with the range of its payoffs."""
         return cls(game.actions, horizon, range_of(game.payoffs.floats), game=game, **options)
 
-    @cached_property
+    @property
     def span(self) -> float:
         """Δ, the highest payoff minus the lowest."""
         return self.number(self.payoff_range[1]) - self.number(self.payoff_range[0])
