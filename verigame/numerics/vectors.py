@@ -205,12 +205,12 @@ def onto_simplex(x: Array) -> Array:
     array([0.75, 0.25, 0.  ])
     """
     shifted(x, -largest(x), x)  # The leader is now 0, so rounding cannot lift τ above it.
-    kept, level = len(x), (total(x) - 1) / len(x)
+    kept, level, zero = len(x), (total(x) - 1) / len(x), like(x[0], 0)
     while True:
-        mass, above = like(x[0], 0), 0
+        mass, above = zero, 0
         for i in range(len(x)):
-            mass = select(x[i] > level, mass + x[i], mass)
-            above = select(x[i] > level, above + 1, above)
+            mass = mass + select(x[i] > level, x[i], zero)
+            above += select(x[i] > level, 1, 0)
         settled = (above == 0) | (above >= kept)
         if every(settled):
             return positive_part(shifted(x, -level, x), x)
