@@ -15,7 +15,7 @@ import pages
 PLAYING = "learners limit stepping blackwell selfplay bandit forecasters strategies"
 TOOLS = "exact check prove commands audit scale verify cold power level"
 HOMES = dict.fromkeys(PLAYING.split(), "playing") | dict.fromkeys(TOOLS.split(), "tools")
-HOMES |= {"laguerre": "large_games", "bandits": "bandit_peers"}
+HOMES |= {"laguerre": "large_games", "lanes": "many_runs", "bandits": "bandit_peers"}
 HOMES |= dict.fromkeys(["release", "release_verify"], "releases")
 ON_REQUEST = "release_verify", "cold", "power", "level"
 

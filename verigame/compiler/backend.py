@@ -16,7 +16,7 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from llvmlite.binding import add_symbol
+from llvmlite.binding import add_symbol, get_host_cpu_features
 from numba import types
 from numba.extending import (
     intrinsic,
@@ -28,6 +28,7 @@ from numba.extending import (
 )
 from numba.typed import List
 
+from verigame.compiler import lane_code, lanes
 from verigame.compiler.cache import CacheEntry
 from verigame.compiler.guard_code import CHANGED_LIST, GUARDS, UNCHECKED
 from verigame.compiler.references import borrow
@@ -40,6 +41,8 @@ from verigame.compiler.snapshots import (
 )
 
 DISABLED = bool(numba.config.DISABLE_JIT)
+WIDE = bool(get_host_cpu_features().get("avx2"))
+"""Whether lanes are known to pay on this processor. With registers of two doubles they do not."""
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
 _INLINED = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -144,6 +147,8 @@ def link(value: object, checked: bool) -> object:
     """What compiled code uses in place of `value`: for a snapshot, its compiled version."""
     if value is borrow:
         return _borrow
+    if value is lanes.select or value is lanes.every:
+        return getattr(lane_code, value.__name__)
     if not isinstance(value, Snapshot):
         return value
     if (tag := digest(value.digest, checked)) not in _built:

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from verigame.compiler.lanes import every, select
 from verigame.numerics.scalars import (
     Array,
     Function,
@@ -185,8 +186,10 @@ def normalise(x: Array) -> Array:
     (array([0.25, 0.75]), array([0.5, 0.5]))
     """
     mass = total(x)
-    if mass == 0:
-        mass = total(fill(x, 1))
+    if not every(mass != 0):
+        for i in _indices(x):
+            x[i] = select(mass == 0, like(x[i], 1), x[i])
+        mass = total(x)
     for i in _indices(x):
         x[i] = x[i] / mass
     return x
@@ -202,15 +205,16 @@ def onto_simplex(x: Array) -> Array:
     array([0.75, 0.25, 0.  ])
     """
     shifted(x, -largest(x), x)  # The leader is now 0, so rounding cannot lift τ above it.
-    kept, level = len(x), (total(x) - 1) / len(x)
+    kept, level, zero = len(x), (total(x) - 1) / len(x), like(x[0], 0)
     while True:
-        mass, above = like(x[0], 0), 0
+        mass, above = zero, 0
         for i in range(len(x)):
-            if x[i] > level:
-                mass, above = mass + x[i], above + 1
-        if not 0 < above < kept:
+            mass = mass + select(x[i] > level, x[i], zero)
+            above += select(x[i] > level, 1, 0)
+        settled = (above == 0) | (above >= kept)
+        if every(settled):
             return positive_part(shifted(x, -level, x), x)
-        kept, level = above, (mass - 1) / above
+        kept, level = select(settled, kept, above), select(settled, level, (mass - 1) / above)
 
 
 def softmax(scores: Array, rate: Real, out: Array) -> Array:
@@ -242,15 +246,18 @@ def draw(x: Array, u: float) -> int:
     >>> draw(np.array([0.25, 0.75]), 0.3), draw(np.array([0.25, 0.25]), 0.3)
     (1, -1)
     """
-    index, mass, signed = 0, 0.0, False
+    index, mass, unsigned = 0, 0.0, True
     for i in range(len(x)):
         mass += x[i]
         index += int(mass <= u)
-        signed |= x[i] < 0
-    if signed or not abs(mass - 1) <= LAW_TOLERANCE:
+        unsigned &= x[i] >= 0
+    if not every(unsigned & (abs(mass - 1) <= LAW_TOLERANCE)):
         return -1
-    while index == len(x) or x[index] == 0:  # Rounding left u above the total.
-        index -= 1
+    if not every(index < len(x)):  # Rounding left u above the total.
+        last = 0
+        for i in range(len(x)):
+            last = select(x[i] > 0, i, last)
+        index = min(index, last)
     return index
 
 

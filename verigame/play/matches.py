@@ -9,11 +9,13 @@ from time import perf_counter
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.random import PCG64, Generator, SeedSequence, default_rng
+from numpy.random import Generator, SeedSequence, default_rng
 
 from verigame.compiler.comparison import both_ways
 from verigame.compiler.kernels import EAGER, Compiler, patience, stages_to_compare
-from verigame.compiler.states import all_shipped, bookmark, changing, entries, kind
+from verigame.compiler.lanes import LANES, packed
+from verigame.compiler.snapshots import NotCompilable
+from verigame.compiler.states import all_in_lanes, all_shipped, bookmark, changing, entries, kind
 from verigame.errors import InputError
 from verigame.learners.memory import require_memory
 from verigame.learners.natures import Nature
@@ -21,6 +23,7 @@ from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats, Integers
 from verigame.numerics import Array
 from verigame.play.progress import Advance
+from verigame.play.streams import JUMP, LaneStreams, stream
 
 Loop: TypeAlias = Callable[..., tuple[int, int, int]]
 """`loop(*states, marks, *tables, done, c, uniforms)` plays a stage for each row of `uniforms`.
@@ -33,8 +36,8 @@ Tables: TypeAlias = tuple[Array, ...]
 
 CARRY = 2**20
 """Sums move to a second accumulator every so many stages, which keeps them accurate at 10^9."""
-JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835
-"""Run r draws from r + 1 jumps along the seed's stream. This is the stride of `PCG64.jumped`."""
+MOST_IN_LANES = 16
+"""The most actions or columns for lanes, whose advantage fades as a game grows."""
 LONGEST_CALL = 0.05
 """Seconds. Short calls let Ctrl-C and the bar through, and where a call ends changes no result."""
 
@@ -55,6 +58,9 @@ class Match(ABC):
     """Whether only shipped code runs, which needs no index checks and no comparison with Python."""
     footprint: int = field(init=False)
     """The bytes that the compiled states of one run may write to."""
+
+    lanes: bool = field(init=False, default=False)
+    """Whether runs are played side by side, which changes no result."""
 
     def __post_init__(self) -> None:
         """Start a run, so that a bad request is refused before any work."""
@@ -88,6 +94,10 @@ class Match(ABC):
     def explain(self, fault: int) -> str:
         """What a fault that the loop returned means."""
 
+    @abstractmethod
+    def in_lanes(self, states: tuple[Any, ...]) -> tuple[Loop, tuple[Any, ...]] | None:
+        """The loop and the states for runs side by side, or None if the game does not suit."""
+
     def interpreted(self, states: tuple[Any, ...]) -> Loop:
         """The loop on these states, if it is not compiled."""
         return partial(self.loop[0], *states)
@@ -107,9 +117,13 @@ class Match(ABC):
             for (_, a), (_, b) in zip(first, second, strict=False)
         )
 
-    def prepare(self) -> None:
-        """Compile the loop if that pays, and compare a user's first stages with their Python."""
-        if not self.compiled:
+    def prepare(self, lanes: bool) -> None:
+        """Compile the loop if that pays, and compare a user's first stages with their Python.
+
+        `lanes` says that there is enough work to play runs side by side, if the players allow it.
+        """
+        vars(self).update(lanes=lanes and self._lane_loop() is not None)
+        if self.lanes or not self.compiled:
             return
         (loop, width), states = self.loop, self.start(self.streams(0))
         example = self._example()
@@ -117,7 +131,7 @@ class Match(ABC):
         vars(self).update(compiled=machine is not None)
         if machine and not self.trusted:
             rewind, stages = bookmark(states), stages_to_compare(entries(states))
-            rng = Generator(PCG64(self.seed).advance(JUMP))
+            rng = Generator(stream(self.seed, 0))
             for done in range(min(stages, self.horizon)):
                 arguments = *example[:-3], done, 0, rng.random((1, width))
                 if both_ways(partial(loop, *states), machine, states, arguments, done + 1)[2] >= 0:
@@ -136,12 +150,20 @@ class Match(ABC):
         tables = (table[0] for table in self.tables(1, 1))
         return np.array([self.horizon], np.int64), *tables, 0, 0, np.empty((0, self.loop[1]))
 
-    def _loops(self, runs: range) -> Iterator[Loop]:
-        """Yield the loop on the fresh states of each run.
+    def _reusable(self, states: tuple[Any, ...], rngs: list[Generator], run: int) -> bool:
+        """Whether every run starts as this one, which `start(rngs)` has just given.
 
-        A deterministic built-in strategy reuses its state, reset between runs. A user's strategy
-        starts anew each time, since nothing shows where its randomness comes from.
+        Only a built-in strategy can tell: nothing shows where a user's randomness comes from.
         """
+        return (
+            self.trusted
+            and kind(states) is not None
+            and not any(isinstance(part, Generator) for _, part in changing(states))
+            and pickle.dumps(rngs) == pickle.dumps(self.streams(run))  # It drew nothing.
+        )
+
+    def _loops(self, runs: range) -> Iterator[Loop]:
+        """Yield the loop on the fresh states of each run. Reusable states are reset instead."""
         loop, example = self.loop[0], self._example()
 
         def bound(states: tuple[Any, ...]) -> Loop:
@@ -149,47 +171,114 @@ class Match(ABC):
             return machine or self.interpreted(states)
 
         first = bound(states := self.start(rngs := self.streams(runs[0])))
-        reusable = (
-            len(runs) > 1
-            and self.trusted
-            and kind(states) is not None
-            and not any(isinstance(part, Generator) for _, part in changing(states))
-            and pickle.dumps(rngs) == pickle.dumps(self.streams(runs[0]))  # It drew nothing.
-        )
+        reusable = len(runs) > 1 and self._reusable(states, rngs, runs[0])
         rewind = bookmark(states if reusable else ())
         yield first
         for run in runs[1:]:
             rewind()
             yield first if reusable else bound(self.start(self.streams(run)))
 
+    def _lane_loop(self) -> tuple[Loop, Callable[[], None]] | None:
+        """The compiled loop for runs side by side and what resets it, if the players allow one."""
+        states = self.start(rngs := self.streams(0))
+        wide = self._reusable(states, rngs, 0) and self.in_lanes(states)
+        if not (wide and all_in_lanes(wide[1])):
+            return None
+        marks, *tables, done, c, uniforms = self._example()
+        example = marks, *map(packed, tables), done, c, packed(uniforms)
+        try:
+            machine = self._compiler.bind(*wide, example)
+        except NotCompilable:  # A method was replaced by one that branches.
+            return None
+        return None if machine is None else (machine, bookmark(wide[1]))
+
     def play(self, marks: Integers, runs: range, advance: Advance) -> Tables:
         """What these runs add up to by each of the stages `marks`."""
-        tables, horizon, width = self.tables(len(runs), len(marks)), self.horizon, self.loop[1]
-        rng, uniforms, step = Generator(bits := PCG64(self.seed)), np.empty((2**14, width)), 4
-        bits.advance((runs[0] + 1) * JUMP)
-        for run, loop, own in zip(runs, self._loops(runs), zip(*tables, strict=True), strict=True):
-            done, c, sums = 0, 0, own[0]
-            carried: dict[int, Floats] = {}
-            while done < horizon:
-                size = min(step, horizon - done, CARRY - done % CARRY)
-                began, draws = perf_counter(), rng.random(out=uniforms[:size])
-                done, c, fault = loop(marks, *own, done, c, draws)
-                if fault >= 0:
-                    raise InputError(f"at stage {done + 1} of run {run}, {self.explain(fault)}")
-                if perf_counter() - began > LONGEST_CALL:
-                    step = max(size // 2, 1)
-                elif size == step:
-                    step = min(4 * step, len(uniforms))
-                if done % CARRY == 0:
-                    carried[c], sums[c] = carried.get(c, 0) + sums[c], 0
-                advance(size)
-            for c in carried:
-                sums[c] += carried[c]
-            bits.advance(JUMP - width * horizon)
+        tables = self.tables(len(runs), len(marks))
+        played = self._play_in_lanes(marks, runs, tables, advance) if self.lanes else 0
+        if played < len(runs):
+            self._play_each(marks, runs[played:], tuple(t[played:] for t in tables), advance)
         for table in tables:
             for c in range(1, len(marks)):
                 table[:, c] += table[:, c - 1]
         return tables
+
+    def _play_each(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> None:
+        width, pace = self.loop[1], _Pace(self.horizon, 2**14)
+        bits, uniforms = stream(self.seed, runs[0]), np.empty((pace.longest, width))
+        rng = Generator(bits)
+
+        def draws(size: int) -> Floats:
+            return rng.random(out=uniforms[:size])
+
+        for run, loop, own in zip(runs, self._loops(runs), zip(*tables, strict=True), strict=True):
+            done, fault = pace.play(partial(loop, marks, *own), own[0], draws, advance)
+            if fault >= 0:
+                raise InputError(f"at stage {done + 1} of run {run}, {self.explain(fault)}")
+            bits.advance(JUMP - width * self.horizon)
+
+    def _play_in_lanes(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> int:
+        """Play the runs `LANES` at a time, and say how many were played.
+
+        The last lanes may hold runs that nobody asked for, so `_play_each` must confirm any fault.
+        """
+        if (prepared := self._lane_loop()) is None:
+            return 0
+        (loop, rewind), pace = prepared, _Pace(self.horizon, min(self.horizon, 2**12))
+        shape = pace.longest, self.loop[1]
+        streams = LaneStreams(self._compiler, self.seed, runs[0], self.horizon, shape)
+        own = [packed(table[0]) for table in tables]
+        calls, sums = partial(loop, marks, *own), [table.lanes for table in own]
+        by_run = [np.moveaxis(table, -1, 0) for table in sums]
+        for first in range(0, len(runs), LANES):
+            count = min(LANES, len(runs) - first)
+            try:
+                if pace.play(calls, sums[0], streams.draws, advance, count)[1] >= 0:
+                    return first
+            except InputError:
+                return first
+            for table, played in zip(tables, by_run, strict=True):
+                table[first : first + count] = played[:count]
+                played.fill(0)
+            streams.next_runs()
+            rewind()
+        return len(runs)
+
+
+@dataclass
+class _Pace:
+    """Cuts runs of `horizon` stages into calls of `step` stages, which is at most `longest`."""
+
+    horizon: int
+    longest: int
+    step: int = 4
+
+    def play(
+        self,
+        loop: Loop,
+        sums: Floats,
+        draws: Callable[[int], Array],
+        advance: Advance,
+        runs: int = 1,
+    ) -> tuple[int, int]:
+        """Play so many `runs` at once, adding to `sums`. Returns the stages done, and a fault."""
+        done, c, carried = 0, 0, dict[int, Floats]()
+        while done < self.horizon:
+            size = min(self.step, self.horizon - done, CARRY - done % CARRY)
+            began = perf_counter()
+            done, c, fault = loop(done, c, draws(size))
+            if fault >= 0:
+                return done, fault
+            if perf_counter() - began > LONGEST_CALL:
+                self.step = max(size // 2, 1)
+            elif size == self.step:
+                self.step = min(4 * size, self.longest)
+            if done % CARRY == 0:
+                carried[c], sums[c] = carried.get(c, 0) + sums[c], 0
+            advance(size * runs)
+        for c in carried:
+            sums[c] += carried[c]
+        return done, -1
 
 
 def _shipped(value: object) -> bool:
