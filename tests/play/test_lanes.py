@@ -37,7 +37,9 @@ STRATEGIES = [
     s.Exp3IX(),
     s.TsallisINF(),
     s.UCB1(),
+    s.Greedy(),
 ]
+TWO_ARMS = [s.ForcedExploration(), s.Narendra(), s.Oracle(vg.Bandit([0.6, 0.4]))]
 
 
 @pytest.fixture
@@ -94,7 +96,8 @@ def test_every_strategy_marked_for_lanes_is_tested():
     files = Path(s.__file__).parent.rglob("*.py")
     source = "".join(file.read_text("utf-8") for file in files)
     marked = re.findall(r"@in_lanes\n(?:@.*\n)*class (\w+State)", source)
-    assert set(marked) == {type(one.state(vg.Setting(2))).__name__ for one in STRATEGIES}
+    states = (one.state(vg.Setting(2, 30)) for one in STRATEGIES + TWO_ARMS)
+    assert set(marked) == {type(state).__name__ for state in states}
 
 
 @pytest.mark.parametrize("sampled", [False, True])
@@ -113,6 +116,11 @@ def test_self_play_rounds_alike_whichever_chances_vanish(actions, sampled, same)
 def test_bandit(strategy, arms, rewards, same):
     bandit = vg.Bandit(np.random.default_rng(2).random(arms), rewards=rewards)
     same(lambda: bandit.play(strategy, **WORK), "wins", "pulls", "mixes")
+
+
+@pytest.mark.parametrize("strategy", TWO_ARMS, ids=lambda strategy: type(strategy).__name__)
+def test_rules_for_two_arms(strategy, same):
+    same(lambda: vg.Bandit([0.6, 0.4]).play(strategy, **WORK), "wins", "pulls", "mixes")
 
 
 def test_threads_carries_and_progress(same, monkeypatch):

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import every, in_lanes
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.guarantees.conditions import FollowsRule, trivial_bound
 from verigame.guarantees.history import PRECISION, History, Inequality
@@ -46,6 +47,7 @@ def _plays(history: History, what: str, declared: Array) -> Inequality:
     return Inequality(f"‖x − {what}‖₁ ≤ 0", worst, 0, PRECISION + 64 * history.epsilon)
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class GreedyState:
@@ -62,7 +64,7 @@ class GreedyState:
         for i in range(len(self.x)):
             leads = int(self.estimates[i] == best)
             self.x[i], leaders = like(best, leads), leaders + leads
-        return normalise(self.x) if leaders > 1 else self.x
+        return normalise(self.x) if not every(leaders <= 1) else self.x
 
     def observe(self, action: int, reward: Real) -> None:
         self.wins[action] += reward - self.low
@@ -108,6 +110,7 @@ class Greedy(Strategy[Reward]):
         return FollowsRule(trivial_bound, conditions=(lambda h: _follows_leader(h, {}, fair=True),))
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class ForcedExplorationState:
@@ -123,10 +126,10 @@ class ForcedExplorationState:
     played: Integers
 
     def mix(self) -> Array:
-        if self.dates[self.upcoming[0]] != self.played[0]:
+        if every(self.dates[self.upcoming[0]] != self.played[0]):  # All runs have the same dates.
             return on_leader(self.greedy.estimates, self.greedy.x)
         arm = self.arms[self.upcoming[0]]
-        if arm < 0:
+        if every(arm < 0):
             raise InputError("the dates were listed up to the horizon; give a later one")
         return sure_of(arm, self.greedy.x)
 
@@ -230,6 +233,7 @@ def _require_arms(expected: int, given: int, remedy: str) -> None:
         raise InputError(f"this strategy is for {expected} arms, not {given}; {remedy}")
 
 
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class NarendraState:
@@ -245,7 +249,7 @@ class NarendraState:
         return self.x
 
     def observe(self, action: int, reward: Real) -> None:
-        if not self.low <= reward <= self.high:
+        if not every((self.low <= reward) & (reward <= self.high)):
             raise InputError("the reward is outside the setting's payoff_range; widen it")
         self.stage[0] += 1
         step = self.c / ((self.c + self.stage[0]) * (self.high - self.low)) * (reward - self.low)
