@@ -15,8 +15,8 @@ import pages
 PLAYING = "learners limit stepping blackwell selfplay bandit forecasters strategies"
 TOOLS = "exact check prove commands audit scale verify cold power level"
 HOMES = dict.fromkeys(PLAYING.split(), "playing") | dict.fromkeys(TOOLS.split(), "tools")
-HOMES |= {"laguerre": "large_games", "lanes": "many_runs", "bandits": "bandit_peers"}
-HOMES |= dict.fromkeys(["release", "release_verify"], "releases")
+HOMES |= {"laguerre": "large_games", "bandits": "bandit_peers"}
+HOMES |= dict.fromkeys(["release", "lanes", "release_verify"], "releases")
 ON_REQUEST = "release_verify", "cold", "power", "level"
 
 parser = argparse.ArgumentParser("python benchmarks/speed", description=__doc__)

@@ -7,6 +7,7 @@ from harness import ROOT
 TABLES, PAGE = ROOT / "benchmarks" / "README.md", ROOT / "docs" / "performance.md"
 HEADLINES = {
     "Regret matching, 10 actions": ("learners", "`RegretMatching`, 10 actions"),
+    "64 runs of regret matching, 4 actions": ("lanes", "`simulate`, `RegretMatching`"),
     "Blackwell's strategy, 10 actions": ("blackwell", "Stage, 10 actions, skew"),
     "Self-play, 10 actions": ("selfplay", "10 actions"),
     "UCB1, 10 arms": ("bandits", "UCB1, 10 arms"),

@@ -98,5 +98,22 @@ def checked(rng):
         yield f"`check`, {name}", int(played.replace(",", "")) / seconds
 
 
+def many_runs(rng, runs=64, stages=160_000):
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    for size in 4, 9:
+        game, arms = vg.Game(rng.random((size, size))), vg.Bandit(rng.random(size))
+        nature = vg.Iid(np.ones(size) / size)
+        for name, play in {
+            "`simulate`, `RegretMatching`": partial(vg.simulate, game, vg.RegretMatching(), nature),
+            "`simulate`, `Hedge`": partial(vg.simulate, game, vg.Hedge(), nature),
+            "`self_play`, `RegretMatching`": partial(vg.self_play, game, vg.RegretMatching(True)),
+            "`Bandit`, `Exp3`": partial(arms.play, vg.Exp3()),
+        }.items():
+            work = partial(play, runs=runs, stages=stages)
+            seconds = min(timed(work)[1] for _ in range(3))  # The first call compiles.
+            yield f"{name}, {size} actions", runs * stages / seconds
+
+
 if __name__ == "__main__":
     print(json.dumps(dict(globals()[sys.argv[1]](np.random.default_rng(int(sys.argv[2]))))))

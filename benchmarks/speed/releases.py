@@ -63,6 +63,16 @@ def release(rng):
     yield from audits(rng, both)
 
 
+def lanes(rng):
+    if not (both := installed()):
+        yield NO_HISTORY
+        return
+    seed = rng.integers(10**6)
+    ours, theirs = (probe("many_runs", seed, variables) for variables in both)
+    for work in ours:
+        yield versus(work, ours[work], "release", theirs[work], 3 if "4 actions" in work else 2.5)
+
+
 def audits(rng, both):
     log, p = Path(scratch.name, "log.csv"), rng.random(ROWS)
     words = "audit", log, *["--forecast", "p", "--outcome", "y", "--order", "time"]
