@@ -67,12 +67,10 @@ def is_parquet(data: bytes) -> bool:
 
 def decode(data: bytes) -> str:
     """The text in UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
-    if data.isascii():  # The usual case needs no library, which is slow to import.
-        text: str | None = data.decode()
-    else:
-        from bs4.dammit import UnicodeDammit
+    from bs4.dammit import UnicodeDammit
 
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    # Given no bytes, the library would log a warning.
+    text = UnicodeDammit(data or b" ", user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError("this is not plain text; export a workbook as CSV, and save text as UTF-8")
     if not text or text.isspace():
