@@ -74,6 +74,7 @@ def lanes(rng):
 
 
 def audits(rng, both):
+    """The forecasts are a little high, since a suspect log is also searched for its events."""
     log, p = Path(scratch.name, "log.csv"), rng.random(ROWS)
     words = "audit", log, *["--forecast", "p", "--outcome", "y", "--order", "time"]
     for name, times in {
@@ -81,7 +82,7 @@ def audits(rng, both):
         "timestamps": np.datetime64("2015-01-01T00:00:00") + rng.integers(10**8, size=ROWS),
         "row numbers": np.arange(ROWS),
     }.items():
-        columns = times.astype(str), rng.integers(20, size=ROWS), p, rng.random(ROWS) < p
+        columns = times.astype(str), rng.integers(20, size=ROWS), p, rng.random(ROWS) < 0.99 * p
         lines = map("{},m{},{:.6f},{:d}\n".format, *(column.tolist() for column in columns))
         log.write_text("time,model,p,y\n" + "".join(lines))
         runs = np.array([verigame(variables | ONE_CORE, *words) for variables in both * 3])

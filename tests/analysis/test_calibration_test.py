@@ -148,6 +148,16 @@ def test_events_that_nobody_named_are_found(shape):
     assert not audit("p", "y", log | keys).rejected
 
 
+def test_rows_that_share_a_time_do_not_hide_the_event_that_outlasts_it():
+    """Two forecasters speak at each of twenty times before each match."""
+    rng, match = np.random.default_rng(0), np.repeat(range(100), 40)
+    chance = rng.uniform(0.2, 0.8, 100)
+    log = {"p": chance[match], "y": (rng.random(100) < chance)[match], "time": np.arange(4000) // 2}
+    teams = {"home": match // 10, "away": match % 10}
+    assert audit("p", "y", log, order="time").rejected
+    assert not audit("p", "y", log | teams, order="time").rejected
+
+
 def test_the_two_sides_of_a_match_are_one_event():
     p, y = np.tile([0.8, 0.2], 40), np.ravel([[k % 2, 1 - k % 2] for k in range(40)])
     log = {"p": p, "y": y, "match": np.arange(80) // 2}

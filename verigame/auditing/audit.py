@@ -100,9 +100,8 @@ def audit(
         test = partial(audit_forecasts, pairs, groups, bins=bins, closed=closed, level=level)
         result = test(dependence := Dependence(times, events, independent))
         if result.p_value <= max(level, _SUSPECT) and event is None and not independent:
-            for name, codes in _unnamed_events(
-                log, pairs, names.get("by", []) + names.get("order", [])
-            ).items():
+            # The column of times is left out, since rows that share a time already count once.
+            for name, codes in _unnamed_events(log, pairs, names.get("by", [])).items():
                 cautious = test(replace(dependence, events=codes, found_in=name))
                 result = max(result, cautious, key=lambda own: own.p_value)
         return result
