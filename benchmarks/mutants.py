@@ -3,7 +3,7 @@
 Draws COUNT mutants of the strategies and the analysis, and tries the tests on each (or on those at
 the given indices) on a copy of HEAD in FOLDER, which later runs reuse. With --verify, it draws from
 the strategies for signals, calibration and approachability, and tries only the checks of `verify`,
-on the mutants that change play. It needs `coverage` and `fork`. docs/mutation.md gives the method.
+on the mutants that change play. It needs `coverage` and `fork`. mutation.md gives the method.
 """
 
 import ast

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from verigame.play.bandit import Bandit
-from verigame.strategies.bandit_rules import ForcedExploration, Greedy, Narendra, Oracle
+from verigame import Bandit
+from verigame.strategies import ForcedExploration, Greedy, Narendra, Oracle
 
 BANDIT = Bandit([0.6, 0.4])
 STAGES = 10_000

@@ -1,6 +1,7 @@
 """The manual's examples run as written, in a scratch copy of what they read."""
 
 import doctest
+import math
 import os
 import re
 import shlex
@@ -11,6 +12,8 @@ from pathlib import Path
 
 import pytest
 from manual import save_files
+
+import verigame as vg
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,5 +50,31 @@ def test_the_examples_run(page):
                 )
                 assert done.returncode == 0, (line, done.stderr)
 
-    for link in re.findall(r"\]\((?!https:)([^)#]+)", re.sub(r"`.*?`", "", text)):
-        assert page.stem in ("claims", "errata") or (page.parent / link).exists(), link
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("benchmarks/*.md")], ids=lambda own: own.stem)
+def test_each_link_leads_to_a_file_and_a_heading(page):
+    text = re.sub(r"`.*?`", "", prose(page))
+    for path, anchor in re.findall(r"(?<!\\)\]\((?!https:)([\w./-]*)(?:#([^)]*))?\)", text):
+        linked = page.parent / path if path else page
+        assert linked.exists() and (not anchor or anchor in anchors(linked)), (path, anchor)
+
+
+def test_each_guarantee_in_the_table_of_theorems_can_be_built():
+    table = prose(ROOT / "docs" / "checking.md").split("| The paper says |")[1].split("\n\n")[0]
+    names = {name: getattr(vg, name) for name in vg.__all__} | {"math": math, "B": lambda *_: 1}
+    names |= {"m": 1, "target": vg.Orthant(1), "reference": vg.Hedge()}
+    names |= {"forecaster": vg.Forecaster.on_grid()}
+    for row in table.splitlines()[2:]:
+        guarantee = eval(row.split("`")[1], names)
+        assert isinstance(guarantee, vg.Guarantee)
+        if not guarantee.reads_play and "lambda" in row:
+            assert guarantee.average_bound(10, vg.Setting(2, horizon=10)) == 0.1

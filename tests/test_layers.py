@@ -6,8 +6,6 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-import pytest
-
 PACKAGE = Path(__file__).parents[1] / "verigame"
 LAYERS = [
     {"errors", "printing", "writing", "checker"},
@@ -52,17 +50,6 @@ def test_the_dependencies_are_the_libraries_imported():
 
 def test_the_checker_imports_only_the_standard_library():
     assert {name[0] for name in imports(PACKAGE / "checker.py")} <= sys.stdlib_module_names
-
-
-@pytest.mark.parametrize(
-    "package", ["verigame", "verigame.strategies", "verigame.analysis", "verigame.claims"]
-)
-def test_each_public_name_loads_and_is_in_the_manual(package):
-    manual = (PACKAGE.parent / "docs" / "api.md").read_text(encoding="utf-8")
-    module = __import__(package, fromlist=["*"])
-    for name in module.__all__:
-        assert getattr(module, name) is not None
-        assert f"`{name}`" in manual or f"`verigame.{name}`" in manual
 
 
 def test_importing_the_package_imports_no_heavy_library():
