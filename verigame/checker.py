@@ -8,6 +8,7 @@ import gc
 import hashlib
 import json
 import math
+import os
 import re
 import reprlib
 import sys
@@ -18,6 +19,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations_with_replacement
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,7 +27,7 @@ FORMAT, VERSION = "verigame-certificate", 1
 MAX_BYTES, MAX_DIGITS, MAX_ENTRIES = 100_000_000, 100_000, 5_000_000
 TIME_LIMIT = 60.0
 SHOWN, SHOWN_DIGITS = 12, 60
-"""A longer list is cut and a longer number is rounded. The table then shows its fingerprint."""
+"""A report cuts a longer list and rounds a longer number, and then gives a fingerprint too."""
 
 Vector: TypeAlias = Sequence[Fraction | int]
 Ray: TypeAlias = tuple[int, ...]
@@ -41,7 +43,10 @@ class _False(Exception):
 
 @dataclass(frozen=True)
 class CertificateReport:
-    """`valid` is None if time ran out. `statements` are those verified about `subject`.
+    """The verdict on a certificate about the game that `subject` describes.
+
+    If it is `valid`, `statements` has what was verified. Otherwise `reason` says why not, and
+    `valid` is False, or None if time ran out.
 
     `fingerprint` is that of the game, and `targets` has that of each target that a claim is about.
     """
@@ -66,10 +71,10 @@ def recheck(
     certificate: str | Path | dict[str, Any], time_limit: float = TIME_LIMIT
 ) -> CertificateReport:
     """Verify every claim of a certificate, given as a path or as parsed JSON."""
-    if not time_limit >= 0:
+    if not (isinstance(time_limit, Real) and time_limit >= 0):
         raise Unreadable(f"the time limit is {time_limit}; give a number of seconds, at least 0")
     checker, subject, where = _Checker(time.monotonic() + time_limit), "a game", "the game"
-    data = certificate if isinstance(certificate, dict) else load(Path(certificate))
+    data = certificate if isinstance(certificate, dict) else load(certificate)
     if data.get("format") != FORMAT:
         raise Unreadable(f'this is not a certificate: it lacks "format": "{FORMAT}"')
     if type(version := data.get("version")) is not int or version != VERSION:
@@ -111,8 +116,10 @@ def fingerprint(tables: list[Any], tick: Callable[[], None]) -> str:
     return digest.hexdigest()[:32]
 
 
-def load(path: Path) -> dict[str, Any]:
+def load(path: str | Path) -> dict[str, Any]:
     """The JSON object in a file. Any other JSON value is read as an object without keys."""
+    if not isinstance(path, str | os.PathLike):
+        raise Unreadable(f"the certificate is {reprlib.repr(path)}; give a path or a JSON object")
 
     def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
         if len(fields := dict(pairs)) < len(pairs):
@@ -122,7 +129,7 @@ def load(path: Path) -> dict[str, Any]:
     collecting = gc.isenabled()
     gc.disable()  # Parsing cannot be interrupted, and the collector would take most of its time.
     try:
-        with path.open("rb") as file:
+        with open(path, "rb") as file:
             if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB")
         # The version is the only bare number, so no longer integer is ever built.
@@ -136,6 +143,7 @@ def load(path: Path) -> dict[str, Any]:
 
 
 def _fields(value: object, name: str, keys: str) -> list[Any]:
+    """The values of an object that must have exactly these keys, which are separated by spaces."""
     if not isinstance(value, dict) or set(value) != set(keys.split()):
         found = list(value) if isinstance(value, dict) else value
         raise Unreadable(f"{name} has {reprlib.repr(found)}; it needs exactly the keys: {keys}")
@@ -170,7 +178,7 @@ def _show(value: Any, most: int = SHOWN) -> str:
     return f"about {Decimal(top >> up) / (bottom >> down) * Decimal(2) ** (up - down):.20g}"
 
 
-def _mix(law: Vector) -> str:
+def _show_law(law: Vector) -> str:
     return _show(law, len(law))
 
 
@@ -186,7 +194,10 @@ def _primitive(vector: Sequence[int]) -> Ray:
 
 @dataclass(frozen=True)
 class _Cone:
-    """cone(rays) + span(lines). A ray has a bit for each of the `cuts` that is tight on it."""
+    """The set cone(rays) + span(lines), which is the intersection of `cuts` half-spaces.
+
+    Each ray maps to a mask, whose bit k is set if the ray lies on the boundary of half-space k.
+    """
 
     rays: dict[Ray, int]
     lines: list[Ray]
@@ -203,7 +214,10 @@ def _orthant(size: int) -> _Cone:
 
 
 class _Checker:
-    """Arithmetic that watches the clock, and the test of each kind of claim."""
+    """Exact arithmetic that raises TimeoutError at the deadline, and a test for each kind of claim.
+
+    A test returns the statement that it has proved, or raises `_False`.
+    """
 
     def __init__(self, deadline: float) -> None:
         self.deadline = deadline
@@ -215,7 +229,7 @@ class _Checker:
             raise TimeoutError
 
     def read(self, value: object, name: str, *shape: int | None) -> Any:
-        """A nested list of exact numbers. Only the first size may be left open."""
+        """A nested list of exact numbers with this shape. The first size may be None, for any."""
         if shape:
             entries = enumerate(_list(value, name, shape[0]))
             return [self.read(entry, f"{name}[{k}]", *shape[1:]) for k, entry in entries]
@@ -229,6 +243,7 @@ class _Checker:
         return Fraction(int(Decimal(match[1])), int(Decimal(match[2] or 1)))
 
     def dot(self, left: Iterable[Fraction | int], right: Iterable[Fraction | int]) -> Fraction:
+        """Σ a·b, summed over a common denominator and reduced only once."""
         self.tick()
         top, bottom = 0, 1
         for a, b in zip(left, right, strict=True):
@@ -241,6 +256,7 @@ class _Checker:
         return Fraction(top, bottom)
 
     def mix(self, weights: Vector, rows: Sequence[Vector]) -> list[Fraction]:
+        """Σ_k weights[k]·rows[k]."""
         return [self.dot(weights, column) for column in zip(*rows, strict=True)]
 
     def is_law(self, weights: Vector) -> bool:
@@ -268,10 +284,12 @@ class _Checker:
         height = {v: int(self.dot(form, v)) for v in (*cone.rays, *cone.lines)}
 
         def crossing(above: Ray, v: Ray) -> Ray:
+            """`v` plus the multiple of `above` that puts it on the hyperplane."""
             self.tick()
             pairs = zip(above, v, strict=True)
             return _primitive([height[above] * b - height[v] * a for a, b in pairs])
 
+        # A line that crosses the hyperplane becomes a ray. The other generators are moved along it.
         for line in cone.lines:
             if height[line]:
                 up = line if height[line] > 0 else tuple(-entry for entry in line)
@@ -279,9 +297,10 @@ class _Checker:
                 rays = {crossing(up, v): tight | bit for v, tight in cone.rays.items()}
                 lines = [crossing(up, v) for v in cone.lines if v != line]
                 return _Cone(rays | {up: bit - 1}, lines, cone.cuts + 1)
+        # Otherwise the rays below are dropped, and each edge that crosses gives a new ray.
         rays = {v: t if height[v] else t | bit for v, t in cone.rays.items() if height[v] >= 0}
         above = [(v, tight) for v, tight in cone.rays.items() if height[v] > 0]
-        least = len(form) - len(cone.lines) - 2
+        least = len(form) - len(cone.lines) - 2  # At least this many cuts are tight on an edge.
         for v in (v for v in cone.rays if height[v] < 0):
             self.tick()
             # Two rays span an edge exactly when no third is tight wherever both are.
@@ -301,12 +320,13 @@ class _Checker:
         return cone
 
     def table(self, value: Any, name: str, shape: Sequence[int] = ()) -> list[list[Vector]]:
-        """A cell for each row and column, all as long as the first."""
+        """A table with a vector for each row and column. All are as long as the first."""
         row = _list(_list(value, name)[0], f"{name}[0]")
         sizes = *(shape or (len(value), len(row))), len(_list(row[0], f"{name}[0][0]"))
         return list(self.read(value, name, *sizes))
 
     def read_game(self, game: object) -> str:
+        """Store the payoffs and the signals, and return a description of the game."""
         payoffs, signals = _fields(game, "game", "payoffs signals")
         self.payoffs = self.table(payoffs, "game.payoffs")
         self.I, self.J, self.d = len(payoffs), len(payoffs[0]), len(payoffs[0][0])
@@ -324,6 +344,7 @@ class _Checker:
         return _identified(f"{subject} and signal laws {_show(laws)}", self.fingerprint)
 
     def flag(self, y: Vector) -> tuple[Fraction | int, ...]:
+        """The laws of the signals of each row against y, or y itself under full monitoring."""
         return tuple(y if self.flag_rows is None else (self.dot(s, y) for s in self.flag_rows))
 
     @cached_property
@@ -335,6 +356,7 @@ class _Checker:
         return lines
 
     def observable(self, forms: Iterable[Vector]) -> bool:
+        """Whether the mean of each form under y depends on the flag of y alone."""
         return not any(self.dot(form, change) for form in forms for change in self.kernel)
 
     def scalars(self) -> list[Vector]:
@@ -356,11 +378,13 @@ class _Checker:
         return str(test(*_fields(claim, name, f"kind {keys}")[1:]))
 
     def value(self, value: object, strategy: object, nature: object) -> str:
+        """Check that ρ(x,j) ≥ v ≥ ρ(i,y) for every row i and column j."""
         rows, v = self.scalars(), self.read(value, "value")
         x, y = self.law(strategy, "strategy", self.I), self.law(nature, "nature", self.J)
         _require(min(self.mix(x, rows)) >= v, "a column holds the strategy below the value")
         _require(max(self.dot(row, y) for row in rows) <= v, "a row earns more than the value")
-        return f"the value is {_show(v)}, with optimal mixed actions {_mix(x)} and {_mix(y)}"
+        mixes = f"{_show_law(x)} and {_show_law(y)}"
+        return f"the value is {_show(v)}, with optimal mixed actions {mixes}"
 
     def excesses(self, target: object) -> tuple[list[list[Vector]], str]:
         """M[t][i][j] = a_t·ρ(i,j) − b_t, and the target in words."""
@@ -376,16 +400,21 @@ class _Checker:
         ], _identified(words, mark)
 
     def not_approachable(self, target: object, weights: object, mixes: object, gap: object) -> str:
+        """Check that the y_t have one flag, and that Σ_t q_t M_t(i,y_t) ≥ gap > 0 for every i."""
         M, words = self.excesses(target)
         q, ys = self.law(weights, "weights", len(M)), self.laws(mixes, "mixes", len(M), self.J)
         _require((least := self.read(gap, "gap")) > 0, "the gap is not positive")
         _require(len(set(map(self.flag, ys))) == 1, "the player can tell the mixes apart")
         rows = [[self.dot(row, y) for row in table] for table, y in zip(M, ys, strict=True)]
         _require(min(self.mix(q, rows)) >= least, "a row comes closer to the target than the gap")
-        also = f", and Nature excludes it with {_mix(ys[0])}" * all(y == ys[0] for y in ys)
+        also = f", and Nature excludes it with {_show_law(ys[0])}" * all(y == ys[0] for y in ys)
         return f"{words} is not approachable{also}"
 
     def approachable(self, target: object, side: object, scales: object, tree: object) -> str:
+        """Check that the tree cuts a whole simplex into cells, and that each `leaf` is safe.
+
+        The simplex is that of Nature's laws y, or that of the laws q on the constraints.
+        """
         if side not in ("nature", "constraints"):
             raise Unreadable('side must be "nature" or "constraints"')
         excesses, words = self.excesses(target)
@@ -412,7 +441,11 @@ class _Checker:
     def leaf(
         self, M: list[list[Vector]], side: object, cell: _Cone, node: object, name: str
     ) -> Iterator[Fraction]:
-        """The numbers that must all be ≤ 0 for this cell to be safe."""
+        """The numbers that must all be ≤ 0 for this cell to be safe.
+
+        They bound M(x_v, p_w) + M(x_w, p_v) for each pair of vertices, where x_v is the response to
+        p_v. The sum of these with the weights α_v α_w shows that Σ α_v x_v is safe at Σ α_v p_v.
+        """
         points, responses, ceilings = _fields(node, name, "points responses ceilings")
         constant, T = points is None and side == "nature", len(M)
         if not constant:
@@ -426,20 +459,21 @@ class _Checker:
             ceilings = self.read(ceilings, f"{name}.ceilings", count, T, self.J)
 
         def ceiling(forms: Sequence[Vector], k: int) -> Sequence[Vector]:
+            """The k-th ceilings, once they are shown to be observable and at least `forms`."""
             above: Sequence[Vector] = forms if ceilings is None else ceilings[k]
             for top, form in zip(above, forms, strict=True):
                 _require(_dominates(top, form), f"a ceiling of {name} is too low")
             _require(self.observable(above), f"a ceiling of {name} depends on more than the flag")
             return above
 
-        met = [[self.mix(x, table) for table in M] for x in xs]
+        excess = [[self.mix(x, table) for table in M] for x in xs]  # excess[v][t] is M_t(x_v, ·).
         if side == "constraints":
             for k, (v, w) in enumerate(pairs):
-                rows = zip(points[v], points[w], met[w], met[v], strict=True)
+                rows = zip(points[v], points[w], excess[w], excess[v], strict=True)
                 forms = [self.mix((p, q), (f, g)) for p, q, f, g in rows]
                 yield from self.mix([1] * T, ceiling(forms, k))
             return
-        tops = [ceiling(forms, v) for v, forms in enumerate(met)]
+        tops = [ceiling(forms, v) for v, forms in enumerate(excess)]
         if constant:
             yield from (self.dot(top, y) for top in tops[0] for y in cell.rays)
             return
@@ -448,6 +482,11 @@ class _Checker:
                 yield self.dot(f, points[w]) + self.dot(g, points[v])
 
     def responses(self, strategies: object, floors: Any, corners: object, mixtures: object) -> str:
+        """Check that V, the most that a flag lets the player guarantee, is the highest floor.
+
+        Each strategy guarantees its floor, so V is at least their upper envelope. Either the
+        `mixtures` or the `corners` show that it is no more.
+        """
         rows, xs = self.scalars(), self.laws(strategies, "strategies", None, self.I)
         floors = self.read(floors, "floors", len(xs), self.J)
         if (corners is None) == (mixtures is None):
@@ -462,6 +501,7 @@ class _Checker:
             # V is convex, so it lies below the envelope if it does at the epigraph's vertices.
             ys = self.laws(corners, "corners", None, self.J)
             held = {self.ray([*self.flag(y), max(self.dot(r, y) for r in rows)]) for y in ys}
+            # The walls are the extreme non-negative observable forms, which bound the set of flags.
             flat = ([sign * entry for entry in line] for line in self.kernel for sign in (1, -1))
             walls = [[*wall, 0] for wall in self.cuts(_orthant(self.J), flat).rays]
             roofs = [[*(-entry for entry in floor), 1] for floor in floors]

@@ -1,4 +1,7 @@
-"""The one family of errors. A refuted claim or a broken bound is a result, never an error."""
+"""The package's exceptions, and checks of arguments that raise them.
+
+A refuted claim or a broken bound is a result, never an error.
+"""
 
 import math
 from numbers import Integral, Real
@@ -39,6 +42,12 @@ def whole(value: object, name: str, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} is {brief(value)}; give a whole number of at least {least}")
     return int(value)
+
+
+def require_instance(value: object, kind: type, name: str, remedy: str) -> None:
+    """Refuse the argument `name` unless it is a `kind`. `remedy` says what to give."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} is a {type(value).__name__}; give {remedy}")
 
 
 def require_positive(**parameters: object) -> None:

@@ -4,7 +4,7 @@ import reprlib
 import sys
 import threading
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass
 from decimal import Context
 from fractions import Fraction
@@ -43,8 +43,9 @@ _digit_limit = threading.RLock()
 
 
 class Printable:
-    """The base of results. `str` and `repr` take numbers of any length, and give only characters
-    that standard output can encode.
+    """The base class of results, whose `str` and `repr` never raise.
+
+    They print integers of any length, and give only characters that standard output can encode.
     """
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -106,7 +107,7 @@ def _spelt(character: str) -> str:
 
 
 def brief(value: object, form: Callable[[Any], str] = reprlib.repr) -> str:
-    """A value of any size or depth, cut short for an error message. Numbers take `form=str`."""
+    """A value of any size or depth, cut short for an error message. Give `str` for a number."""
     line: str = in_full(form, value)
     return line if len(line) <= BRIEF else f"{line[: BRIEF // 2]}...{line[-BRIEF // 2 :]}"
 
@@ -116,6 +117,16 @@ def rounded(number: Fraction, digits: int) -> str:
     if not number or sys.float_info.min < abs(number) < sys.float_info.max:
         return f"{float(number):.{digits}g}"
     return f"{Context(digits).divide(number.numerator, number.denominator):g}"
+
+
+def in_parentheses(entries: Iterable[object]) -> str:
+    """A vector as it is printed: (1/3, 2/3)."""
+    return f"({', '.join(map(str, entries))})"
+
+
+def one_line(name: str) -> str:
+    """A user's name for something, quoted and escaped if it holds a control character."""
+    return name if name.isprintable() else repr(name)
 
 
 def text(value: object) -> str:

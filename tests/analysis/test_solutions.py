@@ -14,6 +14,38 @@ from verigame.analysis.incomplete import concavification
 from verigame.model.catalog import GAMES
 
 
+def test_a_name_cannot_add_lines_to_a_solution_or_drive_a_terminal():
+    rows = ["\x1b[2Ja", "b\nValue: 7"]
+    text = str(vg.solve(vg.Game([[1, -1], [-1, 1]], [["c", "c"], ["c", "c"]], rows=rows)))
+    assert "\x1b" not in text and "\nValue: 7" not in text
+    assert text.count(repr(rows[1])) == 3  # In the value, the class and the best response.
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda game: a.concavify(game), "give an IncompleteGame"),
+        (lambda game: a.non_revealing(game), "give an IncompleteGame"),
+        (lambda game: a.refine(game), "response_complex"),
+        (lambda game: a.compatible(game, [1]), "give a Measure"),
+        (lambda game: a.compact_game(game, 1), "give a Polyhedron"),
+        (lambda game: a.convexity(GAMES["convex-game"]), "give its .game"),
+    ],
+)
+def test_an_argument_of_the_wrong_class_is_refused_with_a_remedy(call, message):
+    with pytest.raises(vg.InputError, match=message):
+        call(vg.Game([[1]]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [([None], "give a path"), ([3], "give a path"), ([{}, "1"], "seconds")],
+)
+def test_recheck_refuses_arguments_of_the_wrong_type(arguments, message):
+    with pytest.raises(checker.Unreadable, match=message):
+        vg.recheck(*arguments)
+
+
 def test_printed_bounds_round_outwards():
     for number, down, up in [
         (F(-4, 3), "-1.333333334", "-1.333333333"),

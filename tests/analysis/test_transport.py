@@ -84,7 +84,7 @@ PENNIES = GAMES["matching-pennies"].game
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: Measure([0, 1], [1]), InputError, "one weight an atom"),
+        (lambda: Measure([0, 1], [1]), InputError, "one weight per atom"),
         (lambda: Measure([0]).mixture(Measure([1]), 2), InputError, "from 0 to 1"),
         (lambda: transport([1], [0.5, 0.5], [[1], [2]]), InputError, "costs has shape"),
         (lambda: w1(Measure([0]), Measure([[0, 1]])), InputError, "one space"),

@@ -191,6 +191,18 @@ def test_the_margins_of_a_search_for_a_saddle_point_may_leave_their_corner_empty
     assert load(io.StringIO(text), totals=True).game.payoffs == A
 
 
+def test_dropping_totals_does_not_let_another_summary_pass_as_payoffs():
+    text = "Plan,Low,High,EMV\nBuy,13,-1,4.3\nSell,-7,21,9.1\nHold,2,5,3.7\nTotal,8,25,17.1"
+    with pytest.raises(InputError, match=r"column 4 .* deleted the closing totals"):
+        load(io.StringIO(text), totals=True)
+
+
+def test_an_open_file_is_read_even_if_it_has_the_name_of_a_shipped_game():
+    file = io.StringIO("3,-1\n-1,1")
+    file.name = "matching-pennies"
+    assert load(file).game.payoffs == A
+
+
 def test_a_list_of_profiles_is_not_taken_for_a_matrix():
     with pytest.raises(InputError, match="pairs of values"):
         parse_matrix("i,j,u\n0,0,3\n0,1,-1\n1,0,-1\n1,1,2")

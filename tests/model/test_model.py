@@ -5,7 +5,7 @@ import pytest
 
 import verigame as vg
 from verigame.model.grids import simplex_grid
-from verigame.model.numbers import rational
+from verigame.model.numbers import Rationals, rational
 
 NAN = float("nan")
 
@@ -63,7 +63,7 @@ def test_a_law_near_one_is_normalised(weights):
         (lambda: vg.Game([[1]], rows=["a", "b"]), "1 names"),
         (lambda: vg.Law([1.5, -0.5]), r"law\[1\] is -1/2"),
         (lambda: vg.Law([0.33333] * 3), "must sum to 1"),
-        (lambda: vg.Polyhedron([[1], [2]], [0]), "one offset a normal"),
+        (lambda: vg.Polyhedron([[1], [2]], [0]), "one offset for each"),
         (lambda: vg.Setting(actions=0), "at least 1"),
         (lambda: vg.Setting(2, payoff_range=(1, 0)), "low < high"),
         (lambda: vg.Hedge(rate=-1), "above 0"),
@@ -81,6 +81,24 @@ def test_flags_and_payoffs_are_bilinear():
     game = vg.Game([[0, 1], [-1, 0]], signals=[["a", "b"], ["c", "c"]])
     assert game.flag([0.25, 0.75]) == vg.Flag([[0.25, 0.75, 0], [0, 0, 1]])
     assert game.payoff([0.5, 0.5], [0.25, 0.75]) == F(1, 4)
+
+
+def test_a_uniform_law_takes_a_whole_float_as_its_size():
+    assert list(vg.Law.uniform(2.0)) == [F(1, 2)] * 2
+
+
+def test_numpy_gets_exact_integers_and_doubles_of_its_own():
+    assert np.asarray(Rationals([2**60 + 1]), np.int64).tolist() == [2**60 + 1]
+    numbers = Rationals([0.1, 2.0])
+    np.asarray(numbers, float)[0] = 5
+    assert numbers.floats.tolist() == [0.1, 2] and "exact" not in vars(numbers)
+    with pytest.raises(vg.LimitError, match="too large for a float"):
+        np.asarray(Rationals([10**400]), float)
+
+
+def test_gaps_are_measured_from_the_exact_best_when_doubles_tie():
+    game = vg.Game([[10**20, 0], [10**20 + 1, 10**10]])
+    assert game.gaps.tolist() == [[-1, -(10**10)], [0, 0]]
 
 
 def test_a_game_prints_as_a_table():

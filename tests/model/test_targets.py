@@ -70,7 +70,7 @@ def test_boxes_are_polyhedra():
         (lambda: Polyhedron([[1, 1], [-1, -1]], [0, -1]).projector(), "empty"),
         (lambda: Polyhedron([[0, 0]], [-1]).projector(), "empty"),
         (lambda: Box([1], [0]), "low ≤ high"),
-        (lambda: Box([0, 0], [1]), "as many"),
+        (lambda: Box([0, 0], [1]), "same length"),
         (lambda: Box([math.inf]), r"low\[0\]"),
         (lambda: Box(), "no side"),
         (lambda: Ball([0], -1), "radius"),

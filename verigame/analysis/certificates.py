@@ -32,7 +32,7 @@ Json: TypeAlias = dict[str, Any]
 
 
 def certificate(game: Game, *answers: Answer) -> Json:
-    """One certificate for all these answers about `game`. None and "undecided" are passed over.
+    """One certificate for all these answers about `game`. None and "undecided" add no claim.
 
     >>> from verigame.analysis.values import value
     >>> pennies = Game([[1, -1], [-1, 1]])
@@ -98,7 +98,7 @@ def recheck(
     reward = problem.reward if reward is None else reward
     weights = None if reward is None else reward_weights(reward, target)
     if weights is not None and not isinstance(certificate, dict):
-        certificate = checker.load(Path(certificate))  # Once: the levels are read from it below.
+        certificate = checker.load(certificate)  # Read once, so the levels are the checked ones.
         time_limit = deadline.remaining
     if not (report := checker.recheck(certificate, time_limit)):
         return report
@@ -128,7 +128,7 @@ def _reward_bounds(
 def _compared(
     report: checker.CertificateReport, game: Game, target: Polyhedron | None, bounds: dict[str, str]
 ) -> checker.CertificateReport:
-    """A valid report, held to the game and the target that the reader has in mind."""
+    """The valid `report`, made invalid unless it is about this game and this target."""
     wanted, reason = target and target.fingerprint, None
     if report.fingerprint != game.fingerprint:
         reason = f"it is about another game: {report.fingerprint}, and yours is {game.fingerprint}"

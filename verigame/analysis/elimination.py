@@ -19,7 +19,7 @@ Survivors: TypeAlias = tuple[tuple[int, ...], ...]
 """The actions that each player has left."""
 
 MAX_CLAIMS = 1000
-"""The traveler's dilemma holds an exact payoff for each pair of claims."""
+"""The most amounts in the traveler's dilemma, which holds an exact payoff for each pair."""
 
 
 @dataclass(frozen=True)

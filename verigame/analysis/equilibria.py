@@ -18,14 +18,14 @@ from numpy.typing import NDArray
 
 from verigame.analysis.regret import external_regret, internal_regret, regrets, swap_regret
 from verigame.errors import InputError
-from verigame.model.laws import Law
-from verigame.model.numbers import Entries, Exact, Rationals, place
+from verigame.model.laws import Law, joint_law
+from verigame.model.numbers import Entries, Exact
 from verigame.model.strategic import Players, StrategicGame
 from verigame.printing import Printable, rounded
 
 
 def facing(table: NDArray[Any], player: int, players: int) -> NDArray[Any]:
-    """The last `players` axes as two: the action of `player`, and the profile of the others."""
+    """`table` with its last `players` axes as a matrix: `player` against the others' profiles."""
     lead = table.ndim - players
     moved = np.moveaxis(table, lead + player, lead)
     return moved.reshape(*moved.shape[: lead + 1], -1)
@@ -76,12 +76,8 @@ def gaps(game: Players, joint: Entries) -> Gaps:
     >>> print(gaps([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], np.eye(3) / 3))
     Hannan gap 0, correlated gap 1/3
     """
-    game, weights = StrategicGame(game), Rationals(joint, "joint").exact
-    if weights.shape != game.actions:
-        raise InputError(f"joint has shape {weights.shape}; give {game.actions}, as in the game")
-    for index in np.argwhere(weights < 0)[:1]:
-        raise InputError(f"{place('joint', index)} is {weights[*index]}; give a probability")
-    law = Law(weights.ravel(), "joint").exact.reshape(game.actions)
+    game = StrategicGame(game)
+    law = joint_law(joint, game.actions)
     (payoffs, unit), (masses, atom) = _integers(game.payoffs.exact), _integers(law)
     tables = regret_tables(payoffs, masses)
     measures = external_regret, internal_regret, swap_regret

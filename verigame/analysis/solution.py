@@ -21,12 +21,12 @@ from verigame.model.incomplete import IncompleteGame
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Number, Rationals, rational
 from verigame.model.targets import Polyhedron
-from verigame.printing import Printable, brief
+from verigame.printing import Printable, brief, in_parentheses, one_line
 
 T = TypeVar("T")
 
 GRACE = 1.0
-"""Reading, the value and the class take polynomial time, and get this under a shorter limit."""
+"""Reading, the value and the class take polynomial time, and get at least this many seconds."""
 SHOWN = 20
 """A printed solution lists at most this many cells."""
 
@@ -93,8 +93,8 @@ def solve(
     A target is approachable or not. A game with a prior has the value Cav u.
     In a game that is not zero-sum, the value is player 1's maximin.
     With the weights w as `reward`, the most w·ρ̄ that can be guaranteed while approaching the target
-    is bounded to within `width`: by default, the range of w·ρ over 1000, cut to a power of ten.
-    `time_limit` is the seconds for all of it, and what is unfinished by then is `undecided`.
+    is bounded to within `width`. By default that is a thousandth of the range of w·ρ, rounded down
+    to a power of ten. What is unfinished after `time_limit` seconds in all is `undecided`.
 
     >>> print(solve(Game([[2, -1], [-1, 1]], rows=["T", "B"], columns=["L", "R"])))
     Value: 1/5
@@ -111,7 +111,7 @@ def solve_by(
     reward: Entries | None = None,
     width: Number | None = None,
 ) -> Solution:
-    """`solve`, on a clock that may already be running."""
+    """`solve` under a `deadline` that may have started earlier, such as before a file was read."""
     patient, undecided = deadline.at_least(GRACE), []
 
     def attempt(name: str, answer: Callable[..., T], seconds: float) -> T | None:
@@ -189,7 +189,7 @@ def _number(number: Fraction) -> str:
 
 def named_mix(law: Law, names: Sequence[str]) -> str:
     """A law as 1/3 T + 2/3 B. Names that could be read as numbers are set in brackets."""
-    labels = [name if name[:1].isalpha() and name.isprintable() else f"[{name}]" for name in names]
+    labels = [name if name[:1].isalpha() else f"[{name}]" for name in map(one_line, names)]
     return " + ".join(n if p == 1 else f"{p} {n}" for n, p in zip(labels, law, strict=True) if p)
 
 
@@ -201,5 +201,5 @@ def _cells(cells: ResponseComplex) -> list[str]:
         "  With Nature on y, play the line whose floor·y is highest. The flag alone tells which.",
     ]
     for x, floor in zip(cells.responses[:SHOWN], cells.floors, strict=False):
-        lines.append(f"  {named_mix(x, game.rows)}, with floor ({', '.join(map(str, floor))})")
+        lines.append(f"  {named_mix(x, game.rows)}, with floor {in_parentheses(floor)}")
     return lines + [f"  … and {count - SHOWN} more"] * (count > SHOWN)

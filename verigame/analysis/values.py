@@ -71,7 +71,7 @@ def value(game: Loaded | Entries, *, time_limit: float | None = None) -> Value:
 
 
 def saddle(payoffs: Entries, deadline: Deadline = NEVER) -> tuple[Fraction, Exact, Exact]:
-    """(value, x, y) of a matrix whose rows maximise: a bare `value`, for inner loops."""
+    """(value, x, y) of a matrix whose rows maximise. Unlike `value`, it builds no `Game`."""
     table = fmpqs(payoffs)
     rows, columns = table.shape
     # With payoffs made positive, y / value maximises Σ y under (table) y ≤ 1, which 0 satisfies.

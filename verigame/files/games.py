@@ -37,7 +37,7 @@ _SUFFIXES = (*_OPENINGS, ".csv", ".tsv", ".txt", ".parquet")
 
 
 class Options(TypedDict, total=False):
-    """How to read a table that has two plausible readings."""
+    """How to read a table that has two plausible readings. `load` describes each option."""
 
     header: bool | None
     row_names: bool | None
@@ -76,10 +76,10 @@ def read(source: Source, **options: Unpack[Options]) -> Contents:
     if not is_source(source):
         raise InputError(f"got {type(source).__name__}; give a file's path or a game's name")
     name = name_of(source)
-    if name in GAMES:
-        return GAMES[name]
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if isinstance(source, str | os.PathLike) and os.fspath(source) != "-":
+        if name in GAMES:
+            return GAMES[name]
         if suffix not in _SUFFIXES and not os.path.exists(source):
             raise InputError(f"{name} is neither a file nor one of the games {', '.join(GAMES)}")
         if suffix not in _SUFFIXES and os.path.isfile(source):
@@ -99,7 +99,7 @@ def _contents(data: bytes, suffix: str, options: Options) -> Contents:
             if given := [name for name, value in options.items() if value is not None]:
                 raise InputError(f"{given[0]} is an option for tables; leave it out")
             return parse_nfg(text) if suffix == ".nfg" else _document(text, suffix[1:].upper())
-    from verigame.files import matrix  # Only tables pay for importing polars.
+    from verigame.files import matrix  # It imports polars, which only tables need.
 
     if is_parquet(data):
         return matrix.parquet_matrix(data, matrix.Layout(**options))
@@ -107,6 +107,7 @@ def _contents(data: bytes, suffix: str, options: Options) -> Contents:
 
 
 def _document(text: str, language: str) -> Contents:
+    """The game in a text whose `language` is "TOML" or "JSON"."""
     text = text.replace("\xa0", " ")  # Web pages put in no-break spaces, which nobody can see.
     try:
         if language == "TOML":
@@ -167,7 +168,7 @@ def _keys(
 
 
 def _decimal(text: str) -> Fraction | str:
-    """Every digit of a decimal. A bad one stays text, to be refused where its place is known."""
+    """A decimal's exact value. A bad one stays text, so that a later error can name its entry."""
     watcher().check()
     try:
         return rational(text.replace("_", ""))

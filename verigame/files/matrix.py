@@ -30,7 +30,7 @@ from verigame.model.numbers import Exact, rational
 Row: TypeAlias = tuple[int, list[str]]
 """The number of a line, from 1, and its cells."""
 
-# Broken numbers too, so that a row of them is reported and never taken for a row of names.
+# This matches malformed numbers too, so that a row of them is an error and not a row of names.
 _PAYOFF = re.compile(r"[\W_]*\d(?:[\W\d]|e[-+]?\d)*|[-+−]?(?:inf(?:inity)?|∞)|#[\w/]+[!?]")
 _PAIR = re.compile(r"[(\[]?([^,;()\[\]]+)[,;]([^,;()\[\]]+)[)\]]?")
 _FRACTION = re.compile(r"[-+−–]?(\d+) ?/ ?(\d+)")
@@ -40,7 +40,7 @@ _PAIR_OR_DECIMAL = re.compile(r"[-+−–]?\d+,(?:0|[1-9]\d{0,5})")
 
 @dataclass(frozen=True)
 class Layout:
-    """What the user says about a table. None leaves it to the table, if that is clear."""
+    """The options of `load`. One that is None is inferred from the table, if that is clear."""
 
     header: bool | None = None
     row_names: bool | None = None
@@ -68,7 +68,10 @@ def _divides_last_row(table: Table) -> bool:
 
 
 def _fit(table: Table) -> tuple[bool, int]:
-    """Whether the last row holds payoffs, and the most rows that have one width above 1."""
+    """How well a separator splits the text, as a key to maximise.
+
+    It is whether the last row holds payoffs, and then the most rows that share a width above 1.
+    """
     last, filled = pl.Series(table.cells.row(-1)[1:]), table.cells.select(pl.all() != "").to_numpy()
     payoffs = _numbers(last) | last.str.contains(f"^(?:{_PAIR.pattern})?$")
     empty_ends = filled[filled[:, 1:].any(axis=1), ::-1].argmax(axis=1)
@@ -93,14 +96,15 @@ def parquet_matrix(data: bytes, layout: Layout) -> Problem:
 
 
 def _problem(rows: list[Row], separator: str, layout: Layout) -> Problem:
+    """The game in these rows: find its names, read its payoffs, and refuse it if ambiguous."""
     require_mark(layout.decimal)
     above, body = _above_and_body(_without_empty_margins(rows), layout.header)
     width = len(body[0][1])
     heading = above[-1][1] if above and layout.header is not False else []
     named = layout.row_names
     if named is None:
-        cornered = len(heading) == width > 1 and (not heading[0] or "\\" in heading[0])
-        named = cornered or not any(_is_payoff(cells[0]) for _, cells in body)
+        has_corner = len(heading) == width > 1 and (not heading[0] or "\\" in heading[0])
+        named = has_corner or not any(_is_payoff(cells[0]) for _, cells in body)
 
     columns = None
     if heading and len(heading) in (width, width - named) and all(heading[named - width :]):
@@ -111,7 +115,9 @@ def _problem(rows: list[Row], separator: str, layout: Layout) -> Problem:
             f"if the first of {width} names the rows, give {option('row_names')}"
         )
     names = [cells[0] for _, cells in body] if named else None
-    # Where a row of totals meets a column of them, the corner is often left empty.
+
+    # Where a row of totals meets a column of them, the corner is often left empty. It is padded
+    # here, and the short row is an error after all unless the padding is dropped with the totals.
     last, gap = body[-1], width - len(body[-1][1])
     open_corner = named and columns and layout.totals is not False and 0 < gap < width - 2
     if open_corner:
@@ -124,6 +130,7 @@ def _problem(rows: list[Row], separator: str, layout: Layout) -> Problem:
     if open_corner and (len(table) == len(body) or table.shape[1] > width - named - gap):
         raise _uneven(last, body[0])
     names, columns = names and names[: len(table)], columns and columns[: table.shape[1]]
+
     if scalar and layout.header is None and columns is None:
         refuse_numbers_as_header(table[..., 0], body[0][1][named:], names, lines[0])
     if scalar and layout.row_names is None and not named:
@@ -137,6 +144,7 @@ def _problem(rows: list[Row], separator: str, layout: Layout) -> Problem:
 
 
 def _without_empty_margins(rows: list[Row]) -> list[Row]:
+    """The rows without Markdown's rules, empty leading columns or empty trailing cells."""
     rows = [(line, cells) for line, cells in rows if not _RULE.fullmatch("".join(cells))]
     if not rows:
         raise InputError("every cell is empty")
@@ -153,7 +161,7 @@ def _is_payoff(cell: str) -> bool:
 
 
 def _above_and_body(rows: list[Row], header: bool | None) -> tuple[list[Row], list[Row]]:
-    """The lines of title and of column names, and the rows of payoffs."""
+    """The lines above the payoffs, which hold any title and header, and the rows of payoffs."""
 
     def full(row: Row) -> bool:
         cells = row[1]
@@ -175,7 +183,7 @@ def _above_and_body(rows: list[Row], header: bool | None) -> tuple[list[Row], li
 
 
 def _has_corner(row: Row, names: list[str]) -> bool:
-    """Whether a row of numbers names the columns, as an empty corner or a backslash there tells."""
+    """Whether a row of numbers is a header, because its first cell is empty or has a backslash."""
     line, (corner, *columns) = row
     if corner:
         return "\\" in corner and bool(columns)
@@ -201,7 +209,10 @@ def _uneven(row: Row, first: Row) -> InputError:
 def _payoffs(
     body: list[Row], named: bool, headed: bool, separator: str, decimal: Mark | None
 ) -> Exact:
-    """The payoffs as an array of rows x columns x players."""
+    """The payoffs as an array of rows x columns x players.
+
+    `named` says that the first column names the rows, and `headed` that a header was found.
+    """
     if (width := len(body[0][1])) == named:
         raise InputError(f"line {body[0][0]} has a name and no payoff; give the payoffs after it")
     for other in body:
@@ -235,7 +246,10 @@ def _payoffs(
 
 
 def _are_pairs(texts: list[str], decimal: Mark | None, first: str) -> bool:
-    """Whether each cell holds the payoffs of both players, as (3, 3) does and 3,3 may."""
+    """Whether each cell holds the payoffs of both players, as (3, 3) does and 3,3 may.
+
+    `first` names the first cell in errors.
+    """
     if all(map(_FRACTION.fullmatch, texts)):
         terms = [_FRACTION.findall(text)[0] for text in texts]
         if len({b for _, b in terms}) > 1 and any(b in ("1", a) for a, b in terms):

@@ -16,7 +16,7 @@ from verigame.model.numbers import Exact
 Line: TypeAlias = Sequence[Fraction]
 
 APART = 10
-"""Whole numbers that are all this many times any payoff look like codes."""
+"""A line of whole numbers, all at least this many times every other payoff, looks like codes."""
 
 _HEADINGS = re.compile(
     r"id|idx|index|key|#|n[or°]\.?|number|unnamed: 0|row|name|label|action|strategy|plan|option"
@@ -71,7 +71,11 @@ def refuse_codes(table: Exact, columns: Sequence[str]) -> None:
 def refuse_two_tables(
     lines: Sequence[int], rows: Sequence[str] | None, columns: Sequence[str] | None
 ) -> None:
-    """Refuse a matrix whose two halves have the same names, or have none and are set apart."""
+    """Refuse a matrix that may be the tables of two players, one after the other.
+
+    Its halves then have the same names, or have none and are separated by a blank line. A matrix
+    whose rows all have one name is refused too.
+    """
     half = len(lines) // 2
     gaps = np.flatnonzero(np.diff(lines) > 1).tolist()
     parted = not rows and half > 1 and len(lines) == 2 * half and gaps == [half - 1]
@@ -96,7 +100,7 @@ def _ambiguous(place: str, reason: str, named: str, name: str) -> InputError:
 
 
 def _reason(table: Exact, texts: Sequence[str], labels: Sequence[str] | None) -> str | None:
-    """Why the first row may be names. `labels` are those of the rows, if they have some.
+    """Why the first row may hold names, or None. `labels` are the names of the rows, if any.
 
     A pattern counts only if it sets the row apart: every row of 1 2 3 / 4 5 6 / 7 8 9 counts up.
     """
@@ -121,7 +125,9 @@ def _reason(table: Exact, texts: Sequence[str], labels: Sequence[str] | None) ->
         return None
     if line[0] in (0, 1) and _steps(line) == {1} and any(_steps(own) != {1} for own in others):
         return f"they count from {line[0]}"
-    return "they increase steadily" if _scale(line) and not all(map(_scale, others)) else None
+    if _rises_steadily(line) and not all(map(_rises_steadily, others)):
+        return "they increase steadily"
+    return None
 
 
 def _is_heading(corner: str, names: Sequence[str]) -> bool:
@@ -148,7 +154,7 @@ def _steps(line: Line) -> set[Fraction]:
     return {b - a for a, b in pairwise(line)}
 
 
-def _scale(line: Line) -> bool:
+def _rises_steadily(line: Line) -> bool:
     """Whether the values rise in a way that chance seldom gives: evenly, or over four or more."""
     steps = _steps(line)
     return min(steps) > 0 and (len(line) >= 4 or (len(line) == 3 and len(steps) == 1))

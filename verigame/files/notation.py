@@ -17,7 +17,7 @@ Mark: TypeAlias = Literal[".", ","]
 MISSING = frozenset(
     {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"}
 )
-"""What stands for no number, in lower case."""
+"""The ways to write a missing value, in lower case."""
 
 YEARS = range(1900, 2101)
 """The numbers that may be years."""
@@ -57,8 +57,8 @@ def plain_decimals(
 ) -> pl.Series:
     """The `reading` of a table's cells under its decimal mark. `place(k)` names cell k in errors.
 
-    Only cells such as 1,234 and 1.234 have two readings. They follow the cells that have one, and
-    are refused if those do not tell.
+    Only cells such as 1,234 and 1.234 have two readings. They take the decimal mark of the cells
+    that have only one, and are refused if those cells do not settle it.
     """
     if decimal:
         return reading(cells, decimal)
@@ -81,10 +81,11 @@ def plain_decimals(
 
 
 def _may_group_by_points(cells: pl.Series, separator: str) -> bool:
-    """Whether 1.250 may exceed a thousand, although no cell has a decimal comma.
+    """Whether 1.250 may mean 1250, although no cell has a decimal comma.
 
-    Commas between cells rule it out, and semicolons come from places where it does. Otherwise a
-    program that pads 1.250 with a zero would not have written a bare 950 beside it.
+    It may not if commas separate the cells. It may if semicolons do, since those come from locales
+    that group digits by points. Otherwise it may if cells such as 1.250 and 950 both appear: a
+    program that pads decimals with zeros would have written 950.000.
     """
     if separator in (",", ";"):
         return separator == ";"
@@ -94,7 +95,7 @@ def _may_group_by_points(cells: pl.Series, separator: str) -> bool:
 def doubles(
     cells: pl.Series, separator: str, decimal: Mark | None, place: Callable[[int], str]
 ) -> Floats:
-    """The nearest double to each cell, which may also be a fraction, yes or no. NaN marks a gap."""
+    """The nearest double to each cell, which may also be a fraction, yes or no; NaN if missing."""
     values = converted(cells, lambda own: own.cast(pl.Float64, strict=False).to_numpy(), float)
     unread, fractional = ~np.isfinite(values), (values > 0) & (values < 1)
     if decimal != "," and fractional.any():  # One such cell shows that points are decimal.

@@ -27,9 +27,9 @@ MAX_LINES = 4
 MAX_SUBTOTAL = 100
 """A first subtotal is looked for among this many rows, and columns."""
 FEW = 6
-"""Among this few payoffs, one action is often the sum or the mean of the others by design."""
+"""With at most this many payoffs, one action is often the others' sum or mean by design."""
 FINE = 30
-"""A figure may have been rounded if its last digit is this many times finer than the data."""
+"""A figure may be rounded if the data's range is at least this many units of its last digit."""
 
 
 Names: TypeAlias = Sequence[str] | None
@@ -48,23 +48,33 @@ def without_totals(
 
     `table` is rows x columns x players. `places` and `names` describe the rows, then the columns.
     """
-    own, (rows, columns) = table[..., 0], places
+    if closing := _closing_totals(table[..., 0], names):
+        height, width, kind = closing
+        if not drop:
+            first = places[0][height] if height < len(table) else places[1][width]
+            raise _ambiguous(first, _holding(kind))
+        table = table[:height, :width]
+    own = table[..., 0]
+    for lines, where, called in zip((own, own.T), places, names, strict=True):
+        for k, reason in _other_summaries(lines, called and called[: len(lines)]):
+            also = " (once you have deleted the closing totals)" if closing else ""
+            raise _ambiguous(where[k], reason, "delete it", also)
+    if drop and not closing:
+        raise InputError("no closing row or column holds totals of the others; delete it yourself")
+    return table
+
+
+def _closing_totals(own: Exact, names: tuple[Names, Names]) -> tuple[int, int, str | None] | None:
+    """The height and width of the table without its closing totals, and the kind of the first."""
     for below, beside in product(range(MAX_LINES, -1, -1), repeat=2):
-        height, width = len(rows) - below, len(columns) - beside
+        height, width = own.shape[0] - below, own.shape[1] - beside
         if below + beside and min(height, width) > 1:
             core = own[:height, :width]
             kinds = [_summary(core, line, names[0]) for line in own[height:, :width]]
             kinds += [_summary(core.T, line, names[1]) for line in own[:height, width:].T]
-            if all(kinds) and drop:
-                return table[:height, :width]
             if all(kinds):
-                raise _ambiguous(rows[height] if below else columns[width], _holding(kinds[0]))
-    for lines, where, called in zip((own, own.T), places, names, strict=True):
-        for k, reason in _other_summaries(lines, called):
-            raise _ambiguous(where[k], reason, "delete it")
-    if drop:
-        raise InputError("no closing row or column holds totals of the others; delete it yourself")
-    return table
+                return height, width, kinds[0]
+    return None
 
 
 def _other_summaries(lines: Exact, names: Names) -> Iterator[tuple[int, str]]:
@@ -109,30 +119,34 @@ def _holding(kind: str | None) -> str:
     return f"it has the {kind} of the others"
 
 
-def _ambiguous(place: str, reason: str, remedy: str | None = None) -> InputError:
+def _ambiguous(place: str, reason: str, remedy: str | None = None, also: str = "") -> InputError:
     remedy = remedy or f"{option('totals')} to leave it out"
     return InputError(
         f"{place} may hold data or, since {reason}, a summary; give "
-        f"{option('totals', False)} to keep it, or {remedy}"
+        f"{option('totals', False)} to keep it{also}, or {remedy}"
     )
 
 
 def _summary(
     block: Exact, line: Exact, names: Names, kinds: Iterable[str] = SUMMARIES
 ) -> str | None:
-    """How `line` summarises the rows of `block`. Nobody leaves means or extremes without a name."""
+    """The kind of summary that `line` is of the rows of `block`, or None.
+
+    In a table without `names` only sums count, since people label their means and extremes.
+    """
     rounding = _rounding(line, max(np.ptp(block[:, 0]), np.ptp(block[0])))
     kind = _kind(block.T, line, rounding, kinds if names else ["sums"])
     if not kind or (names and block.size <= FEW and in_series(names)):
         return None
+    # Without names, a line of zeros or a copy of a row is taken to be a sum only by accident.
     repeated = any((row == line).all() for row in block)
-    return kind if names or (line.any() and not repeated) else None  # These are sums by accident.
+    return kind if names or (line.any() and not repeated) else None
 
 
 def _kind(
     columns: Iterable[NDArray[Any]], line: NDArray[Any], rounding: Any, kinds: Iterable[str]
 ) -> str | None:
-    """The first of `kinds` of which `line` holds one for each column, up to `rounding` a cell."""
+    """The first of `kinds` that gives each entry of `line` from its column, up to `rounding`."""
     left = list(kinds)
     for column, value in zip(columns, line, strict=True):
         # The terms of a sum were rounded too. An extreme is one of the cells as it is shown.

@@ -12,6 +12,7 @@ from verigame.model.targets import Orthant, Polyhedron, require_dimension, requi
 
 
 def positive_table(values: Entries, name: str, shape: tuple[int, ...]) -> Exact:
+    """`values` as an exact array of this shape, all of whose entries must be above 0."""
     table = Rationals(values, name).exact
     if table.shape != shape:
         raise InputError(f"{name} has shape {table.shape}; give shape {shape}, to fit the game")

@@ -7,7 +7,7 @@ from verigame.errors import InputError
 from verigame.model.games import Game, require_game
 from verigame.model.numbers import Entries, Rationals
 from verigame.model.targets import Orthant, Polyhedron, require_target
-from verigame.printing import Printable
+from verigame.printing import Printable, in_parentheses, one_line
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Problem(Printable):
         return self.game.opponent
 
     def __str__(self) -> str:
-        title = self.title if self.title.isprintable() else repr(self.title)
-        reward = self.reward and f"Reward: ({', '.join(map(str, self.reward))})·z"
-        return "\n".join(str(part) for part in (title, self.game, self.target, reward) if part)
+        reward = self.reward and f"Reward: {in_parentheses(self.reward)}·z"
+        parts = one_line(self.title), self.game, self.target, reward
+        return "\n".join(str(part) for part in parts if part)
 
 
 def reward_weights(reward: Entries, target: Polyhedron | None) -> Rationals:
@@ -70,7 +70,7 @@ BLACKWELL_SEGMENTS = (
     Polyhedron([[1, 0], [-1, 0], [0, 1], [0, -1]], [1, -1, 1, "-1/4"]),
 )
 """{1/2} x [0,1/4] and {1} x [1/4,1]. In "blackwell-weak" their union is weakly approachable, and
-neither approachable nor excludable. That game's `target` is its convex hull."""
+neither approachable nor excludable. That game's `target` is the union's convex hull."""
 
 _PENNIES = [[1, -1], [-1, 1]]
 _DARK = [["c", "c"], ["c", "c"]]

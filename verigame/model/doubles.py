@@ -1,19 +1,19 @@
-"""The refusal of payoffs that doubles cannot carry. Play is in doubles, though games are exact."""
+"""Games are exact but are played in doubles. Payoffs that doubles would lose are refused here."""
 
 from verigame.errors import LimitError
 from verigame.model.numbers import Floats, Rationals
 
 MAX_RATIO = 2.0**42
-"""The largest payoff allowed, in units of the widest gap, of which doubles then keep 3 digits."""
+"""The most that a payoff may be, divided by the widest gap. That gap then keeps 3 digits."""
 SMALLEST, LARGEST = 1e-290, 1e290
 """Sums and averages over 10^17 stages of numbers in this range neither underflow nor overflow."""
 
 
 def playable_gaps(payoffs: Rationals, axis: int = 0, name: str = "payoffs") -> Floats:
-    """Each payoff less the highest along `axis`, the actions of the player who earns it.
+    """Each payoff less the highest along `axis`, which indexes the actions of its player.
 
-    These gaps are all that the player's regret depends on. `LimitError` if play in doubles would
-    lose even the widest. A gap that is merely tiny beside the others is no obstacle.
+    That player's regret depends on these gaps alone. It raises `LimitError` if rounding to doubles
+    would lose even the widest gap. A gap that is merely tiny beside the others is accepted.
     """
     size = abs(payoffs.floats).max()
     if size > LARGEST:

@@ -13,16 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verigame import checker
-from verigame.errors import InputError, LimitError
+from verigame.errors import InputError, LimitError, require_instance
 from verigame.exact.deadline import watcher
 from verigame.model.doubles import playable_gaps
-from verigame.model.laws import Flag, Law, laws
+from verigame.model.laws import Flag, law_on, laws
 from verigame.model.numbers import Entries, Exact, Floats, Rationals, blockwise, place, rectangular
-from verigame.printing import Printable, brief, in_full
+from verigame.printing import Printable, brief, in_full, in_parentheses, one_line
 
 SHOWN = 12
 """A printed table is cut after this many rows and columns."""
 MAX_SIGNAL_ENTRIES = 10**7
+"""The limit on I x J x S when labels are turned into laws."""
 
 
 @dataclass(frozen=True, init=False)
@@ -125,7 +126,7 @@ class Game(Printable):
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the exact payoffs and signal laws, which is all that a certificate holds."""
+        """A digest of the exact payoffs and signal laws, the same as a certificate's."""
         signals = [] if self.signals is None else [self.signals.tolist()]
         return checker.fingerprint([self.vectors.tolist(), *signals], watcher().check)
 
@@ -143,20 +144,21 @@ class Game(Printable):
 
     def payoff(self, x: Entries, y: Entries) -> Fraction | Exact:
         """ρ(x,y) = Σ x_i y_j ρ(i,j)."""
-        weights = np.outer(_mixed(x, self.actions, "x"), _mixed(y, self.outcomes, "y"))
+        mixes = law_on(self.actions, "actions", x, "x"), law_on(self.outcomes, "actions", y, "y")
+        weights = np.outer(*(mix.exact for mix in mixes))
         mean: Exact = np.tensordot(weights, self.payoffs.exact)[()]
         return mean
 
     def flag(self, y: Entries) -> Flag:
         """s(y) = (Σ_j y_j s(i,j))_i: all that the player can learn about y."""
-        law = _mixed(y, self.outcomes, "y")
+        law = law_on(self.outcomes, "actions", y, "y").exact
         if self.signals is None:
             return Flag.repeated(law, self.actions)
         # Most signals have probability 0 in most cells, and products of Fractions are slow.
-        laws = self.signals.exact
-        i, j, s = np.nonzero(laws.astype(bool) & law.astype(bool)[:, None])
-        flag = np.zeros(laws.shape[::2], object)
-        np.add.at(flag, (i, s), law[j] * laws[i, j, s])
+        signals = self.signals.exact
+        i, j, s = np.nonzero(signals.astype(bool) & law.astype(bool)[:, None])
+        flag = np.zeros(signals.shape[::2], object)
+        np.add.at(flag, (i, s), law[j] * signals[i, j, s])
         return Flag(flag)
 
     def __str__(self) -> str:
@@ -167,7 +169,7 @@ class Game(Printable):
         for i, row in enumerate(corner):
             cells = (_text(payoff) + self._signal_text(i, j) for j, payoff in enumerate(row))
             table.append([self.rows[i], *cells])
-        table = [[c if c.isprintable() else repr(c) for c in line] for line in table]
+        table = [list(map(one_line, line)) for line in table]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = ["  ".join(map(str.rjust, line, widths)) for line in table]
         if max(self.actions, self.outcomes) > SHOWN:
@@ -184,22 +186,14 @@ class Game(Printable):
 
 
 def require_game(game: object) -> None:
-    if not isinstance(game, Game):
-        remedy = "its .game" if hasattr(game, "game") else "a Game(payoffs)"
-        if hasattr(game, "players"):
-            remedy = "load(file), or a Game(payoffs[0], opponent=payoffs[1])"
-        raise InputError(f"game is a {type(game).__name__}; give {remedy}")
+    remedy = "its .game" if hasattr(game, "game") else "a Game(payoffs)"
+    if hasattr(game, "players"):
+        remedy = "load(file), or a Game(payoffs[0], opponent=payoffs[1])"
+    require_instance(game, Game, "game", remedy)
 
 
 def _text(payoff: Any) -> str:
-    return f"({', '.join(map(str, payoff))})" if np.ndim(payoff) else str(payoff)
-
-
-def _mixed(weights: Entries, size: int, name: str) -> Exact:
-    law = Law(weights, name)
-    if len(law) != size:
-        raise InputError(f"{name} has {len(law)} entries; give one for each of {size} actions")
-    return law.exact
+    return in_parentheses(payoff) if np.ndim(payoff) else str(payoff)
 
 
 def _names(names: Sequence[str] | None, size: int, name: str) -> tuple[str, ...]:

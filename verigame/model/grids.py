@@ -11,13 +11,13 @@ from verigame.model.numbers import Exact
 
 
 def simplex_grid(size: int, divisions: int, limit: int = 10**6) -> Exact:
-    """The laws on `size` points whose entries are multiples of 1/`divisions`, one a row.
+    """The laws on `size` points whose entries are multiples of 1/`divisions`, one per row.
 
     On two points, row l is (1 − l/divisions, l/divisions).
     """
     size, divisions = whole(size, "the number of outcomes"), whole(divisions, "divisions")
     slots = divisions + size - 1
-    # The count is at least 2 to the smaller side, so a large side needs no counting.
+    # C(a + b, a) ≥ 2^min(a, b), so past 64 the count need not be computed.
     count = comb(slots, size - 1) if min(size - 1, divisions) <= 64 else None
     if count is None or count > limit:
         points = "over 2^64" if count is None or count > 2**64 else f"{count:,}"
@@ -25,5 +25,6 @@ def simplex_grid(size: int, divisions: int, limit: int = 10**6) -> Exact:
             f"a grid with {divisions} divisions on {size} outcomes has {points} points and the "
             f"limit is {limit:,}; use fewer divisions"
         )
+    # Stars and bars: each way to put size − 1 bars in the slots gives one law.
     bars = np.array([(-1, *c, slots) for c in combinations(range(slots), size - 1)])
     return np.asarray((np.diff(bars)[::-1] - 1).astype(object) * Fraction(1, divisions))

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verigame.errors import InputError
+from verigame.errors import InputError, require_instance
 from verigame.model.games import SHOWN, Game
-from verigame.model.laws import Law, laws
+from verigame.model.laws import Law, law_on, laws
 from verigame.model.numbers import Entries, Rationals, rectangular
 from verigame.printing import Printable
 
@@ -50,12 +50,7 @@ class IncompleteGame(Printable):
 
     def belief(self, weights: Entries, name: str = "the belief") -> Law:
         """`weights` as a law on the states."""
-        law = Law(weights, name)
-        if len(law) != len(self.states):
-            raise InputError(
-                f"{name} has {len(law)} entries; give one for each of {len(self.states)} states"
-            )
-        return law
+        return law_on(len(self.states), "states", weights, name)
 
     def state(self, k: int) -> Game:
         """The game of state k, with the signals that the column player receives."""
@@ -69,6 +64,10 @@ class IncompleteGame(Printable):
         shown = range(min(count, SHOWN))
         parts = [f"state {k}, with probability {self.prior[k]}\n{self.state(k)}" for k in shown]
         return "\n".join(parts + [f"… {count} states in all"] * (count > SHOWN))
+
+
+def require_incomplete_game(game: object) -> None:
+    require_instance(game, IncompleteGame, "game", "an IncompleteGame(states, prior)")
 
 
 def _signals(signals: Entries, shape: Sequence[int]) -> tuple[Rationals, tuple[str, ...]]:

@@ -49,7 +49,7 @@ class LaguerreDiagram(Printable):
         omega = Rationals([0] * len(mu) if weights is None else weights, "weights", [1])
         if len(mu) != len(omega):
             raise InputError(
-                f"there are {len(mu)} sites and {len(omega)} weights; give one weight a site"
+                f"there are {len(mu)} sites and {len(omega)} weights; give one weight per site"
             )
         vars(self).update(sites=mu, weights=omega)
 

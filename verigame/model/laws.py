@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from verigame.errors import InputError, whole
 from verigame.model.numbers import Entries, Exact, Floats, Rationals, place
-from verigame.printing import Printable, brief
+from verigame.printing import Printable, brief, in_parentheses
 
 SLACK = Fraction(1, 10**6)
 """A law whose sum is this close to 1 is normalised."""
@@ -21,10 +21,7 @@ SLACK = Fraction(1, 10**6)
 def laws(values: Entries, name: str, axes: int) -> Rationals:
     """An array with `axes` axes whose last axis holds laws, normalised exactly."""
     weights = Rationals(values, name, [axes]).exact
-    for index in np.argwhere(weights < 0)[:1]:
-        raise InputError(
-            f"{place(name, index)} is {brief(weights[*index], str)}; a probability must be ≥ 0"
-        )
+    _require_non_negative(weights, name)
     totals = weights.sum(axis=-1, keepdims=True)
     for index in np.argwhere(abs(totals - 1) > SLACK)[:1]:
         raise InputError(
@@ -32,6 +29,29 @@ def laws(values: Entries, name: str, axes: int) -> Rationals:
             "a law must sum to 1 (within 1e-6), so divide by that sum"
         )
     return Rationals(weights / totals, name)
+
+
+def law_on(size: int, points: str, weights: Entries, name: str) -> Law:
+    """`weights` as a law on `size` points. Errors call those `points`, and the law `name`."""
+    if len(law := Law(weights, name)) != size:
+        raise InputError(f"{name} has {len(law)} entries; give one for each of {size} {points}")
+    return law
+
+
+def joint_law(joint: Entries, shape: tuple[int, ...]) -> Exact:
+    """`joint` as a law on the cells of a game of this shape."""
+    weights = Rationals(joint, "joint").exact
+    if weights.shape != shape:
+        raise InputError(f"joint has shape {weights.shape}; give {shape}, as in the game")
+    _require_non_negative(weights, "joint")
+    return Law(weights.ravel(), "joint").exact.reshape(shape)
+
+
+def _require_non_negative(weights: Exact, name: str) -> None:
+    for index in np.argwhere(weights < 0)[:1]:
+        raise InputError(
+            f"{place(name, index)} is {brief(weights[*index], str)}; a probability must be ≥ 0"
+        )
 
 
 @dataclass(frozen=True)
@@ -71,7 +91,8 @@ class Law(_Weights):
 
     @classmethod
     def uniform(cls, size: int) -> Self:
-        return cls([Fraction(1, whole(size, "size"))] * size)
+        size = whole(size, "size")
+        return cls([Fraction(1, size)] * size)
 
     def __getitem__(self, index: int) -> Fraction:
         return Fraction(self.weights[index])
@@ -80,7 +101,7 @@ class Law(_Weights):
         return iter(self.weights)
 
     def __str__(self) -> str:
-        return f"({', '.join(map(str, self))})"
+        return in_parentheses(self)
 
 
 @dataclass(frozen=True, init=False, repr=False)

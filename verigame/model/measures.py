@@ -24,6 +24,7 @@ def pairs(first: Exact, second: Exact) -> Exact:
 
 
 def proportion(t: Number) -> Fraction:
+    """The parameter t of an interpolation, which must lie in [0, 1]."""
     if not 0 <= (share := rational(t, "t")) <= 1:
         raise InputError(f"t is {brief(t)}; give a number from 0 to 1")
     return share
@@ -47,7 +48,7 @@ class Measure(Printable):
         law = Law.uniform(len(places)) if weights is None else Law(weights, "weights")
         if len(law) != len(places):
             raise InputError(
-                f"there are {len(places)} atoms and {len(law)} weights; give one weight an atom"
+                f"there are {len(places)} atoms and {len(law)} weights; give one weight per atom"
             )
         mass: dict[tuple[Fraction, ...], Fraction] = defaultdict(Fraction)
         for atom, weight in zip(places, law, strict=True):

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from verigame.errors import InputError, LimitError
-from verigame.model.laws import Law
+from verigame.model.laws import law_on
 from verigame.model.numbers import Entries, Exact, Rationals
 from verigame.printing import Printable
 
@@ -49,14 +49,14 @@ class Network(Printable):
 
     def loads(self, flow: Entries) -> Exact:
         """The mass on each edge."""
-        law, loads = Law(flow, "flow"), np.full(len(self.coefficients), Fraction(0))
-        if len(law) != len(self.paths):
-            raise InputError(f"flow has {len(law)} entries; give {len(self.paths)}, one a path")
+        law = law_on(len(self.paths), "paths", flow, "flow")
+        loads = np.full(len(self.coefficients), Fraction(0))
         for path, mass in zip(self.paths, law, strict=True):
             loads[list(path)] += mass
         return loads
 
     def _terms(self, flow: Entries) -> Exact:
+        """The terms c_d f^d of the costs, with a row for each edge."""
         degrees = np.arange(self.coefficients.shape[1], dtype=object)
         return np.asarray(self.coefficients.exact * self.loads(flow)[:, None] ** degrees)
 
@@ -79,7 +79,7 @@ class Network(Printable):
 
 
 def _paths(edges: Sequence[Edge], origin: Hashable, end: Hashable) -> Iterator[tuple[int, ...]]:
-    """The paths without loops, in lexicographic order."""
+    """The paths without loops, in lexicographic order, by a depth-first search."""
     leaving: dict[Hashable, list[int]] = {}
     for e, edge in enumerate(edges):
         leaving.setdefault(edge[0], []).append(e)

@@ -28,7 +28,7 @@ MAX_EXPONENT = 1000
 MAX_AXES = 32
 """numpy cannot iterate over an array with more axes."""
 BLOCK = 256
-"""A long conversion looks at the clock after this many entries."""
+"""A long conversion checks its deadline after each block of this many entries."""
 CLOSE = 1e-4
 """Two doubles that are closer than this share of their size lose digits in their difference."""
 _NUMBER = re.compile(r"[+-]?(?:\d+/\d+|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]([+-]?\d+))?)", re.ASCII)
@@ -68,9 +68,9 @@ def place(name: str, index: Sequence[int]) -> str:
 
 
 def blockwise(function: Callable[..., Any], *arrays: NDArray[Any]) -> NDArray[Any]:
-    """`function(*arrays)`, which acts on each entry of the arrays and gives objects.
+    """`function(*arrays)` as an array of objects, for a function that acts entry by entry.
 
-    A large array goes in blocks, so that the deadline that is `watching` can stop it.
+    A large array is done in blocks, and the deadline of `Deadline.watching` is checked at each.
     """
     if len(arrays) > 1:
         arrays = np.broadcast_arrays(*arrays)
@@ -150,7 +150,7 @@ class Rationals(Printable):
 
     @property
     def bound(self) -> int:
-        """A whole number above the size of every entry, found without converting them."""
+        """A whole number above every entry's absolute value, found without building Fractions."""
         source = self._source
         ends = source.flat if source.dtype == object else (source.min(), source.max())
         return 2 * max(abs(int(end)) for end in ends) + 2
@@ -172,6 +172,7 @@ class Rationals(Printable):
             return _frozen(gaps), bool(gaps.any())
         exact = _fractions(source[close], self._name) - _fractions(tops[close], self._name)
         gaps[close] = exact
+        gaps -= gaps.max(axis, keepdims=True)  # The highest double may stand for several entries.
         return _frozen(gaps), bool(gaps.any() or exact.any())
 
     def part(self, *index: int) -> "Rationals":
@@ -187,7 +188,7 @@ class Rationals(Printable):
         return self._derived(-(source if native else source.astype(object)))
 
     def _derived(self, source: NDArray[Any]) -> "Rationals":
-        """An array of entries that are known to be numbers, so need no second reading."""
+        """An array of entries that are known to be numbers, and are not validated again."""
         derived = object.__new__(Rationals)
         derived._name, derived._source = self._name, source
         return derived
@@ -200,7 +201,9 @@ class Rationals(Printable):
         return list(self.exact.tolist())
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self.exact if dtype in (None, object) else self.floats, dtype, copy=copy)
+        if dtype is not None and np.dtype(dtype).kind == "f":
+            return np.array(self.floats, dtype, copy=copy is not False)
+        return np.array(self.exact, dtype, copy=copy)
 
     def __getitem__(self, index: Any) -> Any:
         return self.exact[index]
@@ -230,6 +233,7 @@ class Rationals(Printable):
 
 
 def _read(values: object, name: str) -> NDArray[Any]:
+    """A validated copy. Integers and finite doubles stay as they are; the rest become Fractions."""
     array = rectangular(values, name)
     if array.dtype.kind in "biu":
         return array
@@ -248,7 +252,7 @@ def _fractions(array: NDArray[Any], name: str) -> Exact:
     try:
         return blockwise(read, array)
     except InputError:
-        for index, entry in np.ndenumerate(array):  # Again, slowly, to name the entry.
+        for index, entry in np.ndenumerate(array):  # Find the bad entry, to name it.
             rational(entry, place(name, index))
         raise
 

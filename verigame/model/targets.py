@@ -25,7 +25,7 @@ from verigame.numerics.projections import Projector
 from verigame.printing import Printable, brief
 
 BATCH = 256
-"""Points are projected so many at a time, so that a long job can switch to compiled code."""
+"""Points are projected in batches of this size, so that a long job can switch to compiled code."""
 
 
 class Target(ABC):
@@ -44,7 +44,7 @@ class Target(ABC):
 
     @abstractmethod
     def projector(self, exact: bool = False) -> Projector:
-        """A fresh state, plain or `@compiled`, for floats or, if `exact`, for Fractions."""
+        """A new projector on the set, plain or `@compiled`. It takes Fractions if `exact`."""
 
     def project(self, points: Entries) -> Array:
         """A nearest point to each point along the last axis. An array of Fractions stays exact."""
@@ -133,7 +133,7 @@ class Polyhedron(Target, Printable):
         bounds = Rationals(offsets, "offsets", [1])
         if len(rows) != len(bounds):
             raise InputError(
-                f"there are {len(rows)} normals and {len(bounds)} offsets; give one offset a normal"
+                f"there are {len(rows)} normals and {len(bounds)} offsets; give one offset for each"
             )
         vars(self).update(normals=rows, offsets=bounds, dimension=rows.shape[1])
 
@@ -198,7 +198,9 @@ class Box(Polyhedron):
         lows, highs = _ends(low, "low", -math.inf), _ends(high, "high", math.inf)
         lows, highs = lows or [-math.inf] * len(highs), highs or [math.inf] * len(lows)
         if len(lows) != len(highs):
-            raise InputError(f"low has {len(lows)} entries and high {len(highs)}; give as many")
+            raise InputError(
+                f"low has {len(lows)} entries and high {len(highs)}; give lists of the same length"
+            )
         for k, (a, b) in enumerate(zip(lows, highs, strict=True)):
             if a > b:
                 raise InputError(
@@ -217,11 +219,12 @@ class Box(Polyhedron):
 
 
 def _ends(values: Entries | None, name: str, infinite: float) -> list[Fraction | float]:
+    """The lower or the upper bounds of a box. Each is a rational, or `infinite` on an open side."""
     if values is None:
         return []
     ends = np.atleast_1d(rectangular(values, name))
     if ends.ndim > 1:
-        raise InputError(f"{name} has shape {ends.shape}; give one number a coordinate")
+        raise InputError(f"{name} has shape {ends.shape}; give one number per coordinate")
     return [infinite if e == infinite else rational(e, f"{name}[{k}]") for k, e in enumerate(ends)]
 
 

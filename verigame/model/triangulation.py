@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verigame.errors import InputError, LimitError, whole
+from verigame.errors import LimitError, whole
 from verigame.model.grids import simplex_grid
-from verigame.model.laws import Law
+from verigame.model.laws import Law, law_on
 from verigame.model.numbers import Entries, Exact, Integers
 from verigame.printing import Printable
 
@@ -38,7 +38,7 @@ class Triangulation(Printable):
 
     @cached_property
     def points(self) -> Exact:
-        """The vertices, one a row, as in `simplex_grid`."""
+        """The vertices, one per row, as in `simplex_grid`."""
         return simplex_grid(self.outcomes, self.divisions, MAX_SITES)
 
     @cached_property
@@ -57,10 +57,10 @@ class Triangulation(Printable):
 
     def _rank(self, tails: Integers) -> Integers:
         """The number of the vertex with the coordinates c, in the combinatorial number system."""
-        return np.asarray(self._before[np.arange(self.outcomes - 1), tails].sum(axis=-1))
+        return np.asarray(self._binomials[np.arange(self.outcomes - 1), tails].sum(axis=-1))
 
     @cached_property
-    def _before(self) -> Integers:
+    def _binomials(self) -> Integers:
         sizes, tails = range(self.outcomes - 1, 0, -1), range(self.divisions + 1)
         return np.array([[math.comb(c + d - 1, d) for c in tails] for d in sizes])
 
@@ -92,17 +92,15 @@ class Triangulation(Printable):
 
     def rounding(self, law: Entries) -> Law:
         """Random rounding: the law on the vertices of one cell whose mean is `law`."""
-        weights = Law(law).exact
-        if len(weights) != self.outcomes:
-            raise InputError(f"the law has {len(weights)} entries; give {self.outcomes}")
+        weights = law_on(self.outcomes, "outcomes", law, "law").exact
         return Law(self.hats(weights[None])[0])
 
     @cached_property
     def cells(self) -> tuple[Integers, Integers]:
-        """The cells that tile each face of the simplex, in the order of their vertices.
+        """The cells that tile each face of the simplex, sorted by their first vertex.
 
-        A cell of a face with k outcomes has k vertices. Rows list the vertices, and the outcomes,
-        and are filled up with −1.
+        A cell of a face with k outcomes has k vertices. The first array has a row of those vertices
+        for each cell, and the second a row of those outcomes. Both are padded with −1.
         """
         size, parts = self.outcomes, self.divisions
         if (parts + 1) ** size > parts * MAX_CELLS:

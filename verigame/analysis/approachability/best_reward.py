@@ -13,19 +13,19 @@ from fractions import Fraction
 
 import numpy as np
 
-from verigame.analysis.approachability.decision import Witness, decide
+from verigame.analysis.approachability.decision import Witness, decide, excess_tables
 from verigame.analysis.approachability.search import Cover
 from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.exact.lp import Program
-from verigame.exact.matrices import Fmpqs, array, extremes, fmpqs, fractions, matrix
+from verigame.exact.matrices import Fmpqs, extremes, fmpqs, fractions
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Exact, Rationals
 from verigame.model.targets import Polyhedron
 from verigame.printing import Printable
 
-APPROACH = 8
-"""A level is tried at 1/APPROACH of the way down from the upper bound, which is usually sharp."""
+DESCENT = 8
+"""The next level is 1/DESCENT of the way down from the upper bound, which is usually sharp."""
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,15 @@ class BestReward(Printable):
 
 
 def earning(constraints: Polyhedron, reward: Rationals, level: Fraction) -> Polyhedron:
-    """`constraints`, and last of all reward·z ≥ level."""
+    """The polyhedron `constraints`, with reward·z ≥ level added as its last constraint."""
     normals = np.vstack([constraints.normals.exact, -reward.exact])
     return Polyhedron(normals, [*constraints.offsets, -level])
 
 
 def excesses_and_reward(game: Game, constraints: Polyhedron, reward: Rationals) -> Fmpqs:
-    """The I x J tables of each excess a_t·ρ − b_t, and last of the reward."""
+    """T + 1 tables of size I x J: the excess a_t·ρ − b_t over each constraint, then the reward."""
     forms = fmpqs(np.vstack([constraints.normals.exact, reward.exact]))
-    payoffs = fmpqs(game.vectors).reshape(-1, game.dimension)
-    tables = array(matrix(forms) * matrix(payoffs.T)) - fmpqs([*constraints.offsets, 0])[:, None]
-    return np.asarray(tables.reshape(-1, game.actions, game.outcomes))
+    return excess_tables(game, forms, fmpqs([*constraints.offsets, 0]))
 
 
 def reward_in_hindsight(rows: Fmpqs, deadline: Deadline) -> tuple[Fraction, Exact]:
@@ -98,8 +96,9 @@ def best_reward(
 ) -> BestReward:
     """Bounds on the best reward, given the `cover` that shows `constraints` to be approachable.
 
-    Levels are multiples of half the width. The last lower bound is then a whole step below the
-    best reward that Nature is known to allow, which leaves its cover some slack.
+    The levels tried are multiples of a step of half the width, and `low`, `high` and `level` count
+    these steps. The last lower bound is then a whole step below the best reward that Nature is
+    known to allow, which leaves its cover some slack.
     """
     tables = excesses_and_reward(game, constraints, reward)
     least, most = fractions(fmpqs(extremes(tables[-1])))
@@ -107,13 +106,17 @@ def best_reward(
     step = width / 2
 
     def refuted(mixes: tuple[Law, ...], value: Fraction, prices: Exact) -> tuple[int, Witness]:
-        """The first level above `value`, which no row's reward less its priced excesses beats."""
+        """The first level above `value`, and a witness against it.
+
+        Against `mixes`, each row's reward less Σ_t prices[t]·excess_t must be at most `value`.
+        """
         level, weights = value // step + 1, np.array([*prices, Fraction(1)])
         q, gap = Law(weights / weights.sum()), (level * step - value) / weights.sum()
         direction = Rationals(q.exact @ earning(constraints, reward, value).normals.exact)
         return level, Witness(q, mixes, game.flag(mixes[0]), direction, gap)
 
     def held_by(mixes: tuple[Law, ...]) -> tuple[int, Witness]:
+        """The first level above the best reward in hindsight against `mixes`, and its witness."""
         rows = np.array([table @ fmpqs(y) for table, y in zip(tables, mixes, strict=True)])
         return refuted(mixes, *reward_in_hindsight(rows, deadline))
 
@@ -123,10 +126,10 @@ def best_reward(
     high, witness = refuted(uniform, most, np.full(len(tables) - 1, Fraction(0)))
     with suppress(OutOfTime):
         high, witness = held_by(uniform)
-        hard = low  # A level too near the best reward to be decided in its half of the time.
+        hard = low  # The last level that stayed undecided in half of the remaining time.
         while high - low > 2:
             deadline.check()
-            level = high - max(2, (high - low) // APPROACH)
+            level = high - max(2, (high - low) // DESCENT)
             if low < hard < high:
                 level = (low + hard) // 2 if low + 1 < hard else hard + 1
             target = earning(constraints, reward, level * step)
@@ -144,7 +147,7 @@ def best_reward(
 
 
 def _power_of_ten(number: Fraction) -> Fraction:
-    """The largest one that is at most `number`."""
+    """The largest power of ten that is at most `number`."""
     digit = Context(1, ROUND_FLOOR).divide(number.numerator, number.denominator)
     return Fraction(10) ** digit.adjusted()
 

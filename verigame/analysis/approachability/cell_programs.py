@@ -5,8 +5,8 @@ constraints, and mixed actions y_t of one flag, make Σ q_t M_t(i, y_t) > 0 for 
 is bilinear in the response x and in either q or y. So if each vertex p_v of a cell has a response
 x_v, with M(x_v, p_w) + M(x_w, p_v) ≤ 0 for all v and w, then Σ α_v x_v is safe at Σ α_v p_v.
 
-Under signals the worst y of a flag is dualised: M_t(x, ·) ≤ φ_t, for a φ_t on columns whose mean
-depends on the flag alone. The φ_t are called ceilings.
+Under signals, the maximum over the y of a flag is replaced by its dual: M_t(x, ·) ≤ φ_t, for a
+vector φ_t on columns whose mean depends on the flag alone. The φ_t are called ceilings.
 """
 
 import math
@@ -28,7 +28,7 @@ SECONDS_PER_ENTRY = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Relaxation:
-    """Responses to the vertices of a cell, whose interpolation exceeds by at most `excess`.
+    """Responses to the vertices of a cell. Interpolated, they have an excess of at most `excess`.
 
     At a single point the bound is exact. `duals[v, w]` weighs the conditions of a pair v ≤ w.
     """

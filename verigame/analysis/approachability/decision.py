@@ -16,19 +16,19 @@ from verigame.errors import InputError, LimitError
 from verigame.exact.deadline import Deadline, OutOfTime, watcher
 from verigame.exact.matrices import Fmpqs, array, extremes, fmpqs, fractions, matrix
 from verigame.model.games import Game
-from verigame.model.laws import Flag, Law
+from verigame.model.laws import Flag, Law, law_on
 from verigame.model.numbers import Entries, Rationals, blockwise
 from verigame.model.targets import Polyhedron, require_dimension
-from verigame.printing import Printable
+from verigame.printing import Printable, in_parentheses
 
 TIME_LIMIT = 20.0
 """The seconds that a decision may take unless told otherwise."""
 PREPARATION = 0.25
-"""Reading the game may take these seconds even under a shorter limit, to bound the margin."""
+"""Converting the game gets this many seconds under any shorter limit, to bound the margin."""
 MAX_SIZE = 1000
 """The most constraints, and the most columns, that a decision takes."""
 EXCLUSION_SECONDS = 2
-"""The most time spent on a witness that would hold without signals, once another is known."""
+"""Once a target fails, the most time spent seeking a witness that holds under full monitoring."""
 PRODUCTS_PER_BLOCK = 4096
 """FLINT cannot be interrupted, so the deadline is checked after so many multiplications."""
 
@@ -56,7 +56,7 @@ class Witness(Printable):
         if self.nature is not None:
             return (
                 f"If Nature plays {self.nature}, every expected payoff lies at least {self.gap} "
-                f"beyond the target in the direction ({', '.join(map(str, self.direction))})."
+                f"beyond the target in the direction {in_parentheses(self.direction)}."
             )
         cases = (f"constraint {t} under {y}" for t, y in enumerate(self.mixes) if self.weights[t])
         return (
@@ -103,9 +103,7 @@ class Decision(Printable):
             mix = np.zeros(self.game.outcomes, object)
             mix[self._flags.pivots] = self._flags.coordinates(y)
         else:
-            mix = Law(y, "y").exact
-        if len(mix) != self.game.outcomes:
-            raise InputError(f"y has {len(mix)} entries; give {self.game.outcomes}")
+            mix = law_on(self.game.outcomes, "actions", y, "y").exact
         if self._nature is None:
             raise InputError("the time ran out before the game was read; decide with more time")
         best = self._nature.relax(fmpqs([mix]))
@@ -179,28 +177,29 @@ def _decide_and_exclude(flags: Flags, target: Polyhedron, deadline: Deadline) ->
     return decision
 
 
-def _excess(game: Game, normals: Fmpqs, offsets: Fmpqs) -> Fmpqs:
-    """a_t·ρ(i,j) − b_t, with a row for each t."""
+def excess_tables(game: Game, normals: Fmpqs, offsets: Fmpqs) -> Fmpqs:
+    """M_t(i,j) = a_t·ρ(i,j) − b_t, as a T x I x J array."""
     payoffs, forms = fmpqs(game.vectors).reshape(-1, game.dimension), matrix(normals)
     blocks, count = [], 1 + len(payoffs) * normals.size // PRODUCTS_PER_BLOCK
     for block in np.array_split(payoffs, min(len(payoffs), count)):
         watcher().check()
         blocks.append(array(forms * matrix(block.T)) - offsets[:, None])
-    return np.hstack(blocks)
+    return np.hstack(blocks).reshape(-1, game.actions, game.outcomes)
 
 
 def _decide(flags: Flags, target: Polyhedron, basis: Fmpqs | None, deadline: Deadline) -> Decision:
+    """One search. `basis` spans what signals reveal of y, and is None for full monitoring."""
     game, cover, witness = flags.game, None, None
     with deadline.at_least(PREPARATION).watching():
         normals = fmpqs(target.normals.exact)
-        excess = _excess(game, normals, fmpqs(target.offsets.exact))
+        excess = excess_tables(game, normals, fmpqs(target.offsets.exact))
         # The constraints that no payoff violates are left out, but one at least is kept.
         lows, highs = fmpqs(list(map(extremes, excess))).T
         kept = highs > 0
         kept[highs.argmax()] = True
         factors = _scales(normals[kept], lows[kept], highs[kept])
-        scaled = blockwise(np.multiply, excess[kept], factors[:, None])
-        search = CoverSearch(scaled.reshape(-1, game.actions, game.outcomes), basis, deadline)
+        scaled = blockwise(np.multiply, excess[kept], factors[:, None, None])
+        search = CoverSearch(scaled, basis, deadline)
     scales = np.full(len(kept), Fraction(0))
     scales[kept] = fractions(factors)
 

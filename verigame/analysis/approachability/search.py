@@ -87,7 +87,7 @@ class _Cell:
 
 
 class _Tree:
-    """One side's cells. The open ones wait in a heap, least proved margin first."""
+    """The cells of one side. `open` is a heap of those not yet proved safe, least margin first."""
 
     def __init__(self, side: Side, margin: Fraction) -> None:
         self.side = side
@@ -96,7 +96,7 @@ class _Tree:
         self.closed: list[Fraction] = []
         self.work = 0
         self.tight: Fmpqs | None = None
-        """A point where the excess is exactly 0. No cell around it closes until it is a vertex."""
+        """A point whose excess is exactly 0. A cell around it is safe only if it is a vertex."""
 
     @property
     def margin(self) -> Fraction:
@@ -122,7 +122,7 @@ class _Tree:
             heapq.heappush(self.open, _Cell(max(cell.margin, -excess), (*cell.path, index), half))
 
     def bisector(self, points: Fmpqs, weights: Fmpqs | None = None) -> Fmpqs:
-        """A hyperplane that halves the vertices of positive weight where they differ most."""
+        """The normal of a cut between the vertices of positive weight, where they differ most."""
         size, basis = self.side.size, self.side.basis
         axes = np.eye(size, dtype=object) if basis is None or self.side.name != "nature" else basis
         seen, shares = array(matrix(points) * matrix(axes.T)), np.ones(len(points), object)
@@ -164,7 +164,10 @@ class CoverSearch:
         return max(self.nature.margin, self.constraints.margin)
 
     def run(self) -> tuple[Side, tuple[Node, ...]] | None:
-        """A covered side and its tree, or None once `attack.excess` > 0. May raise `OutOfTime`."""
+        """The side that was covered and its tree, or None once `attack` is a witness.
+
+        It raises `OutOfTime` when neither side can take another step before the deadline.
+        """
         if self.attack.excess <= 0:
             self._attack_with(_law(np.ones(self.constraints.side.size, int)))
         trees = [self.nature] + [self.constraints] * (self.constraints.cost <= MAX_ENTRIES)
@@ -189,8 +192,8 @@ class CoverSearch:
         cell, cost, normal = tree.open[0], tree.cost, None
         points = fmpqs(cell.polytope.vertices)
         if tree is self.nature:
-            # The response to the centre may serve the whole cell. Otherwise, if it has no slack,
-            # cut where it stops being safe: bisection would never find that hyperplane.
+            # The response to the centre may be safe on the whole cell. Otherwise, if it has no
+            # slack, cut where it stops being safe: bisection would never find that hyperplane.
             centre = self._respond(_law(points.sum(axis=0)))
             if self.attack.excess > 0:
                 return None
@@ -234,7 +237,7 @@ class CoverSearch:
         return best
 
     def _attack_with(self, q: Fmpqs, again: bool = True) -> Relaxation:
-        """Record Nature's best reply to q, then try the q that best suits this reply."""
+        """Keep Nature's best reply to q if it beats `attack`. If `again`, respond to it in turn."""
         best = self._relax(self.constraints, q[None])
         if best.excess <= self.attack.excess:
             return best

@@ -26,10 +26,10 @@ from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.exact.lp import Optimum, Program
 from verigame.exact.matrices import Fmpqs, extremes, fmpqs, fractions
-from verigame.model.incomplete import IncompleteGame
+from verigame.model.incomplete import IncompleteGame, require_incomplete_game
 from verigame.model.laws import Law
 from verigame.model.numbers import Number, rational
-from verigame.printing import Printable, brief
+from verigame.printing import Printable, brief, in_parentheses
 
 EXTRA_STEPS = 8
 """Steps taken after the precision is reached: bounds that can meet often do so within these."""
@@ -80,7 +80,7 @@ class Concavification(Printable):
                 f"{head}; revealing nothing gives {hidden}",
                 "the informed player splits the prior:",
                 *(f"  with probability {weight}, {play}" for weight, play in self.splitting),
-                f"the uninformed player holds the states to ({', '.join(map(str, ceiling))})",
+                f"the uninformed player holds the states to {in_parentheses(ceiling)}",
             ]
         )
 
@@ -103,6 +103,7 @@ def concavify(
     >>> print(result.non_revealing, result.value)
     -1/4 0
     """
+    require_incomplete_game(game)
     if (gap := rational(precision, "precision")) < 0:
         raise InputError(f"precision is {brief(precision)}; give a number of at least 0")
     with Deadline(time_limit).watching() as deadline:
@@ -127,7 +128,7 @@ def concavify(
 
 
 class _Cut(NamedTuple):
-    """A cell accepts m only if ⟨m, belief⟩ ≥ height. Halving `edge` should lower that most."""
+    """A cell can prove u ≤ m only if ⟨m, belief⟩ ≥ height. It is best split along `edge`."""
 
     belief: Fmpqs
     height: Any
@@ -224,6 +225,10 @@ class _Benders:
             self.cells += cell.split(self.prior, range(len(states))) if inside else [cell]
 
     def improve(self) -> None:
+        """Find the least m that meets the cuts, and raise it by its excess to get a ceiling.
+
+        If the cuts hold the bounds apart more than that excess does, split the cells that bind.
+        """
         cuts = [(cell, cut) for cell in self.cells for cut in cell.cuts]
         best = self.envelope([(cut.belief, cut.height) for _, cut in cuts] + self.points)
         m, excess = fmpqs(best.equality_duals), fmpqs([0])[0]

@@ -13,7 +13,7 @@ from verigame.exact.deadline import NEVER, Deadline
 from verigame.exact.lp import Constraints, Optimum, Program
 from verigame.exact.matrices import Fmpqs, fmpqs, row_basis
 from verigame.exact.polytopes import Polytope
-from verigame.model.incomplete import IncompleteGame
+from verigame.model.incomplete import IncompleteGame, require_incomplete_game
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, blockwise
 from verigame.printing import Printable
@@ -21,7 +21,7 @@ from verigame.printing import Printable
 
 @dataclass(frozen=True)
 class NonRevealing(Printable):
-    """Playing actions[k] in state k guarantees u(belief) = `value` and teaches nothing.
+    """Playing actions[k] in state k guarantees u(belief) = `value` and reveals nothing.
 
     `actions` has the states that `belief` allows. They all give the signals the same laws.
     """
@@ -49,6 +49,7 @@ def non_revealing(
     >>> print(non_revealing(game))
     u = 2/9 at the belief (1/3, 2/3), by playing (2/3, 1/3)
     """
+    require_incomplete_game(game)
     p = game.prior if belief is None else game.belief(belief)
     states = p.exact.nonzero()[0].tolist()
     factors = fmpqs(p.exact[states, None, None]), fmpqs(game.states[states])

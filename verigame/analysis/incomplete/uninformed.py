@@ -27,7 +27,7 @@ class AuxiliaryGame(Printable):
     """The uninformed player picks the rows of `game`. If he approaches `target`, then whichever
     state k is true, his average payment there ends below `ceiling[k]`.
 
-    Payoffs have one coordinate a state, and `columns[k]` are the informed player's actions in it.
+    Payoffs have a coordinate for each state. `columns[k]` are the informed player's actions in k.
     """
 
     game: Game
@@ -57,7 +57,7 @@ def auxiliary(
     If signals depend on the state, a column is a pair (k,i), and pays −L in the other states: a
     flag that state k cannot send then frees coordinate k. This is bilinear, at the price of raising
     m by `slack` times the range of the payoffs. L is doubled until the target is proved
-    approachable; `OutOfTime` past the limit.
+    approachable. After `time_limit` seconds, it raises `OutOfTime`.
     """
     count, actions, outcomes = game.states.shape
     m, payoffs = Rationals(ceiling, "ceiling", [1]).exact, game.states.exact.transpose(2, 1, 0)

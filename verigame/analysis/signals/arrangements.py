@@ -1,4 +1,4 @@
-"""Arrangements of hyperplanes: the printed route from a complex to a diagram (Proposition 7.10)."""
+"""Arrangements of hyperplanes: how Proposition 7.10 turns a complex into a Laguerre diagram."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from math import comb
 import numpy as np
 
 from verigame.analysis.signals.responses import ResponseComplex
-from verigame.errors import InputError, whole
+from verigame.errors import InputError, require_instance, whole
 from verigame.exact.deadline import Deadline
 from verigame.exact.lp import augmented
 from verigame.exact.matrices import Fmpqs, array, fmpqs, fractions, matrix
@@ -82,7 +82,7 @@ def arrangement(
     cells: 7, hyperplanes: 3
     """
     deadline = Deadline(time_limit)
-    domain = domain or Polytope.space(np.shape(np.array(normals, object))[-1])
+    domain = domain or Polytope.space(np.array(normals, object, ndmin=1).shape[-1])
     if domain.empty:
         raise InputError("the domain is empty; give one with at least a point")
     planes = augmented((normals, offsets), domain.size)
@@ -101,6 +101,7 @@ def refine(
     >>> print(refine(vg.analysis.response_complex(vg.load("rock-paper-scissors").game))[0])
     cells: 6, hyperplanes: 3
     """
+    require_instance(cells, ResponseComplex, "cells", "the result of response_complex(game)")
     deadline, flags = Deadline(time_limit), cells.flags
     upper, lower = np.array(cells.neighbours(deadline), int).reshape(-1, 2).T
     floors = fmpqs(cells.floors.exact[:, flags.pivots])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from verigame.errors import InputError, whole
+from verigame.errors import InputError, require_instance, whole
 from verigame.exact.deadline import Deadline
 from verigame.exact.polytopes import Polytope
 from verigame.model.games import Game
@@ -22,6 +22,7 @@ def compact_game(graph: Polyhedron, actions: int, *, time_limit: float | None = 
     >>> compact_game(hint, actions=1).payoffs.shape
     (1, 3)
     """
+    require_instance(graph, Polyhedron, "graph", "a Polyhedron(normals, offsets)")
     actions, size = whole(actions, "actions"), graph.dimension
     if size % actions or size == actions:
         raise InputError(

@@ -23,9 +23,9 @@ from verigame.model.games import Game
 from verigame.model.numbers import Exact, Floats, Integers
 
 MAX_ENTRIES = 10**7
-"""The most for rows x signals x (Pareto optimal rows)², and for (Pareto optimal rows)³."""
+"""The limit on rows x signals x (Pareto optimal rows)², and on (Pareto optimal rows)³."""
 LARGEST = 10**50
-"""The most for an entry of a form or of a route, so that no product of a few of them overflows."""
+"""The limit on an entry of a form or of a route, so that no product of a few of them overflows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Comparisons:
 
 
 def class_of(game: Game, time_limit: float | None) -> Classification:
-    """`classify`, once a game. It raises `LimitError` after `time_limit` seconds."""
+    """`classify`, cached on the game. It raises `LimitError` after `time_limit` seconds."""
     try:
         return once(game, "class", lambda: classify(game, time_limit=time_limit))
     except OutOfTime:
@@ -66,7 +66,7 @@ def class_of(game: Game, time_limit: float | None) -> Classification:
 
 
 def comparisons(game: Game, time_limit: float | None) -> Comparisons:
-    """The comparisons of `game`, once a game. It refuses a game that is hopeless or too large."""
+    """The comparisons of `game`, cached on it. A game that is hopeless or too large is refused."""
     deadline = Deadline(time_limit)
     if (kind := class_of(game, time_limit)).name == "hopeless":
         raise InputError(f"the game is {kind}; play Laguerre, whose regret is against the flags")
@@ -120,7 +120,7 @@ def _local_form(game: Game, rows: list[int], gain: Fmpqs) -> Exact | None:
 
 
 def _routes(payoffs: Fmpqs, links: Integers, deadline: Deadline) -> Floats:
-    """The link from a to k if there is one, and otherwise the h of least sum."""
+    """`Comparisons.routes`: h_ka is the link from a to k if there is one, or else has least sum."""
     size = len(payoffs)
     linked, routes = np.zeros((size, size), bool), np.zeros((size, size, size))
     linked[*links.T] = linked[*links.T[::-1]] = True

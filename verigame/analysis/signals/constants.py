@@ -24,7 +24,10 @@ MAX_WORK = 2 * 10**7
 
 
 def payoff_lipschitz_squared(game: Game) -> tuple[Fraction, Fraction]:
-    """Constants of ρ in x (so of W too) and in y: max_j ‖ρ(·,j)‖² and max_i ‖ρ(i,·)‖² (E28)."""
+    """The squared Lipschitz constants of ρ: max_j ‖ρ(·,j)‖² in x, and max_i ‖ρ(i,·)‖² in y (E28).
+
+    The first is a constant of W in x too.
+    """
     squares = (game.vectors**2).sum(axis=2)
     return squares.sum(axis=0).max(), squares.sum(axis=1).max()
 

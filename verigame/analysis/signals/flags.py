@@ -14,14 +14,14 @@ from verigame.exact.lp import Constraints, Infeasible, Program
 from verigame.exact.matrices import Fmpqs, array, fmpqs, fractions, matrix, row_basis
 from verigame.exact.polytopes import Point, Polytope, project
 from verigame.model.games import Game, require_game
-from verigame.model.laws import Flag, Law
+from verigame.model.laws import Flag, Law, law_on
 from verigame.model.numbers import Entries, Exact, Rationals
 from verigame.printing import Printable
 
 
 @dataclass(frozen=True)
 class BestResponse(Printable):
-    """V(μ) = `value`, with both halves of the proof.
+    """V(μ) = `value`, with a proof of each inequality.
 
     `outcome` has flag μ and no row earns more than `value` against it. `floor` is a linear
     function of y that depends on s(y) alone, lies below ρ(strategy, y), and equals `value` at μ.
@@ -39,7 +39,7 @@ class BestResponse(Printable):
 class Flags:
     """The polytope F = s(Δ(J)) of the flags that Nature can produce in `game`.
 
-    A flag is an I x S array. F is flat in that space, so the work is done in coordinates
+    A flag is an I x S array. F has a lower dimension, so the work is done in coordinates
     z = `basis` · y, which sum to 1: two laws have the same flag exactly when they have the same z.
 
     >>> dark = Flags(Game([[1, -1], [-1, 1]], [["c", "c"], ["c", "c"]]))
@@ -195,9 +195,7 @@ class Flags:
         return fractions(array(spanning * matrix(solution)).T).reshape(len(goals), actions, -1)
 
     def _mixed_action(self, x: Entries) -> Exact:
-        if len(law := Law(x, "x")) != self.game.actions:
-            raise InputError(f"x has {len(law)} entries; give {self.game.actions}, one an action")
-        return law.exact
+        return law_on(self.game.actions, "actions", x, "x").exact
 
     def _flat(self, point: Entries) -> Exact:
         entries, shape = Rationals(point, "the flag"), self.game.signal_laws.shape[::2]

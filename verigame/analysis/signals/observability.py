@@ -34,7 +34,7 @@ from verigame.exact.lp import Program
 from verigame.exact.matrices import Fmpqs, matrix
 from verigame.model.games import Game
 from verigame.model.laws import Law
-from verigame.printing import Printable
+from verigame.printing import Printable, one_line
 
 _REASONS = {
     "trivial": "no regret: {} is always best",
@@ -59,7 +59,7 @@ class Classification(Printable):
     tie: Law | None = None
 
     def __str__(self) -> str:
-        names = (self.game.rows[i] for i in self.pair or self.pareto)
+        names = (one_line(self.game.rows[i]) for i in self.pair or self.pareto)
         return f"{self.name}, with {_REASONS[self.name].format(*names)}"
 
 

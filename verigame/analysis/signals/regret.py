@@ -18,11 +18,11 @@ from verigame.numerics import Array
 
 T = TypeVar("T")
 
-SECONDS_A_POINT = 5e-4
+SECONDS_PER_POINT = 5e-4
 """Roughly how long a linear program takes to find V at one point, without the complex."""
-PROGRAMS_A_CALL = 64
-"""The solver gets this many programs as one, since a call costs more than a small program."""
-VALUES_A_BLOCK = 2**20
+PROGRAMS_PER_CALL = 64
+"""This many small programs are solved as one, since a call to the solver costs more than each."""
+VALUES_PER_BLOCK = 2**20
 """The most values of linear forms that are held in memory at once."""
 OUTLIER = 1e4
 """Subtracting a number that is this many times larger costs a payoff four of its digits."""
@@ -37,7 +37,7 @@ def once(game: Game, key: Hashable, make: Callable[[], T]) -> T:
 
 
 def complex_of(game: Game, time_limit: float | None = None) -> ResponseComplex:
-    """`response_complex`, computed once a game."""
+    """`response_complex`, cached on the game."""
     return once(game, "complex", lambda: response_complex(game, time_limit=time_limit))
 
 
@@ -45,7 +45,7 @@ class Benchmark:
     """V(s(y)) = max_x min {ρ(x,y′) : s(y′) = s(y)} in floats, at many points at once.
 
     `payoffs` and V are both measured from ρ(0,0), so that a large common term costs no accuracy.
-    If ρ(0,0) dwarfs another payoff, they are measured from the smallest in size.
+    If ρ(0,0) dwarfs another payoff, they are measured from the payoff nearest to 0.
     """
 
     def __init__(self, game: Game) -> None:
@@ -65,7 +65,7 @@ class Benchmark:
         points = counts.reshape(-1, self.game.outcomes)
         # Try for the complex for as long as the linear programs would take. After a failure, try
         # again only with more than twice the time.
-        wait = 1 + SECONDS_A_POINT * np.count_nonzero(points.any(axis=1))
+        wait = 1 + SECONDS_PER_POINT * np.count_nonzero(points.any(axis=1))
         if self._floors is None and wait > 2 * self._waited:
             self._waited = wait
             with suppress(OutOfTime):
@@ -73,7 +73,7 @@ class Benchmark:
                 self._floors = Rationals(exact - self._origin).floats
         if (floors := self._floors) is None:
             return self.by_programs(points).reshape(counts.shape[:-1])
-        blocks = np.array_split(points, 1 + len(points) * len(floors) // VALUES_A_BLOCK)
+        blocks = np.array_split(points, 1 + len(points) * len(floors) // VALUES_PER_BLOCK)
         values = np.concatenate([(floors @ block.T).max(axis=0) for block in blocks])
         return values.reshape(counts.shape[:-1])
 
@@ -85,8 +85,8 @@ class Benchmark:
         """`total` without the complex: the least max_i ρ(i,y) on each point's fibre."""
         sizes = points.sum(axis=1)
         laws, index = np.unique(points[sizes > 0] / sizes[sizes > 0, None], False, True, axis=0)
-        starts = range(0, len(laws), PROGRAMS_A_CALL)
-        values = [self._solve(laws[k : k + PROGRAMS_A_CALL]) for k in starts]
+        starts = range(0, len(laws), PROGRAMS_PER_CALL)
+        values = [self._solve(laws[k : k + PROGRAMS_PER_CALL]) for k in starts]
         totals = np.zeros(len(points))
         totals[sizes > 0] = np.concatenate([[], *values])[index.ravel()]
         return np.asarray(totals * sizes)

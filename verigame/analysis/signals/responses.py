@@ -24,7 +24,7 @@ from verigame.model.games import Game
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.laws import Flag, Law
 from verigame.model.numbers import Entries, Exact, Rationals, blockwise
-from verigame.printing import Printable
+from verigame.printing import Printable, in_parentheses
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class ResponseComplex(Printable):
     def __str__(self) -> str:
         cells = zip(self.responses, self.floors, strict=True)
         return "\n".join(
-            f"cell {k}: play {x}, which guarantees ({', '.join(map(str, floor))})·y"
+            f"cell {k}: play {x}, which guarantees {in_parentheses(floor)}·y"
             for k, (x, floor) in enumerate(cells)
         )
 
@@ -161,7 +161,7 @@ def pareto_rows(payoffs: Fmpqs, deadline: Deadline = NEVER) -> list[int]:
 
 
 def undominated(payoffs: Fmpqs, x: Law) -> Exact:
-    """x, or if some mix dominates it in these `payoffs`, one that does and is itself undominated.
+    """An undominated mix that earns at least what x does in every column; x itself if it is one.
 
     A best response to a flag may give up payoffs that the flag hides. An undominated mix earns what
     some mixture of Pareto optimal rows does. So unless the game is hopeless, the flag of y

@@ -8,11 +8,11 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from verigame.errors import InputError, whole
+from verigame.errors import whole
 from verigame.exact.deadline import NEVER, Deadline, OutOfTime
 from verigame.exact.lp import Optimum, Program
-from verigame.model.games import Game
-from verigame.model.laws import Law
+from verigame.model.games import Game, require_game
+from verigame.model.laws import Law, joint_law
 from verigame.model.numbers import Entries, Rationals
 from verigame.printing import Printable
 
@@ -39,10 +39,7 @@ def explanation(game: Game, joint: Entries, deadline: Deadline = NEVER) -> Law |
 
     The game is convex exactly when every z has one.
     """
-    table = Rationals(joint, "joint", [2])
-    if table.shape != (shape := (game.actions, game.outcomes)):
-        raise InputError(f"joint has shape {table.shape}; give {shape}, as in the game")
-    z = Law(table.exact.ravel(), "joint").exact.reshape(shape)
+    z = joint_law(joint, (game.actions, game.outcomes))
     signals = game.signal_laws.exact.transpose(0, 2, 1).reshape(-1, game.outcomes)
     rows = [*signals, *np.tensordot(z.sum(axis=1), game.vectors, 1).T]
     goal = [*signals @ z.sum(axis=0), *np.tensordot(z, game.vectors)]
@@ -54,11 +51,13 @@ def convexity(game: Game, *, divisions: int = 4, time_limit: float | None = 10) 
     """Whether `game` is convex: ∫ P(x,ξ) dθ ⊂ P(E x, E ξ) for every θ (section 9.4).
 
     Additive payoffs prove it. To refute it, the joint laws with denominators up to `divisions` are
-    tried, for `time_limit` seconds. Only with signals may the answer be unknown.
+    tried, for `time_limit` seconds. The answer is unknown if none refutes it in that time. Under
+    full monitoring, the second law tried refutes any game that is not additive.
 
     >>> print(convexity(Game([[1, -1], [-1, 1]])))
     not convex: independent play cannot explain the payoff of 1/2 on (0, 0), 1/2 on (1, 1)
     """
+    require_game(game)
     deadline, divisions, rho = Deadline(time_limit), whole(divisions, "divisions", 2), game.vectors
     if not (interaction := (rho - rho[:1] - rho[:, :1] + rho[0, 0]).any(axis=2)).any():
         return Convexity(True)

@@ -11,7 +11,7 @@ import numpy as np
 from verigame.analysis.signals.flags import Flags, extreme_points
 from verigame.analysis.values import Value, value
 from verigame.analysis.wasserstein.transport import squared_distances
-from verigame.errors import InputError, LimitError
+from verigame.errors import InputError, LimitError, require_instance
 from verigame.exact.deadline import Deadline
 from verigame.exact.lp import Optimum, Program
 from verigame.exact.polytopes import Point
@@ -95,7 +95,7 @@ class InformativeGame(Printable):
     def excess(self, target: Polyhedron) -> Game:
         """The game whose payoff at z is A e_z − b, for the target {ν : Aν ≤ b}.
 
-        The target is approachable exactly when the orthant is in this game (Theorem 9.24).
+        The target is approachable exactly when this game's negative orthant is (Theorem 9.24).
         `Blackwell` there makes ‖(Aθ̄_n − b)⁺‖ = O(1/√n), and with it W₂², by duality.
         """
         return Game((self._normals(target).T - target.offsets.exact).reshape(*self.shape, -1))
@@ -157,6 +157,7 @@ def compatible(game: Game, measure: Measure) -> list[Point]:
     >>> sorted(int(z) for (z,) in compatible(dark, pure.measure([0.5, 0.5])))
     [-1, 1]
     """
+    require_instance(measure, Measure, "measure", "a Measure(atoms, weights)")
     flags, total = Flags(game), [(Fraction(0),) * game.dimension]
     for atom, weight in zip(measure.atoms, measure.weights, strict=True):
         total = extreme_points([z + v for v in weight * _payoffs(flags, atom) for z in total])
@@ -164,7 +165,7 @@ def compatible(game: Game, measure: Measure) -> list[Point]:
 
 
 def _payoffs(flags: Flags, atom: Exact) -> Exact:
-    """The vertices of P(x,ξ), one a row."""
+    """The vertices of P(x,ξ), one per row."""
     game = flags.game
     x, seen = atom[: game.actions], atom[game.actions :]
     size = game.outcomes if game.signals is None else game.actions * len(game.signal_names)

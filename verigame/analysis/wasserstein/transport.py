@@ -58,7 +58,7 @@ def transport(
 
 
 def _cheapest(mu: Law, nu: Law, costs: Fmpqs, deadline: Deadline = NEVER) -> Transport:
-    """Solve on a few routes, and add the routes that the potentials price below their cost."""
+    """Column generation: solve on a few routes (a, b), then add those with c_ab < φ_a + ψ_b."""
     rows, columns = costs.shape
     # The north-west corner rule gives routes that carry a first plan.
     left, right = np.cumsum(mu.exact), np.cumsum(nu.exact)
@@ -107,7 +107,7 @@ class Coupling(Transport):
 
     @property
     def fields(self) -> tuple[Exact, Exact]:
-        """p(a) = a − E[b | a] and q(b) = E[a | b] − b, one row an atom (Lemma 9.12)."""
+        """p(a) = a − E[b | a] and q(b) = E[a | b] − b, with a row per atom (Lemma 9.12)."""
         a, b, plan = self.source.atoms.exact, self.target.atoms.exact, self.plan.exact
         return a - plan @ b / plan.sum(axis=1)[:, None], plan.T @ a / plan.sum(axis=0)[:, None] - b
 
@@ -157,6 +157,7 @@ def _costs(source: Measure, target: Measure) -> Fmpqs:
 
 
 def _root(square: Fraction) -> tuple[Fraction, Fraction]:
+    """Rationals below and above √square, within a ratio of 1 + 2⁻⁶⁴, and equal if they can be."""
     scale, scaled = square.denominator << 64, square.numerator * square.denominator << 128
     root = math.isqrt(scaled)
     return Fraction(root, scale), Fraction(root + (root * root < scaled), scale)
