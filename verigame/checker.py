@@ -1,7 +1,7 @@
 """Recheck a certificate with exact arithmetic and the standard library alone.
 
 This file trusts nothing else in verigame and runs by itself: `python checker.py CERTIFICATE`.
-docs/certificates.md gives the format, and why each test below proves its statement.
+docs/formats.md gives the format, and why each test below proves its statement.
 """
 
 import gc
@@ -96,7 +96,7 @@ def recheck(
 
 
 def fingerprint(tables: list[Any], tick: Callable[[], None]) -> str:
-    """A digest of nested lists of rationals, as docs/certificates.md defines it.
+    """A digest of nested lists of rationals, as docs/formats.md defines it.
 
     `tick` is called before each number, and may raise to stop the work.
     """

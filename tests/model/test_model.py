@@ -106,6 +106,11 @@ def test_a_game_prints_as_a_table():
     assert str(game).splitlines() == ["         L  '\\x1b[R'", "top  0 → a   1/2 → b"]
 
 
+def test_a_grid_of_few_but_long_laws_is_refused_before_it_is_built():
+    with pytest.raises(ValueError, match="500,500 laws on 1,000 outcomes"):
+        simplex_grid(1000, 2)
+
+
 def test_the_simplex_grid_lists_each_law_once():
     grid = simplex_grid(3, 4)
     assert len({tuple(row) for row in grid}) == len(grid) == 15

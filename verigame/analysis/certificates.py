@@ -1,4 +1,4 @@
-"""Exact answers as certificates for `verigame.checker`. docs/certificates.md gives the format."""
+"""Exact answers as certificates for `verigame.checker`. docs/formats.md gives the format."""
 
 from __future__ import annotations
 

@@ -9,6 +9,8 @@ import numpy as np
 from verigame.errors import LimitError, whole
 from verigame.model.numbers import Exact
 
+MAX_ENTRIES = 25 * 10**6
+
 
 def simplex_grid(size: int, divisions: int, limit: int = 10**6) -> Exact:
     """The laws on `size` points whose entries are multiples of 1/`divisions`, one per row.
@@ -24,6 +26,11 @@ def simplex_grid(size: int, divisions: int, limit: int = 10**6) -> Exact:
         raise LimitError(
             f"a grid with {divisions} divisions on {size} outcomes has {points} points and the "
             f"limit is {limit:,}; use fewer divisions"
+        )
+    if count * size > MAX_ENTRIES:
+        raise LimitError(
+            f"a grid of {count:,} laws on {size:,} outcomes has more than {MAX_ENTRIES:,} entries; "
+            "use fewer divisions or outcomes"
         )
     # Stars and bars: each way to put size − 1 bars in the slots gives one law.
     bars = np.array([(-1, *c, slots) for c in combinations(range(slots), size - 1)])

@@ -9,7 +9,7 @@ from verigame.analysis import regret
 from verigame.analysis.logs.layout import aligned
 from verigame.errors import InputError, LimitError
 from verigame.model.numbers import Floats, Integers
-from verigame.printing import Printable
+from verigame.printing import Printable, one_line
 
 MAX_ACTIONS = 1_000
 
@@ -47,7 +47,7 @@ class RegretAudit(Printable):
             ]
             for name, plays, row in zip(self.actions, self.plays, table, strict=True)
         ]
-        best = aligned([self.actions[table.sum(axis=0).argmax()]], [])[0]
+        best = one_line(self.actions[table.sum(axis=0).argmax()])
         lines = [
             f"Stages           {self.count:,}{skipped}",
             f"Mean payoff      {self.payoff:.6g}",
