@@ -16,6 +16,7 @@ from verigame.analysis.logs.reliability import bin_of
 from verigame.analysis.signals.constants import hoffman_squared
 from verigame.model.catalog import GAMES
 from verigame.model.measures import Measure
+from verigame.strategies.regret.potentials import PNorm
 
 INNER, LABELS = vg.Blackwell(BOX), GAMES["label-efficient"].game
 CORNERS = vg.Union(vg.Point([0, 0]), vg.Point([1, 1]))
@@ -39,7 +40,16 @@ EDGES = [
     (lambda rate: s.Aggregating(rate).state(vg.Setting(2, None, (0, 3))), [200], [200.1]),
     (lambda rate: s.Aggregating(rate).state(vg.Setting(2, exact=True)), [10**4], []),
     (s.SmoothFictitiousPlay, [1e-9], [0, None]),
+    (lambda c: vg.Hedge(c=c), [1e-9], [0, None]),
     (s.PolynomialWeights, [2], [1.999]),
+    (PNorm, [2], [1.999, None]),
+    (lambda loss: s.aggregate([[0]], [0], loss), [s.SQUARE_LOSS], ["square"]),
+    (lambda when: s.InspectionRule(when=when), [len, None], [3]),
+    (lambda test: s.InspectionRule(forecast=test), [len, None], [3]),
+    (s.SparseForecaster.within, [0.5], [0, None]),
+    (lambda game: s.Reduced(game, BOX), [VECTORS], [[[1]]]),
+    (lambda time: flow(time=time), [0.1], [0, None]),
+    (lambda k: started(s.Laguerre(grow=True, capacity=k), LABELS), [1, 8.0], [0, 1.5]),
     (s.DiscountedRegretMatching, [0.501, 10], [0.5, 10.001, "1"]),
     (lambda beta: s.DiscountedRegretMatching(beta=beta), [-9.999, 10], [-10, 10.001]),
     (lambda tolerance: s.RegretTesting(tolerance=tolerance), [1e-9], [0, None]),

@@ -7,6 +7,7 @@ import pytest
 import verigame as vg
 from verigame.compiler import kernels
 from verigame.strategies.calibration.weak import WeakForecaster
+from verigame.strategies.delay import Delayed
 from verigame.strategies.doubling import Doubling
 
 
@@ -76,10 +77,30 @@ def test_the_derived_guarantee_can_fail():
     assert vg.check(forgetful, bound_alone, **options).verdict is vg.Verdict.BROKEN
 
 
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (vg.InternalRegretMatching(), vg.Hedge()),
+        (vg.RegretMatching(), vg.RegretMatching(sampled=True)),
+        (vg.RegretMatching(sampled=True), vg.RegretMatching()),
+    ],
+)
+def test_bounds_on_different_things_are_not_added(first, later):
+    guarantee = Doubling(blocks=lambda k: later if k else first).guarantee
+    assert guarantee.bound(1, vg.Setting(2)) == 1
+    with pytest.raises(vg.InputError, match="but block 1 bounds"):
+        guarantee.bound(2, vg.Setting(2))
+
+
+def test_late_feedback_goes_through_delayed():
+    strategy = Delayed(Doubling(vg.RegretMatching()))
+    assert vg.check(strategy, delay=5, stages=60, examples=0, actions=2).passed
+
+
 def test_a_plain_learner_can_be_checked():
     plain = Doubling(lambda setting: vg.RegretMatching().start(setting))
-    promise = Doubling(vg.RegretMatching()).guarantee
-    assert vg.check(plain, promise, stages=30, examples=0, actions=2).passed
+    guarantee = Doubling(vg.RegretMatching()).guarantee
+    assert vg.check(plain, guarantee, stages=30, examples=0, actions=2).passed
     with pytest.raises(vg.InputError, match="declares no guarantee"):
         plain.guarantee  # noqa: B018
 
@@ -101,6 +122,7 @@ def test_compiled_blocks_play_as_lazy_ones(monkeypatch):
     ("call", "message"),
     [
         (lambda: Doubling(), "give Doubling"),
+        (lambda: Doubling(Delayed(vg.Hedge())).start(vg.Setting(2, delay=1)), "feedback at once"),
         (lambda: Doubling(Clock, length=4), "length=lambda"),
         (lambda: Doubling(Clock, length=lambda k: k).start(vg.Setting(2)), "length of block 0"),
         (lambda: Doubling(Clock, length=lambda k: 1).start(vg.Setting(2, 10**9)), "lengths grow"),

@@ -229,7 +229,7 @@ def test_the_recalibrator_answers_in_the_form_given():
         (lambda: InspectedForecaster([InspectionRule([2])]), "names outcome 2"),
         (lambda: InspectionRule([1], universe=[0]), "part of the universe"),
         (lambda: InspectionRule(1), "list of outcomes"),
-        (lambda: InspectionRule().score([[0.5, 0.5]], [1, 0]), "one a forecast"),
+        (lambda: InspectionRule().score([[0.5, 0.5]], [1, 0]), "one for each forecast"),
         (lambda: BayesMixture([[1, 0], [0, 1]], [1, 0]), "above 0"),
     ],
 )

@@ -63,6 +63,23 @@ def test_a_sampled_inner_learner_draws_its_own_actions():
     assert after == {0.5, 1}  # No regret if it drew the better swap.
 
 
+@pytest.mark.parametrize("wrap", [s.Doubling, s.Delayed])
+@pytest.mark.parametrize("reduction", [s.StoltzLugosi, s.BlumMansour])
+def test_a_reduction_plays_a_wrapped_learner_that_has_no_guarantee(reduction, wrap):
+    plain, shipped = reduction(wrap(vg.Hedge().start)), reduction(wrap(vg.Hedge()))
+    np.testing.assert_allclose(play(plain, NUMBERS, 9).mixes, play(shipped, NUMBERS, 9).mixes)
+    with pytest.raises(vg.InputError, match="for a guarantee"):
+        _ = plain.guarantee
+
+
+def test_a_bound_with_a_delta_gives_no_approachability_on_every_path():
+    class Likely(vg.RegretMatching):
+        guarantee = vg.ExternalRegret(lambda n, setting: n**-0.5, delta=0.1)
+
+    with pytest.raises(vg.InputError, match="on every path"):
+        _ = s.FromLearner(vg.Point(0), Likely()).guarantee
+
+
 def test_narendras_ode_is_logistic_in_the_summed_steps():
     times = np.cumsum([0, *(2.5 / (2.5 + np.arange(1, 6)))])
     found = s.Narendra(2.5, 0.3).ode(vg.Bandit([0.7, 0.2]), range(1, 7))
@@ -103,7 +120,7 @@ def test_results_print_without_their_tables():
     assert grid == s.WeakForecaster(2, 1) and "function" not in repr(s.SQUARE_LOSS)
 
 
-def test_a_later_block_may_promise_less_and_have_more_types():
+def test_a_later_block_may_have_fewer_conditions_and_have_more_types():
     doubling = s.Doubling(blocks=lambda k: s.FictitiousPlay() if k else vg.Hedge())
     found = doubling.guarantee.conditions[0](play(doubling, NUMBERS, 4))
     assert np.all(found.left <= found.right + found.rounding)

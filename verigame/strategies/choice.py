@@ -34,16 +34,16 @@ def strategy_for(
     - With a reward loaded with the game: `Constrained`, or with signals `SignalBlackwell` on the
       target cut at the best reward that `solve` certifies.
     - With a `target`, by default the one loaded with the game: `Blackwell`, or with signals
-      `SignalBlackwell`. Each reports a target that it cannot approach when it is played.
+      `SignalBlackwell`. A target that cannot be approached raises an error in play.
     - Without signals: `AdaHedge`.
     - In a trivial game: `NeighbourhoodWatch`, which keeps to the best row.
-    - If signals give away all payoffs, or the player's own: `FromSignals` on `AdaHedge`, or on
-      `TsallisINF`.
+    - If the signal determines all payoffs: `FromSignals(AdaHedge())`.
+    - If it determines the player's own payoff: `FromSignals(TsallisINF())`.
     - If all rows see the same random signal, and its law determines Nature's: `Laguerre`, which
       then has the rate n^(−1/2) without exploring.
     - In any other easy game: `NeighbourhoodWatch`.
-    - In a hard or hopeless game: `Laguerre`. In a hopeless one, its regret is against what the
-      flags guarantee.
+    - In a hard or hopeless game: `Laguerre`. In a hopeless one, its regret is measured against V,
+      the most that a player who knows the flag can secure.
 
     It raises `LimitError` if the class or the reward takes over `time_limit` seconds to find.
 
@@ -83,6 +83,7 @@ def strategy_for(
 def _within(
     game: Game, target: Polyhedron, reward: Rationals | None, time_limit: float | None
 ) -> Strategy[Any]:
+    """The strategy for a polyhedron, in a game that has signals or a reward."""
     if reward is None:
         return SignalBlackwell(target)
     if game.signals is None:

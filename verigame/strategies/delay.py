@@ -20,11 +20,12 @@ from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy, state
 from verigame.model.numbers import Integers
 from verigame.numerics import Array
+from verigame.strategies.combinators import adjusted, inherit_scoring
 
 Seen = TypeVar("Seen")
 
 MAX_DELAY = 10_000
-"""The copies are all started before stage 1."""
+"""The longest delay. It is limited because all the copies are started before stage 1."""
 _ADDITIVE = (
     *(ExternalRegret, InternalRegret, SwapRegret, BanditRegret),
     *(PseudoRegret, IntervalRegret, SwitchingRegret),
@@ -80,9 +81,7 @@ class Delayed(Strategy[Seen]):
 
     def __post_init__(self) -> None:
         vars(self).update(delay=whole(self.delay, "delay", 0))
-        # The stage loop reads these two attributes of a strategy.
-        for name, default in (("sampled", False), ("target", None)):
-            vars(self)[name] = getattr(self.inner, name, default)
+        inherit_scoring(self, self.inner)
 
     @property
     def feedback(self) -> Feedback[Seen]:
@@ -93,9 +92,7 @@ class Delayed(Strategy[Seen]):
         if (delay := max(self.delay, setting.delay)) > MAX_DELAY:
             raise LimitError(f"the delay is {delay:,}; the limit is {MAX_DELAY:,}")
         horizon = setting.horizon and -(-setting.horizon // (delay + 1))
-        own = object.__new__(Setting)  # Not validated again, since a bound is read at every stage.
-        vars(own).update(vars(setting), horizon=horizon, delay=0)
-        return delay + 1, own
+        return delay + 1, adjusted(setting, horizon=horizon, delay=0)
 
     def state(self, setting: Setting) -> DelayedState:
         count, own = self._copies(setting)
@@ -118,7 +115,7 @@ class Delayed(Strategy[Seen]):
         def bound(n: int, setting: Setting, *gaps: Any) -> float:
             count, own = self._copies(setting)
             turns, ahead = divmod(n, count)
-            groups = (ahead, turns + 1), (count - ahead, turns)
+            groups = (ahead, turns + 1), (count - ahead, turns)  # k copies have played m stages.
             return float(
                 sum(k * m * inner.average_bound(m, own, *gaps) for k, m in groups if k * m)
             )

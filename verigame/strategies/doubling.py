@@ -22,13 +22,14 @@ from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy, state
 from verigame.model.numbers import Integers
 from verigame.numerics import Array
+from verigame.strategies.combinators import adjusted, inherit_scoring
 
 Seen = TypeVar("Seen")
 
 NEVER = 2**62
 """The length of a block that does not end."""
 MAX_BLOCKS = 10_000
-"""The blocks of a known horizon are all started before stage 1."""
+"""The most blocks in one play. If the horizon is known, all of them are started before stage 1."""
 
 
 @compiled
@@ -55,7 +56,7 @@ class DoublingState:
 @compiled
 @dataclass(frozen=True)
 class TypedDoublingState(DoublingState):
-    """A stage has the type that its own block gave it."""
+    """For blocks with private types. The type of a stage is the one that its block reports."""
 
     types: int
 
@@ -65,7 +66,7 @@ class TypedDoublingState(DoublingState):
 
 
 class _EndlessDoublingState:
-    """Without a horizon each block starts when its turn comes, in plain Python."""
+    """Without a horizon, each block is started when play reaches it, and nothing is compiled."""
 
     def __init__(self, doubling: Doubling[Any], setting: Setting) -> None:
         self._start = partial(doubling._start, setting)
@@ -83,7 +84,9 @@ class _EndlessDoublingState:
         self._left -= 1
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._state if name in ("types", "last_type") else None, name)
+        if name not in ("types", "last_type"):
+            raise AttributeError(name)
+        return getattr(self._state, name)
 
 
 def powers_of_two(block: int) -> int:
@@ -94,11 +97,14 @@ def powers_of_two(block: int) -> int:
 class Doubling(Strategy[Seen]):
     """On block k = 0, 1, … play a fresh `inner`, or `blocks(k)`, with the horizon `length(k)`.
 
-    A length of None means that the block never ends. Nor does the block that holds the setting's
-    horizon. If block k has lasted n_k stages and has the bound b_k, the whole has Σ n_k b_k(n_k)/n.
-    That bounds the regret of the whole play; for any other measure, it bounds the same weighted
-    mean of the blocks' measures. Private types keep the numbers that their blocks give them.
-    `learns_from` names the feedback of a plain learner; a strategy declares its own.
+    A block never ends if its length is None, or if it contains the setting's horizon. Private
+    types keep the numbers that their blocks give them. `learns_from` names the feedback of a plain
+    learner; a strategy declares its own. For late feedback, use `Delayed(Doubling(...))`.
+
+    If block k has lasted n_k stages and has the bound b_k, the bound is Σ n_k b_k(n_k)/n. For
+    external, internal and swap regret it holds for the whole play. For any other measure it holds
+    for the mean of the blocks' measures, weighted by their lengths. The guarantees of all blocks
+    must be on the same measure, scored in the same way.
 
     >>> list(Doubling(vg.Hedge()).spans(10))
     [range(0, 1), range(1, 3), range(3, 7), range(7, 10)]
@@ -116,9 +122,7 @@ class Doubling(Strategy[Seen]):
                 "give Doubling(strategy) or Doubling(blocks=lambda k: strategy), "
                 "and optionally length=lambda k: stages"
             )
-        # The stage loop reads these two attributes of a strategy. They are the first block's.
-        for name, default in (("sampled", False), ("target", None)):
-            vars(self)[name] = getattr(self.block(0), name, default)
+        inherit_scoring(self, self.block(0))
 
     @property
     def feedback(self) -> Feedback[Seen]:
@@ -136,7 +140,7 @@ class Doubling(Strategy[Seen]):
         return {}
 
     def spans(self, stages: int) -> Iterator[range]:
-        """Each block's share of range(`stages`)."""
+        """Cut range(`stages`) into one range for each block."""
         first = 0
         for k in count():
             if first >= stages:
@@ -153,9 +157,11 @@ class Doubling(Strategy[Seen]):
 
     def _start(self, setting: Setting, k: int) -> tuple[State[Seen], int]:
         length = self._length(k)
-        return state(self.block(k), _with_horizon(setting, length)), length or NEVER
+        return state(self.block(k), adjusted(setting, horizon=length)), length or NEVER
 
     def state(self, setting: Setting) -> State[Seen]:
+        if setting.delay:  # A new block would be told of stages that the last block played.
+            raise InputError("Doubling needs its feedback at once; give Delayed(Doubling(...))")
         if setting.horizon is None:
             return _EndlessDoublingState(self, setting)
         spans = list(self.spans(setting.horizon))
@@ -182,18 +188,31 @@ class Doubling(Strategy[Seen]):
         return _Blockwise(self.bound, doubling=self, **derived)
 
     def _guarantee_of(self, k: int) -> Guarantee[Seen]:
+        """The guarantee of block k, if its bound can be added to those of the other blocks."""
         guarantee = getattr(self.block(k), "guarantee", None)
         if not isinstance(guarantee, Guarantee):
             raise InputError(f"block {k} declares no guarantee; give `check` one of your own")
         if guarantee.delta or guarantee.reads_play:
-            raise InputError(f"the bounds of blocks like {k} do not add up; give `check` your own")
+            raise InputError(
+                f"the bound of block {k} has a `delta` or depends on the play, so it cannot be "
+                "added to others; give `check` a guarantee of your own"
+            )
+        if k and (own := _subject(guarantee)) != self._first_subject:
+            raise InputError(
+                f"block 0 bounds the {self._first_subject}, but block {k} bounds the {own}; "
+                "give `check` a guarantee of your own"
+            )
         return guarantee
+
+    @cached_property
+    def _first_subject(self) -> str:
+        return _subject(self._guarantee_of(0))
 
     def bound(self, n: int, setting: Setting) -> float:
         """Σ_k n_k b_k(n_k)/n."""
         total = 0.0
         for k, span in enumerate(self.spans(n)):
-            own = _with_horizon(setting, self._length(k))
+            own = adjusted(setting, horizon=self._length(k))
             total += len(span) * self._guarantee_of(k).average_bound(len(span), own)
         return total / n
 
@@ -206,18 +225,22 @@ class Doubling(Strategy[Seen]):
             names = ("mixes", "actions", "payoffs", "outcomes", "signals", "types")
             columns = {name: getattr(history, name) for name in names}
             own = {key: v[span.start : span.stop] for key, v in columns.items() if v is not None}
-            piece = replace(history, setting=_with_horizon(history.setting, self._length(k)), **own)
+            setting = adjusted(history.setting, horizon=self._length(k))
+            piece = replace(history, setting=setting, **own)
             stages = history.stages - span.start
             stages = stages[(stages > 0) & (stages <= len(span))]
             vars(piece)["stages"] = np.union1d(stages, [len(span)])
             yield self._guarantee_of(k), piece, stages
 
     def _in_each_block(self, kind: str, index: int, history: History) -> Inequality:
-        """Entry `index` of each block's `kind` of inequality, joined over the whole history."""
+        """Join inequality number `index` of every block into one on the whole history.
+
+        `kind` is "sharper" or "conditions". A block that has no such inequality meets it.
+        """
         parts = []
         for guarantee, piece, stages in self._pieces(history):
             own = getattr(guarantee, kind)
-            vacuous = Inequality("", piece.stages, NEVER, 0)  # For a block that has fewer.
+            vacuous = Inequality("", piece.stages, NEVER, 0)
             found = own[index](piece) if index < len(own) else vacuous
             sides = np.broadcast_arrays(found.left, found.right, found.rounding)
             parts.append((found.name, *(side[: len(stages)] for side in sides)))
@@ -225,11 +248,11 @@ class Doubling(Strategy[Seen]):
         return Inequality(f"in each block, {names[0]}", *map(np.concatenate, columns))
 
 
-def _with_horizon(setting: Setting, horizon: int | None) -> Setting:
-    """`replace(setting, horizon=horizon)` without validation: a bound is read at every stage."""
-    own = object.__new__(Setting)
-    vars(own).update(vars(setting), horizon=horizon)
-    return own
+def _subject(guarantee: Guarantee[Any]) -> str:
+    """What a guarantee bounds and how that is scored, in words."""
+    played = "drawn actions" if guarantee.sampled else "mixes"
+    sense = "in expectation" if guarantee.in_expectation else "on every path"
+    return f"{guarantee.name} of the {played} {sense}"
 
 
 @dataclass(frozen=True, kw_only=True)

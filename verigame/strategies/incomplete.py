@@ -35,7 +35,7 @@ def uninformed_strategy(task: AuxiliaryGame) -> Strategy[Any]:
 class Duel:
     """payoffs[r,c,k] is the informed player's average payoff in state k, in run r at `stages[c]`.
 
-    It is averaged over his lottery, and is 0 in a state that the prior rules out.
+    It is averaged over that player's lottery, and is 0 in a state that the prior rules out.
     """
 
     game: IncompleteGame

@@ -36,6 +36,8 @@ class _BoundedMemory(BlackwellVariant):
 @compiled
 @dataclass(frozen=True)
 class RestartingState:
+    """Resets `inner` every `memory` stages. `stage[0]` counts the stages played."""
+
     inner: BlackwellState
     memory: int
     stage: Integers
@@ -57,7 +59,9 @@ class Restarting(_BoundedMemory):
     """Start `inner` afresh every m = `memory` stages (Lehrer and Solan).
 
     At the end of each block the mean is within r/√(m − 1) of the convex target, if a ball of
-    radius r holds the payoffs: on every path, or in expectation if `inner` is sampled.
+    radius r holds the payoffs. Within a block, the bound is the mean of this and the bound of the
+    unfinished block, weighted by their stages. It holds on every path, or in expectation if
+    `inner` is sampled.
 
     >>> strategy = Restarting(vg.Blackwell(vg.Point(0)), memory=17)
     >>> strategy.guarantee.bound(34, vg.Setting.of(vg.Game([[0, 1], [-1, 0]])))
@@ -108,8 +112,9 @@ class WindowedState:
 class Windowed(_BoundedMemory):
     """Play `inner` on the mean of the last `memory` stages.
 
-    Once the window slides, the only bound is the diameter of the payoffs: Zapechelnyuk's cycle
-    keeps bringing the window's mean back to about 1/2 from the target.
+    Blackwell's bound holds until the window first drops a stage. After that the only bound is 2r,
+    where a ball of radius r holds the payoffs. In Zapechelnyuk's example, play cycles, and the
+    window's mean keeps returning to a distance of about 1/2 from the target.
 
     >>> strategy = Windowed(vg.Blackwell(vg.Point(0)), memory=10)
     >>> strategy.guarantee.bound(100, vg.Setting.of(vg.Game([[0, 1], [-1, 0]])))

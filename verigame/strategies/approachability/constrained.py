@@ -28,8 +28,9 @@ NOISE = 2.0**-40
 @compiled
 @dataclass(frozen=True)
 class _BestResponder:
-    """The mix of most reward that keeps the constraints against y. `margins` is I x J x (T + 1).
+    """Finds the mix of most reward that meets the T constraints against y.
 
+    `margins` is I x J x (T + 1): the slack of each constraint, and then the reward.
     Let g(c) be the value of the game whose columns are the T slacks, and the reward less c. It is
     concave, and its largest root is r*(y). Newton's method reaches that root from above in finitely
     many steps, since the slope of g is minus the weight of the last column. `asked` is the last y.
@@ -79,7 +80,7 @@ class ConstrainedState:
     def mix(self) -> Array:
         n, game = total(self.counts) + 1, self.inner.projected.game
         room = n + 1 - dot(self.inner.gap, self.inner.gap) / self.squared_diameter
-        if room < 0 or room * room < 4 * n:
+        if room < 0 or room * room < 4 * n:  # ‖gap‖ > D(√n − 1), without a square root.
             return self.inner.mix()
         empirical = normalise(scaled(self.counts, 1, game.y))
         return scaled(self.inner.responder.respond(empirical), 1, game.x)
@@ -91,7 +92,7 @@ class ConstrainedState:
 
 @dataclass(frozen=True)
 class Constrained(Strategy[Outcome]):
-    """Earn the most `reward`·ρ̄ while ρ̄ approaches the polyhedron `target`, which must be possible.
+    """Earn the most `reward`·ρ̄ while ρ̄ approaches `target`, an approachable polyhedron.
 
     Let r*(y) be the most reward of a mix that keeps the constraints against y. The strategy earns
     the closed convex envelope of r* at Nature's empirical law ȳ (Mannor, Tsitsiklis and Yu, 2009),

@@ -40,7 +40,7 @@ def flow(
     array([8., 4., 2.])
     """
     require_target(target)
-    require_positive(time=time, step=step)
+    require_positive(time=time or 0, step=step or 0)
     if step > 0.5:
         raise InputError(f"step is {step}; give at most 0.5")
     if time / step > MAX_STEPS:

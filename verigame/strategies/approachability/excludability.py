@@ -15,11 +15,11 @@ from verigame.model.targets import Polyhedron, require_target
 
 @dataclass(frozen=True)
 class Excluding(Nature):
-    """Draw each column from a y against which every row's payoff misses `target` on one side.
+    """Draw each column from a y against which a hyperplane separates all rows from `target`.
 
     Whatever the player does, the expected distance is at least `distance(game)` at every stage.
-    With `adaptive`, Nature reads the mix and plays the column that goes furthest to that side;
-    then the mean of the mixed payoffs is that far on every path.
+    With `adaptive`, Nature reads the mix and plays the column that pays furthest beyond the
+    hyperplane. The mean of the mixed payoffs is then that far from the target on every path.
 
     >>> Excluding(vg.Box(low=[1])).distance(vg.Game([[0, 1], [-1, 0]]))
     1.0

@@ -8,7 +8,6 @@ from functools import lru_cache
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError
 from verigame.guarantees.approachability import Approachability, ConstraintExcess
-from verigame.guarantees.regret import ExternalRegret
 from verigame.learners.feedback import PAYOFFS, Outcome, Payoffs, feedback_of
 from verigame.learners.protocols import Maker, State
 from verigame.learners.setting import Setting
@@ -24,15 +23,16 @@ from verigame.strategies.approachability.blackwell import (
     ProjectedGame,
     projected_game,
 )
+from verigame.strategies.regret.reductions import bounds_every_path
 
 
 @dataclass(frozen=True)
 class Reduced(Strategy[Outcome]):
-    """Play any game as Blackwell would play `game`, on the same actions, to approach `goal`.
+    """In any game of the same shape, play what `Blackwell(goal)` plays in the auxiliary `game`.
 
     `verigame.model.auxiliary` makes such pairs: `Reduced(*epigraph(game))` has no external regret
     (Proposition 5.1), and `Reduced(*excesses(game, target))` approaches a polyhedron through an
-    orthant. The guarantee is Blackwell's, in the auxiliary game, and `sampled` is as for him.
+    orthant. The guarantee and `sampled` are those of `Blackwell`, in the auxiliary game.
 
     >>> strategy = Reduced(*excesses(vg.Game([[0, 1], [-1, 0]]), vg.Point(0)))
     >>> strategy.guarantee.target
@@ -44,6 +44,8 @@ class Reduced(Strategy[Outcome]):
     sampled: bool = False
 
     def __post_init__(self) -> None:
+        if not isinstance(self.game, Game):
+            raise InputError(f"game is a {type(self.game).__name__}; give a Game")
         require_target(self.goal)
 
     def state(self, setting: Setting) -> BlackwellState:
@@ -62,8 +64,8 @@ class Reduced(Strategy[Outcome]):
 class FromLearnerState:
     """`projected` is the game of excesses, in the direction of the learner's weights.
 
-    The weights are multiplied by `scale`, since its allowance for rounding takes the direction
-    to be in the units of the payoffs.
+    The weights are multiplied by `scale`, because `ProjectedGame` allows for rounding as if the
+    direction were in the units of the payoffs.
     """
 
     learner: State[Payoffs]
@@ -80,7 +82,7 @@ class FromLearnerState:
         projected = self.projected
         scaled(projected.centre, 1, self.excess)
         add_weighted_rows(self.excess, projected.game.x, projected.payoffs[..., outcome].T, 1)
-        # No constraint is drawn, so the heaviest stands for the learner's action.
+        # No constraint is drawn, so the one of most weight is passed as the learner's action.
         self.learner.observe(int(projected.direction.argmax()), self.excess)
 
 
@@ -88,10 +90,11 @@ class FromLearnerState:
 class FromLearner(Strategy[Outcome]):
     """Approach the polyhedron `target` with any learner (Abernethy, Bartlett and Hazan, 2011).
 
-    `learner` picks a law q on the constraints; the player keeps Σ q_t (⟨a_t, ρ⟩ − b_t) ≤ 0 against
-    every column, and pays the learner each excess. So on every path the largest mean excess is at
-    most the learner's external regret: with `Hedge` it grows as √(ln T) for T constraints. Nothing
-    is projected. `NotABSet` gives its witness in the space of excesses.
+    `learner` picks a law q on the constraints, and its payoffs are their excesses ⟨a_t, ρ⟩ − b_t.
+    The player keeps the mean excess under q at most 0 against every column. So on every path the
+    largest mean excess is at most the learner's external regret, which for `Hedge` and T
+    constraints is O(√(ln T/n)). No projection is needed. If `NotABSet` is raised, its point and
+    direction are in the space of excesses.
 
     >>> game, strategy = vg.Game([[0, 1], [-1, 0]]), FromLearner(vg.Point(0), vg.Hedge())
     >>> print(vg.simulate(game, strategy, vg.Fixed([0, 1, 1]), stages=100).distance[0, -1] < 0.1)
@@ -116,9 +119,11 @@ class FromLearner(Strategy[Outcome]):
 
     @property
     def guarantee(self) -> ConstraintExcess:
-        regret = getattr(self.learner, "guarantee", None)
-        if not isinstance(regret, ExternalRegret):
-            raise InputError("the learner has no external regret bound; give ConstraintExcess(...)")
+        if not (isinstance(self.learner, Strategy) and bounds_every_path(self.learner)):
+            raise InputError(
+                "the learner has no external regret bound on every path; give ConstraintExcess(...)"
+            )
+        regret = self.learner.guarantee
         settings: dict[tuple[int, int | None], tuple[Game, Setting]] = {}
 
         def bound(n: int, setting: Setting) -> float:

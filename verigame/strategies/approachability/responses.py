@@ -93,6 +93,7 @@ class _UserResponder:
 
 
 def responder(setting: Setting, target: Target, response: Response | None) -> Responder:
+    """The user's `response` with its answers checked, or else the responses of a polyhedron."""
     if response is not None:
         return _UserResponder(response, target, setting)
     assert isinstance(target, Polyhedron)
@@ -140,11 +141,13 @@ class ResponseBasedState:
 
 @dataclass(frozen=True)
 class ResponseBased(Strategy[Outcome]):
-    """Track a mean of points of the convex set `target` (Bernstein and Shimkin, 2015).
+    """Approach the convex `target` by tracking a mean of its points (Bernstein and Shimkin, 2015).
 
-    With λ the mean payoff less the mean aim, take a saddle point (x, y) of ⟨λ, ρ⟩, play x, and aim
-    at ρ(`response(y)`, y). On every path d(ρ̄_n) ≤ ‖λ_n‖ ≤ 2r/√n, if a ball of radius r holds the
-    payoffs; with `sampled`, in mean square. A polyhedron finds its own responses.
+    `response(y)` must give a mix x with ρ(x,y) in the target. For a polyhedron it is optional.
+    Each stage aims at a point of the target, and λ is the mean payoff less the mean of those
+    points. Take a saddle point (x, y) of ⟨λ, ρ⟩, play x, and aim at ρ(`response(y)`, y). On every
+    path d(ρ̄_n) ≤ ‖λ_n‖ ≤ 2r/√n, if a ball of radius r holds the payoffs. With `sampled`, the bound
+    holds in mean square.
 
     >>> game, strategy = vg.Game([[0, 1], [-1, 0]]), ResponseBased(vg.Point(0), lambda y: y)
     >>> print(vg.simulate(game, strategy, vg.Fixed([0, 1, 1]), stages=100).distance[0, -1] <= 0.2)

@@ -22,7 +22,7 @@ SEGMENTS = Union(*BLACKWELL_SEGMENTS)
 
 @dataclass
 class TwoPhasesState:
-    """Counts the right columns among the first `half` stages."""
+    """`rights` counts how often Nature played the right column in the first `half` stages."""
 
     half: int
     rows: Array
@@ -41,9 +41,10 @@ class TwoPhasesState:
 
 @dataclass(frozen=True)
 class TwoPhases(Strategy[Outcome]):
-    """Bottom for ⌊T/2⌋ stages; then top if the second coordinate's mean is below 1/2, else bottom.
+    """Reach one of two segments at the horizon T, in the game "blackwell-weak".
 
-    In the game "blackwell-weak" the mean payoff at the horizon T lies on one of the two segments
+    Play the bottom row for ⌊T/2⌋ stages. Then play the top row if the mean of the second coordinate
+    is below 1/2, and otherwise stay on the bottom row. The mean payoff at stage T lies on a segment
     if T is even, and within 1/(2T) of one if T is odd.
 
     >>> print(vg.simulate(GAME, TwoPhases(), vg.Fixed([0, 1, 1]), stages=10).distance[0, -1])
@@ -71,4 +72,7 @@ def _threshold(x: Floats, counts: Integers) -> int:
 
 
 THRESHOLD = Adaptive(_threshold)
-"""Nature plays right while the first mean is below 3/4, else left, so no play converges."""
+"""Nature plays right while the mean of the first coordinate is below 3/4, and otherwise left.
+
+Against it, no play converges to the segments.
+"""

@@ -95,9 +95,9 @@ class Timed(_WeightedStages):
     """Bring Σ τ_m ρ_m / Σ τ_m to the target of `inner`, when stage m lasts τ_m > 0.
 
     `durations` is a function of the stage, or an I x J table. If a ball of radius r holds the
-    payoffs, the distance is at most 2r√(Σ τ_m²)/Σ τ_m on every path, which for a table is below
-    2r√(κ/n), with κ = max τ/min τ. Sampled, the bounds are 2r√(Σ τ_m²)/Σ τ_m and 4rκ/√n, in mean
-    square. With a table the target must be a B-set of the payoffs per unit of time.
+    payoffs, the distance is at most 2r√(Σ τ_m²)/Σ τ_m on every path. For a table that is at most
+    2r√(κ/n), with κ = max τ/min τ, and the target must be a B-set of the payoffs per unit of time.
+    If `inner` is sampled, the bounds hold in mean square, and that of a table becomes 4rκ/√n.
 
     >>> game, strategy = vg.Game([[1], [-1]]), Timed(vg.Blackwell(vg.Point(0)), [[1], [9]])
     >>> print(strategy.distance(vg.simulate(game, strategy, vg.Fixed([0]), stages=99))[0, -1] < 0.1)
@@ -115,7 +115,10 @@ class Timed(_WeightedStages):
             vars(self).update(durations=table, _ratio=float(exact.max() / exact.min()))
 
     def distance(self, run: Run) -> Floats:
-        """From the payoff per unit of time to the target, runs x checkpoints. Needs a table."""
+        """The distance from the payoff per unit of time to the target, as runs x checkpoints.
+
+        The `durations` must be a table.
+        """
         if (table := self._table(Setting.of(run.game))) is None:
             raise InputError("a run keeps no order of stages; give the durations as a table")
         shares = run.joint * table

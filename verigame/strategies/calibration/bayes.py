@@ -10,6 +10,7 @@ import numpy as np
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, whole
 from verigame.guarantees.calibration import LogLoss, states
+from verigame.guarantees.conditions import plays
 from verigame.guarantees.history import History, Inequality
 from verigame.learners.setting import Setting
 from verigame.model.laguerre import LaguerreDiagram
@@ -60,8 +61,9 @@ class BayesMixtureState:
 class BayesMixture(Forecasting):
     """Forecast the posterior mean, believing in independent draws from one row of `theories`.
 
-    For the `prior` w, by default uniform, every path has μ ≥ w_k μ_k. So μ merges with each μ_k,
-    and the log-loss regret is at most ln(1/min w)/n. If all are ruled out, it forecasts uniformly.
+    Let w be the `prior`, by default uniform. On every path, the likelihood μ under the forecasts
+    is at least w_k times the likelihood μ_k under theory k. So μ merges with each μ_k, and the
+    log-loss regret is at most ln(1/min w)/n. Once every theory is ruled out, forecasts are uniform.
 
     >>> BayesMixture([[1, 0], [0.5, 0.5]]).online().predict()
     array([0.75, 0.25])
@@ -139,8 +141,8 @@ class Laplace(Forecasting):
     def _follows(self, history: History) -> Inequality:
         seen = states(history, history.setting.actions)
         counts = history.at(np.cumsum(seen, axis=0) - seen) + 1
-        gaps = abs(history.at(history.mixes) - counts / counts.sum(axis=1, keepdims=True))
-        return Inequality("‖x − Laplace's rule‖₁ ≤ 0", gaps.sum(axis=1), 0, history.rounding)
+        law = counts / counts.sum(axis=1, keepdims=True)
+        return plays(history, "Laplace's rule", law, history.rounding)
 
 
 def _corners(size: int) -> LaguerreDiagram:

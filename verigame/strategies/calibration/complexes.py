@@ -40,7 +40,7 @@ class ComplexForecaster(Strategy[Outcome]):
         cells = tuple(self.cells) if isinstance(self.cells, Sequence) else ()
         sizes = {cell.dimension if isinstance(cell, Polyhedron) else None for cell in cells}
         if len(sizes) != 1 or None in sizes:
-            raise InputError("give a list of cells, each a Polyhedron with one coordinate a state")
+            raise InputError("give a list of cells, each a Polyhedron with a coordinate per state")
         vars(self).update(cells=cells)
 
     @cached_property

@@ -23,7 +23,8 @@ class FixedPointSearch:
     So F(μ) must be greatest on every outcome to which μ gives mass. By Scarf's lemma some cell of
     the triangulation has such a point, where F is equal on all the outcomes of the cell's face.
     Cell c has `sizes[c]` entries in `vertices[c]` and in `faces[c]`. The search moves outwards from
-    the last answer, which has the barycentric `weights` in `cell`.
+    the last answer, which has the barycentric `weights` in `cell`. `label` is F at the last point
+    tried, and `trial` and `system` are work space.
     """
 
     points: Array
@@ -78,7 +79,10 @@ class FixedPointSearch:
         return largest(self.label) - dot(self.mean, self.label) - self.tolerance * scale
 
     def may_level(self, cell: int) -> bool:
-        """A quick test: False if some outcome beats an outcome of the face at every vertex."""
+        """False if, at every vertex, one outcome has a larger label than an outcome of the face.
+
+        The cell then has no fixed point, and `level` need not be tried.
+        """
         for j in range(self.sizes[cell]):
             for s in range(len(self.mean)):
                 beaten = True

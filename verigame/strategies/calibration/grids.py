@@ -19,6 +19,7 @@ from verigame.learners.feedback import Outcome, Payoffs
 from verigame.learners.protocols import State
 from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
+from verigame.model.graphs import Graph
 from verigame.model.grids import simplex_grid
 from verigame.model.laguerre import LaguerreDiagram
 from verigame.model.laws import Law
@@ -26,7 +27,7 @@ from verigame.model.numbers import Entries, Floats
 from verigame.model.triangulation import MAX_SITES
 from verigame.numerics import Array
 from verigame.strategies.calibration.forecasting import Forecasting, OnGrid
-from verigame.strategies.regret.graph_matching import Graph, GraphRegretMatching
+from verigame.strategies.regret.graph_matching import GraphRegretMatching
 from verigame.strategies.regret.internal_matching import InternalRegretMatching
 
 
@@ -114,11 +115,12 @@ class Forecaster(Forecasting):
 class SparseForecaster(OnGrid):
     """An ε-calibrated forecaster that compares each point of a grid only with its neighbours.
 
-    Neighbours move h = 1/`divisions` from one of the S `outcomes` to another. A regret r_l towards
-    the best of them gives f(l)(‖s̄(l) − μ(l)‖ − ε) ≤ √S r_l⁺/(4h), with ε = h√S/2. So on every path
-    the calibration error is at most ε + √(SL) M/(4h√n), with M as in `Forecaster` (Lemma 5.12, on a
-    grid that avoids E2). With `sampled`, the bound is on drawn forecasts and holds in the mean.
-    Play begins at the point nearest to the law `prior`, by default the uniform one.
+    Two of the L points are neighbours if they differ by a mass h = 1/`divisions` moved between two
+    of the S `outcomes`. Let ε = h√S/2, and let r_l be the largest regret of point l towards a
+    neighbour. Then f(l)(‖s̄(l) − μ(l)‖ − ε) ≤ √S r_l⁺/(4h). So on every path the calibration error
+    is at most ε + √(SL) M/(4h√n), with M as in `Forecaster`. This is Lemma 5.12, on a grid to which
+    erratum E2 does not apply. With `sampled`, the bound is on the drawn forecasts and holds in
+    expectation. Play begins at the point nearest to the law `prior`, by default the uniform one.
 
     >>> SparseForecaster(outcomes=2, divisions=10, prior=[0.28, 0.72]).online().predict()
     array([0.3, 0.7])
@@ -135,20 +137,20 @@ class SparseForecaster(OnGrid):
         size = self.grid.outcomes
         prior = Law.uniform(size) if self.prior is None else Law(self.prior, "prior")
         if len(prior) != size:
-            raise InputError(f"prior has {len(prior)} entries; give {size}, one an outcome")
+            raise InputError(f"prior has {len(prior)} entries; give {size}, one for each outcome")
         vars(self).update(prior=None if self.prior is None else prior)
         vars(self).update(_first=nearest(self.forecasts, prior.floats))
 
     @classmethod
     def within(cls, epsilon: float, outcomes: int = 2, sampled: bool = False) -> Self:
         """The forecaster on the coarsest grid whose `epsilon` is at most the one given."""
-        require_positive(epsilon=epsilon)
+        require_positive(epsilon=epsilon or 0)
         divisions = math.sqrt(whole(outcomes, "outcomes", 2)) / (2 * epsilon)
         return cls(outcomes, math.ceil(min(divisions, 1e18)), sampled)  # ceil refuses infinity.
 
     @property
     def epsilon(self) -> float:
-        """The calibration error that remains in the limit, at most."""
+        """ε, the bound on the calibration error that remains in the limit."""
         return math.sqrt(self.outcomes) / (2 * self.divisions)
 
     @cached_property

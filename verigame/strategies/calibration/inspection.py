@@ -47,6 +47,9 @@ class InspectionRule:
             if not isinstance(given := getattr(self, name), Collection):
                 raise InputError(f"{name} is {given!r}; give a list of outcomes, such as [1]")
             vars(self)[name] = tuple(sorted({whole(s, f"an outcome of {name}", 0) for s in given}))
+        for name, condition in ("when", self.when), ("forecast", self.forecast):
+            if not (condition is None or callable(condition)):
+                raise InputError(f"{name} is {condition!r}; give a function, or leave it out")
         if self.universe is not None and not set(self.event) <= set(self.universe):
             raise InputError(f"event is {self.event}; give a part of the universe {self.universe}")
 
@@ -75,7 +78,7 @@ class InspectionRule:
         states = np.array([whole(s, "an outcome", 0) for s in outcomes])
         stages, size = announced.shape
         if len(states) != stages or states.max() >= size:
-            raise InputError(f"give {stages} outcomes from 0 to {size - 1}, one a forecast")
+            raise InputError(f"give {stages} outcomes from 0 to {size - 1}, one for each forecast")
         event, universe = self.indicators(size)
         errors = []
         for n in np.flatnonzero(self.due(states) * universe[states]):
@@ -87,7 +90,7 @@ class InspectionRule:
 
 
 def _normalisers(counts: Integers) -> Integers:
-    """N b² for each count N ≥ 1 of b binary digits. Over all N, the inverses sum to below π²/6."""
+    """N b² for each count N ≥ 1, where N has b binary digits. Over all N, Σ 1/(N b²) < π²/6."""
     return np.asarray(counts * np.frexp(counts)[1].astype(np.int64) ** 2)
 
 
@@ -127,7 +130,7 @@ class PassesRules(Guarantee[Outcome]):
     """max over the rules of |(1/n) Σ 1{inspected}(μ(U) 1_C − μ(C))| ≤ bound.
 
     Without a universe, that is the rule's score times the share of stages that it inspects. With
-    one, each stage also weighs μ(U), as in Lehrer's own statement of Theorem 3.3.
+    one, each stage is also weighted by μ(U), as in Lehrer's own statement of Theorem 3.3.
     """
 
     forecaster: InspectedForecaster = field(repr=False)
@@ -145,7 +148,7 @@ class PassesRules(Guarantee[Outcome]):
 
 @dataclass(frozen=True)
 class InspectedForecaster(OnGrid):
-    """A forecaster that passes all K `rules` on every path, knowing nothing of the S `outcomes`.
+    """A forecaster of S `outcomes` that passes all K `rules` on every sequence.
 
     A rule that has been due N times has a summed error of at most b√(KNπ²/6), where b is the number
     of binary digits of N. If no rule reads the forecast, the forecaster is deterministic (Theorem
@@ -188,7 +191,7 @@ class InspectedForecaster(OnGrid):
 
     @cached_property
     def tests(self) -> Exact:
-        """Rules x sites x outcomes. The mix x, of mean μ, errs by ⟨x @ tests[r], e_s − μ⟩."""
+        """Rules x sites x outcomes. A mix x of mean μ has the error ⟨x @ tests[r], e_s − μ⟩."""
         tests = []
         for rule, sites in zip(self.rules, self.watched, strict=True):
             plain = np.outer(sites, rule.indicators(self.grid.outcomes)[0])

@@ -57,8 +57,9 @@ class Recalibrator:
     def predict(self, prediction: Any) -> Any:
         """The calibrated forecast, in the form given.
 
-        Give the probability of the second of two outcomes, one probability an outcome, or a mapping
-        from labels to probabilities. An empty mapping, from an untrained model, is uniform.
+        Give the probability of the second of two outcomes, a probability for each outcome, or a
+        mapping from labels to probabilities. An empty mapping, which an untrained model may give,
+        stands for the uniform law.
         """
         site = nearest(self.forecaster.forecasts, self._law(prediction))
         if site not in self._running:

@@ -49,7 +49,10 @@ class BlockState:
 
 @dataclass(frozen=True)
 class _Refining(OnGrid):
-    """Block k plays on `grids[k]` for `lengths[k]` stages. The last block never ends."""
+    """Block k plays on `grids[k]` for `lengths[k]` stages. The last block never ends.
+
+    These lists and the methods number the blocks from 0, but the formulas number them from 1.
+    """
 
     outcomes: int = 2
     levels: int = 4
@@ -93,7 +96,7 @@ class _Refining(OnGrid):
 
     def state(self, setting: Setting) -> State[Outcome]:
         self.require(setting)
-        # The blocks are few, so a horizon that reaches the last one starts them all at once.
+        # The blocks are few. A horizon in the last one starts them all now, so they can compile.
         horizon = sum(length or 1 for length in self.lengths)
         return self.schedule.state(Setting(setting.actions, horizon, exact=setting.exact))
 
@@ -107,8 +110,8 @@ class _Refining(OnGrid):
 class RefiningForecaster(_Refining):
     """A `SparseForecaster` with m = 2^k divisions, for m^(S+1) stages, in block k (Theorem 5.11).
 
-    On S `outcomes` and every path, the calibration error is O(n^(−1/(S+1))), until the last of the
-    `levels` leaves it at that grid's ε.
+    On S `outcomes` and every path, the calibration error is O(n^(−1/(S+1))) until play reaches the
+    last of the `levels`. That block never ends, so the bound then tends to the ε of its grid.
 
     >>> [grid.divisions for grid in RefiningForecaster(outcomes=2, levels=3).grids]
     [2, 4, 8]
@@ -136,7 +139,7 @@ class RefiningForecaster(_Refining):
 
 @dataclass(frozen=True)
 class MultiscaleForecaster(_Refining):
-    """Calibrated on each of the nested boxes of side 3^(−k) at once (Theorem 5.14, with E5).
+    """Calibrated on each of the nested boxes of side 3^(−k) at once (Theorem 5.14, erratum E5).
 
     Block k lasts `growth`^k stages. Its forecast on the `outcomes` is weakly calibrated for the
     boxes of levels 1 to k, and rounded to the grid with 3^k divisions. On every path, n_k stages of

@@ -14,6 +14,7 @@ from verigame.guarantees.calibration import (
     forecast_errors,
     mean_forecasts,
 )
+from verigame.guarantees.conditions import plays
 from verigame.guarantees.history import History, Inequality
 from verigame.learners.setting import Setting
 from verigame.model.numbers import Integers
@@ -28,7 +29,7 @@ from verigame.strategies.calibration.forecasting import OnGrid
 class WeakForecasterState:
     """For each set V of vertices, `sums[V]` is Σ_m ω_V(μ_m)(e_s − μ_m), with ω_V = Σ_{v ∈ V} ω_v.
 
-    Each vertex lies in K sets, which `sets` lists in turn. Its label is the total of their sums.
+    Vertex v lies in K sets, which are `sets[vK : (v + 1)K]`. Its label is the total of their sums.
     Forecasting a fixed point of these labels keeps Σ_V ‖sums[V]‖² below 2Kn.
     """
 
@@ -99,9 +100,8 @@ class WeakForecaster(OnGrid):
 
     def _rounds(self, history: History) -> Inequality:
         hats = self.grid.hats(history.at(mean_forecasts(history, self.grid)))
-        gaps = abs(history.at(history.mixes) - hats).sum(axis=1)
         allowance = 16 * history.setting.actions * self.outcomes * history.epsilon
-        return Inequality("‖x − the rounding of its mean‖₁ ≤ 0", gaps, 0, allowance)
+        return plays(history, "the rounding of its mean", hats, allowance)
 
     def _at_fixed_point(self, history: History) -> Inequality:
         sums = history.mean(forecast_errors(history, self.grid), history.mixes, before=True)

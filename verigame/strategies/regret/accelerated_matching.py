@@ -36,7 +36,7 @@ MAX_EXPONENT = 10
 @compiled
 @dataclass(frozen=True)
 class PredictiveRegretMatchingState:
-    """Plays as `inner` would if the `last` stage's regret came once more."""
+    """Plays as `inner` would if the regret of the `last` stage were added a second time."""
 
     inner: RegretMatchingState
     last: Array
@@ -115,11 +115,11 @@ class DiscountedRegretMatchingState:
 class DiscountedRegretMatching(Strategy[Payoffs]):
     """Regret matching with discounts (Brown and Sandholm, 2019).
 
-    After stage t, positive regrets shrink by t^α/(t^α + 1) and negative ones by t^β/(t^β + 1),
+    After stage t, it multiplies positive regrets by t^α/(t^α + 1) and the others by t^β/(t^β + 1),
     where α is `alpha` and β is `beta`. The positive part stays below Δ√((I − 1)t), and loses the
     share 1/(t^α + 1). So on every path the undiscounted external regret is at most
-    Δ√(I − 1)(√n + Σ_{t<n} √t/(t^α + 1))/n. The paper's third exponent, γ = 2, is
-    `self_play(..., weighting=2)`.
+    Δ√(I − 1)(√n + Σ_{t<n} √t/(t^α + 1))/n. The guarantee bounds that sum by 1/2 + ∫₁ⁿ t^(1/2 − α).
+    For the paper's third exponent, γ = 2, use `self_play(..., weighting=2)`.
 
     >>> round(DiscountedRegretMatching().guarantee.bound(100, vg.Setting(actions=5)), 3)
     0.302
@@ -146,7 +146,6 @@ class DiscountedRegretMatching(Strategy[Payoffs]):
         return ExternalRegret(self._bound, conditions=(self._rule,))
 
     def _bound(self, n: int, setting: Setting) -> float:
-        # The sum's first term is 1/2, and the others lie below the integral of t^(1/2 − α).
         power = 1.5 - self.alpha
         lost = 0.5 + (math.expm1(power * math.log(n)) / power if power else math.log(n))
         return blackwell_bound(n, setting) * (1 + lost / math.sqrt(n))

@@ -106,7 +106,10 @@ class OptimisticHedge(Strategy[Payoffs]):
 @compiled
 @dataclass(frozen=True)
 class AdaHedgeState(FictitiousPlayState):
-    """The temperature 1/η rises by `step` times the mixability gap. `mass` sums the weights."""
+    """The temperature 1/η rises by `step` times the mixability gap.
+
+    `mass[0]` is the sum of the weights before they were normalised to the last mix.
+    """
 
     mass: Array
 

@@ -28,7 +28,7 @@ from verigame.strategies.regret.reductions import (
 )
 
 MAX_ENTRIES = 10**6
-"""Pairs are tabulated over every `Past` and action."""
+"""The most entries in the table of replacements, with one for each `Past`, pair and action."""
 
 
 class Past(NamedTuple):

@@ -23,7 +23,7 @@ from verigame.strategies.regret.hedge import Hedge, HedgeState, start_hedge
 from verigame.strategies.regret.reductions import inner_bound, start_inner
 
 MAX_EXPONENT = 600
-"""Past this, one stage could bring back an expert whose weight has rounded to 0."""
+"""The most for η times the payoff range. Beyond it, a weight that has underflowed could matter."""
 _ENTRIES_PER_CALL = 2**20
 """`aggregate` plays in calls of this size, so that Ctrl-C gets through between them."""
 
@@ -99,7 +99,10 @@ LOG_LOSS = Loss("logarithmic", _log_loss, 1)
 
 @dataclass(frozen=True, eq=False)
 class Aggregate:
-    """The forecasts and weights of each stage, and the mean loss less the best expert's."""
+    """The forecasts and the weights of each stage, and the mean `loss` of the forecasts.
+
+    `regret` is that mean less the best expert's, and is at most `bound`.
+    """
 
     forecasts: Floats = field(repr=False)
     weights: Floats = field(repr=False)
@@ -120,13 +123,16 @@ def aggregate(
 ) -> Aggregate:
     """Merge `advice[n][i]`, the forecast of expert i at stage n, using only earlier `outcomes`.
 
-    A mixable `loss` gets `Aggregating`, and a regret of at most ln I/(ηn). Else the forecast is
-    the mean of the advice under the weights of `strategy`, by default Hedge, and by convexity
-    keeps its bound (Theorem 4.3). The range of the losses is 1, or their spread if that is more.
+    If `loss` is mixable and no `strategy` is given, the weights are those of `Aggregating`, and
+    the regret is at most ln I/(ηn). Otherwise the forecast is the mean of the advice under the
+    weights of `strategy`, by default Hedge, whose bound holds by convexity (Theorem 4.3). In that
+    bound, Δ is the larger of 1 and the spread of the losses.
 
     >>> aggregate([[0.2, 0.9]] * 3, [1, 1, 0], SQUARE_LOSS).forecasts.round(2)
     array([0.53, 0.71, 0.83])
     """
+    if not isinstance(loss, Loss):
+        raise InputError(f"loss is {loss!r}; give a Loss, such as SQUARE_LOSS")
     table = Rationals(advice, "advice", [2]).floats
     truth = Rationals(outcomes, "outcomes", [1]).floats
     if len(table) != len(truth):

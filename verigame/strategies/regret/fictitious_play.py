@@ -47,7 +47,7 @@ class FictitiousPlayState:
         return self.x
 
     def add(self, payoffs: Array) -> Real:
-        """Update the lags. Returns the rise of the largest cumulative payoff, less `payoffs[0]`."""
+        """Update the lags. Return the rise of the largest cumulative payoff less `payoffs[0]`."""
         rise = largest(add_shifted(self.lags, payoffs, -payoffs[0]))
         shifted(self.lags, -rise, self.lags)
         return rise
@@ -63,7 +63,7 @@ class FictitiousPlay(Strategy[Payoffs]):
     """Play the action that has earned most so far, and split ties evenly: follow the leader.
 
     It has no regret bound: against payoffs that keep changing the leader, the regret stays away
-    from 0. Its `guarantee` is the bound that regret matching keeps, and `check` refutes it.
+    from 0. Its `guarantee` is the bound of regret matching, which `check` then refutes.
 
     >>> learner = FictitiousPlay().start(vg.Setting(actions=3))
     >>> learner.observe(0, [0.0, 1.0, 1.0])

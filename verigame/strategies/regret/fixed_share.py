@@ -1,4 +1,4 @@
-"""Fixed share: exponential weights that keep every action alive, and so can follow a change."""
+"""Fixed share: exponential weights mixed with the uniform law, to track the best action."""
 
 from __future__ import annotations
 
@@ -44,11 +44,12 @@ class FixedShareState:
 class FixedShare(Strategy[Payoffs]):
     """From the uniform law, x_{t+1} = (1 − α) v_t + α/I, where v_t ∝ x_t exp(η U_t/Δ).
 
-    η is the `rate`, α is the `share`, and Δ is the range of the payoffs (Herbster and Warmuth,
-    1998, whose share goes to the other actions only, and so is α(I − 1)/I). On every path and every
-    interval of L stages, the total regret is at most Δ((ln(I/α) − (L − 1) ln(1 − α))/η + ηL/8).
-    For intervals of about L stages, take α = 1/L and η = √(8 ln(I L)/L). `switching` gives the
-    guarantee against a comparator that changes its action.
+    η is the `rate`, α is the `share`, and Δ is the range of the payoffs. Herbster and Warmuth
+    (1998) give the share to the other actions only, so their parameter is α(I − 1)/I.
+
+    On every path and every interval of L stages, the total regret is at most
+    Δ((ln(I/α) − (L − 1) ln(1 − α))/η + ηL/8). For intervals of about L stages, take α = 1/L and
+    η = √(8 ln(I L)/L). `switching` gives the guarantee against a comparator that changes action.
 
     Proof. By Hoeffding's lemma, the regret of stage t against k is at most
     Δ(ln(v_t(k)/x_t(k))/η + η/8). The logarithms telescope, since x_{t+1}(k) ≥ (1 − α) v_t(k). They
@@ -79,7 +80,7 @@ class FixedShare(Strategy[Payoffs]):
         return IntervalRegret(self._on_interval, total=True, conditions=(self._rule,))
 
     def switching(self, switches: int) -> SwitchingRegret:
-        """The guarantee against every sequence of actions with at most so many `switches` m.
+        """The guarantee against every sequence of actions with at most m = `switches` changes.
 
         The total regret is at most Δ((ln I + m ln(I/α) − (n − 1 − m) ln(1 − α))/η + ηn/8), with m
         cut to n − 1. In the proof above, a switch starts again from α/I. As α ≤ 1/2 that costs more

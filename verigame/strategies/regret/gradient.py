@@ -23,7 +23,7 @@ from verigame.numerics import Array, Real, add_scaled, normalise, onto_simplex, 
 @compiled
 @dataclass(frozen=True)
 class ProjectedGradientState:
-    """`gradient` is the payoffs less `middle`. The rate is `rate`, over √t if `decreasing`."""
+    """`gradient` is the payoffs less `middle`. If `decreasing`, stage t divides `rate` by √t."""
 
     x: Array
     gradient: Array
@@ -87,7 +87,7 @@ class ProjectedGradient(Strategy[Payoffs]):
         return setting.span * ((1 - 1 / size) / (2 * self.rate * n) + self.rate * size / 8)
 
     def _rule(self, history: History) -> Inequality:
-        """x is the projection of y just when no action k has ⟨y − x, e_k − x⟩ > 0."""
+        """x is the projection of y if and only if no action k has ⟨y − x, e_k − x⟩ > 0."""
         x, setting, t = history.mixes, history.setting, np.arange(1, len(history) + 1)[:, None]
         rates = 2 / np.sqrt(setting.actions * t) if self.rate is None else setting.number(self.rate)
         moves = history.at(delayed(x + rates * relative_payoffs(history) / setting.span) - x)

@@ -1,4 +1,4 @@
-"""Internal regret along the edges of a graph (Lemma 5.10), at a cost that follows the edges."""
+"""Internal regret along the edges of a graph (Lemma 5.10), without a full table of regrets."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from verigame.numerics.invariant_laws import banded_law
 @compiled
 @dataclass(frozen=True)
 class GraphRegretMatchingState:
-    """One cumulative regret an edge. The edges that leave l are `starts[l]` to `starts[l + 1]`.
+    """Each edge has a cumulative regret. Those that leave l are `starts[l]` to `starts[l + 1]`.
 
     Take the edges of positive regret as a Markov chain. The invariant law of any of its closed
     classes will do, so a stage searches from the last class to a new one and touches no other site.
@@ -94,7 +94,7 @@ class GraphRegretMatchingState:
         return count - at
 
     def copy_rates(self, size: int) -> int:
-        """Copy the positive regrets within `support` to `band`, and return their width."""
+        """Copy the positive regrets within `support` to `band`, and return the bandwidth."""
         middle, width = self.band.shape[1] // 2, 0
         for i in range(size):
             for d in range(max(-i, -middle), min(size - i, middle + 1)):
@@ -119,8 +119,9 @@ class GraphRegretMatching(Strategy[Payoffs]):
     """Play an invariant law of the positive regrets R̄′ along the edges of `graph` (Lemma 5.10).
 
     On every path ‖R̄′⁺‖² ≤ Σ‖R′_m‖²/n² ≤ VΔ²/n, where V is the degree and Δ bounds the change of
-    payoff along an edge. With `sampled`, the bound holds in mean square. Play begins at `first`.
-    A stage is quickest when edges join sites of near numbers.
+    payoff along an edge. The guarantee takes the range of the payoffs for Δ. With `sampled`, the
+    bound holds in mean square. Play begins at the site `first`. A stage is quickest when every
+    edge joins two sites whose numbers are close.
 
     >>> GraphRegretMatching(Graph(2, [(0, 1)])).guarantee.bound(100, vg.Setting(actions=2))
     0.1

@@ -23,7 +23,10 @@ from verigame.numerics import Array, Real, add_shifted, log, softmax, sqrt
 @compiled
 @dataclass(frozen=True)
 class HedgeState:
-    """`gains` sums the payoffs, less action 0's. The rate is `rate`, over √t if `decreasing`."""
+    """`gains` sums the payoffs, less those of action 0, and `stage[0]` is the coming stage t.
+
+    The rate is `rate`/√t if `decreasing`, and otherwise `rate`.
+    """
 
     gains: Array
     x: Array
@@ -64,7 +67,7 @@ class Hedge(Strategy[Payoffs]):
     sampled: bool = False
 
     def __post_init__(self) -> None:
-        require_positive(rate=self.rate, c=self.c)
+        require_positive(rate=self.rate, c=self.c or 0)
 
     def state(self, setting: Setting) -> HedgeState:
         if self.rate is None:

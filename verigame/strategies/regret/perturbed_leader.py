@@ -22,7 +22,7 @@ from verigame.strategies.regret.hedge import HedgeState, start_hedge
 @compiled
 @dataclass(frozen=True)
 class PerturbedLeaderState:
-    """Plays x_i = a_i ∫₀¹ Π_{k≠i} (1 − a_k u) du, where a is Hedge's mix over its largest entry.
+    """Plays x_i = a_i ∫₀¹ Π_{k≠i} (1 − a_k u) du, where a is Hedge's mix scaled to a maximum of 1.
 
     The integrand is a polynomial, so Gauss's rule with these `nodes` and `weights` is exact.
     """
@@ -52,8 +52,8 @@ class PerturbedLeaderState:
 class PerturbedLeader(Strategy[Payoffs]):
     """Play the i that maximises η_t Σ_{m<t} U_m(i)/Δ + Z_i, for exponential noise Z (section 4.3).
 
-    `mix` is the exact law of that choice, so the bound holds on every path. With h = Σ_{k=2}^I 1/k
-    the noise costs h/η_n and a stage at most η_t/4; the rate η_t = √(2h/t) keeps the external
+    `mix` is the exact law of that choice, so the bound holds on every path. With h = Σ_{k=2}^I 1/k,
+    the total regret is at most Δ(h/η_n + Σ η_t/4). The rate η_t = √(2h/t) then keeps the external
     regret below Δ√(2h/n) ≤ Δ√(2 ln I/n). Gumbel noise would give `Hedge`.
 
     >>> learner = PerturbedLeader().start(vg.Setting(actions=2))
@@ -95,7 +95,7 @@ def _rule(history: History) -> Inequality:
     odds = np.exp(rates[:, None] * (gains - gains.max(axis=1, keepdims=True)))
     law = np.zeros_like(odds)
     for u, weight in zip(*_gauss(size), strict=True):
-        below = 1 - odds * u  # The law of each perturbed score, at the level −ln u.
+        below = 1 - odds * u  # The probability that each perturbed score is below −ln u.
         law += weight * odds * below.prod(axis=1, keepdims=True) / below
     rounding = 8 * rates * history.rounding + 64 * size**2 * history.epsilon
     return plays(history, "the law of the perturbed leader", law, rounding)

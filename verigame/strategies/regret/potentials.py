@@ -89,6 +89,11 @@ class PNorm:
 
     p: Real
 
+    def __post_init__(self) -> None:
+        require_positive(p=self.p or 0)
+        if self.p < 2:  # Below 2 the potential is not smooth, and `curvature` would be false.
+            raise InputError(f"p is {self.p}; give at least 2")
+
     def gradient(self, regrets: Array, weights: Array) -> None:
         top = largest(regrets)
         for k in range(len(regrets)):  # Powers of ratios, so that no scale overflows.
@@ -114,9 +119,8 @@ class PolynomialWeights(Strategy[Payoffs]):
     p: float | None = None
 
     def __post_init__(self) -> None:
-        require_positive(p=self.p)
-        if self.p is not None and self.p < 2:
-            raise InputError(f"p is {self.p}; give at least 2")
+        if self.p is not None:
+            PNorm(self.p)  # Refuses a p below 2.
 
     def _power(self, setting: Setting) -> float:
         return self.p or max(2, 2 * math.log(setting.actions))
@@ -142,7 +146,7 @@ class PolynomialWeights(Strategy[Payoffs]):
         p = self._power(history.setting)
         excess = np.maximum(history.mean(history.instant_regrets, before=True), 0)
         top, ratios = _relative(excess)
-        # In these units the weights move no faster than the regrets, nor does their rounding.
+        # This scale makes the weights 1-Lipschitz in the regrets, so they round no worse.
         weights = top * ratios ** history.setting.number(p - 1) / history.setting.number(2 * p)
         return proportional(history, "Blackwell's condition ⟨∇P(r̄), next r⟩ ≤ 0", weights)
 

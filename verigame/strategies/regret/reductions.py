@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -21,11 +20,12 @@ from verigame.learners.strategy import Strategy, state
 from verigame.model.numbers import Integers
 from verigame.numerics import Array, dot, draw, like, shifted
 from verigame.numerics.invariant_laws import invariant_law
+from verigame.strategies.combinators import adjusted
 from verigame.strategies.regret.hedge import Hedge
 from verigame.strategies.regret.matching import RegretMatching, RegretMatchingPlus
 
 MAX_ACTIONS = 1000
-"""Each stage finds an invariant law, in up to I³ steps."""
+"""The most actions, since each stage finds an invariant law in up to I³ steps."""
 
 
 @compiled
@@ -45,38 +45,36 @@ class _DrawsItsOwnAction:
 
 
 def start_inner(inner: Maker[Payoffs], setting: Setting, actions: int) -> State[Payoffs]:
-    """A state of `inner` on `actions` actions, whose `observe` may be given any action."""
+    """Start `inner` on `actions` actions. The state ignores the action passed to `observe`."""
     if feedback_of(inner, PAYOFFS) != PAYOFFS:
         raise InputError(f"inner is {inner!r}; give a learner that sees every payoff")
     if setting.actions > MAX_ACTIONS:
         raise LimitError(f"there are {setting.actions} actions; the limit is {MAX_ACTIONS}")
     learner = state(inner, replace(setting, actions=actions, game=None))
     # Shipped learners without `sampled` that bound external regret never read their action.
-    if type(inner).__module__.startswith("verigame.") and _bounds_every_path(inner):
+    if type(inner).__module__.startswith("verigame.") and bounds_every_path(inner):
         return learner
     return _DrawsItsOwnAction(learner, setting.zeros(actions), setting.rng)
 
 
-def _bounds_every_path(inner: object) -> bool:
-    guarantee = getattr(inner, "guarantee", None)
+def bounds_every_path(inner: object) -> bool:
+    """Whether `inner` has a guarantee of external regret that holds on every path."""
+    try:
+        guarantee = getattr(inner, "guarantee", None)
+    except InputError:  # A strategy that wraps a plain learner has no guarantee.
+        return False
     return isinstance(guarantee, ExternalRegret) and not guarantee.in_expectation
 
 
 def inner_bound(inner: Maker[Payoffs], count: Callable[[int], int]) -> Bound:
     """The external regret bound of `inner` when it has `count(I)` actions in place of I."""
-    if not (isinstance(inner, Strategy) and _bounds_every_path(inner)):
+    if not (isinstance(inner, Strategy) and bounds_every_path(inner)):
         raise InputError(
             f"inner is {inner!r}; for a guarantee, give a Strategy whose own is an ExternalRegret "
             "on every path, without `sampled`"
         )
     bound = inner.guarantee.average_bound
-    return lambda n, s: bound(n, _setting(count(s.actions), s.horizon, *s.payoff_range))
-
-
-@lru_cache(maxsize=64)
-def _setting(actions: int, horizon: int | None, low: float, high: float) -> Setting:
-    """Cached, because a bound is read at every stage and a new `Setting` validates its fields."""
-    return Setting(actions, horizon, (low, high))
+    return lambda n, s: bound(n, adjusted(s, actions=count(s.actions), game=None, exact=False))
 
 
 @compiled
@@ -84,9 +82,10 @@ def _setting(actions: int, horizon: int | None, low: float, high: float) -> Sett
 class SwapMatchingState:
     """`inner` weighs the deviations; the play is a law that their weighted mixture leaves fixed.
 
-    A row (d, i, k) of `moves` says that deviation d replaces i by k. The rows in force are those
-    between the two entries of `spans[phase, played, best]`, whose indices are those of a `Past`.
-    `fed` holds what each deviation would have earned.
+    A row (d, i, k) of `moves` says that deviation d replaces i by k. Which rows apply may depend
+    on the `Past`: `spans[phase, played, best]` holds the start and the end of their range. If they
+    do not depend on it, those three axes have length 1. `fed` is the payoff vector of `inner`,
+    which holds what each deviation would have earned.
     """
 
     inner: State[Payoffs]
@@ -131,9 +130,10 @@ def start_swap_matching(
 
 
 def declared_weights(inner: object, history: History, regrets: Array) -> Array:
-    """The weights of `RegretMatching()` or of a Hedge on the last axis of the mean `regrets`.
+    """The weights that `inner` gives to the last axis of the mean `regrets`, up to a factor.
 
-    They are scaled so as to move no faster than the regrets, whose rounding then covers theirs.
+    `inner` is `RegretMatching()` or a `Hedge`. The factor makes the weights 1-Lipschitz in the
+    regrets, so the allowance for rounding in the regrets covers the weights too.
     """
     if not isinstance(inner, Hedge):
         return np.maximum(regrets, 0)
@@ -145,7 +145,7 @@ def declared_weights(inner: object, history: History, regrets: Array) -> Array:
 
 
 def if_declared(inner: object, condition: Condition) -> tuple[Condition, ...]:
-    """`condition`, if the weights of `inner` can be read off a history."""
+    """(`condition`,) if `declared_weights` knows the weights of `inner`, and otherwise ()."""
     return (condition,) if type(inner) is Hedge or inner == RegretMatching() else ()
 
 
@@ -153,8 +153,8 @@ def if_declared(inner: object, condition: Condition) -> tuple[Condition, ...]:
 class StoltzLugosi(Strategy[Payoffs]):
     """Run `inner` on the experts "play k in place of i", and play their fixed point.
 
-    The external regret of `inner` is then the internal regret, so its bound holds with I² − I + 1
-    actions: Δ√(ln(I² − I + 1)/n) for Hedge. The last expert changes nothing.
+    One more expert changes no action. The external regret of `inner` is then the internal regret,
+    so its bound holds with I² − I + 1 actions. For Hedge that is below Δ√(ln(I² − I + 1)/n).
 
     >>> round(StoltzLugosi().guarantee.bound(100, vg.Setting(actions=3)), 3)
     0.136
@@ -188,7 +188,7 @@ def _experts(actions: int) -> int:
 @compiled
 @dataclass(frozen=True)
 class BlumMansourState:
-    """One learner for each action, which is charged that action's share of the payoffs."""
+    """One learner for each action, which is fed the payoffs times that action's probability."""
 
     learners: list[State[Payoffs]]
     rates: Array
@@ -215,7 +215,7 @@ class BlumMansour(Strategy[Payoffs]):
     """Run I copies of `inner`, play p = pQ for the matrix Q of their mixes, and feed copy i p_i U.
 
     The swap regret is the sum of their external regrets, so at most I times the bound of `inner`.
-    Regret matching gains from the shares p_i summing to 1, and keeps it below Δ√(I(I − 1)/n).
+    For regret matching it is at most Δ√(I(I − 1)/n), because the probabilities p_i sum to 1.
 
     >>> round(BlumMansour().guarantee.bound(100, vg.Setting(actions=3)), 3)
     0.245
@@ -235,7 +235,7 @@ class BlumMansour(Strategy[Payoffs]):
             return SwapRegret(lambda n, s: s.actions**0.5 * blackwell_bound(n, s))
         bound = inner_bound(self.inner, lambda actions: actions)
         return SwapRegret(
-            lambda n, s: s.actions * bound(n, _setting(s.actions, s.horizon, 0, s.span)),
+            lambda n, s: s.actions * bound(n, adjusted(s, payoff_range=(0, s.span))),
             conditions=if_declared(self.inner, self._is_fixed_point),
         )
 

@@ -20,7 +20,7 @@ from verigame.numerics import Array, Real, fill, largest, shifted
 from verigame.strategies.regret.matching import RegretMatching, RegretMatchingState
 
 MAX_POINTS = 10**5
-"""The grid of mixes is held in memory."""
+"""The most points in the grid of mixes, which is held in memory."""
 
 
 @compiled
@@ -56,8 +56,8 @@ class RegretTesting(Strategy[Payoffs]):
     """Hold a mix in multiples of 1/`divisions` for `block` stages, then test it (Foster and Young).
 
     If the block's mean regret exceeds `tolerance`·Δ, draw the next mix uniformly from the grid.
-    In mixed self-play the players stop, almost surely, only where each regret is within that.
-    Against Nature its only bound is the trivial Δ, so its guarantee checks the rule itself.
+    In self-play on mixed payoffs, almost surely, the players settle only where no regret exceeds
+    that level. Against Nature its only bound is the trivial Δ, so its guarantee checks the rule.
 
     >>> play = vg.self_play([[1, 0], [0, 2]], RegretTesting(divisions=3, block=1), stages=500)
     >>> play.marginals[0][0, -1].round(1)

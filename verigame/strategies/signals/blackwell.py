@@ -90,8 +90,8 @@ def orthant_state(
 def ceilings(flags: Flags, excess: Exact, deadline: Deadline) -> tuple[Exact, Exact]:
     """Mixed actions and their ceilings, L x I and L x J x T, that can approach the orthant.
 
-    While some law y and weights q defeat the pairs so far, add the pair that makes Σ q_t φ_t(y)
-    least. It is a vertex of a fixed polyhedron, so this ends.
+    While some law y and weights q have Σ q_t φ_t(y) > 0 for all the pairs (x, φ) so far, add the
+    pair that minimises that sum. It is a vertex of a fixed polyhedron, so the loop ends.
     """
     (I, J, T), basis = excess.shape, fractions(flags.basis)
     size = T * len(basis)
@@ -116,7 +116,7 @@ def ceilings(flags: Flags, excess: Exact, deadline: Deadline) -> tuple[Exact, Ex
         responses, tops = map(np.array, zip(*pairs, strict=True))
         decision = decide(Game(tops), Orthant(T), time_limit=min(deadline.remaining, 1e9))
         if decision.approachable:
-            # One mix that is always safe has the ceiling 0, which needs no estimating.
+            # If a single mix suffices, 0 is a ceiling for it, and nothing needs estimating.
             return responses, tops * (len(pairs) > 1)
         if decision.witness is None:
             raise OutOfTime
@@ -135,7 +135,7 @@ class SignalBlackwell(FlagEstimation):
 
     The expected excess over the constraints is O(n^(−1/3)), and O(n^(−1/2)) when nothing needs
     exploring (Theorem 8.8). One strategy thus serves every ε, with no grid and no restart. A target
-    that is not approachable is refused before play, as is one not settled in `time_limit` seconds.
+    is refused before play unless it is shown to be approachable within `time_limit` seconds.
 
     >>> dark = vg.Game([[1, -1], [-1, 1]], signals=[["c", "c"], ["c", "c"]])
     >>> SignalBlackwell(vg.Point([0])).plan(dark).responses

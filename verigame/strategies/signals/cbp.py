@@ -142,8 +142,9 @@ class CBP(Strategy[Signal]):
 
     This is the CBP of Bartók, Zolghadr and Szepesvári (2012), for a Nature that draws i.i.d. from
     an unknown law y, in any game that is not hopeless. Signals may be random. The original rules
-    out rows by a linear program. Here a row is out once one link shows it to be worse, so the bound
-    is proved below. A game is refused if its analysis takes over `time_limit` seconds.
+    out rows by a linear program. Here a row is ruled out once one link shows it to be worse. Their
+    proof does not cover that, so one is given below. A game is refused if its analysis takes over
+    `time_limit` seconds.
 
     Notation. Payoffs count in units of Δ, the widest gap within a column. For a link l = (a, b),
     the form v_l(c,σ) has the mean ρ_b − ρ_a, and H is such that a row that is δ below the best is
@@ -227,8 +228,8 @@ class RegretWithinIntervals(Guarantee[Signal]):
     """The part of the proof of `CBP` that holds on every path, for a `check` that fixes sequences.
 
     After n stages let y be Nature's empirical law. If every interval so far has held its true value
-    under y, the gaps played sum to at most `CBP.bound`. Otherwise the sequence does not pass for
-    i.i.d., and the measure is 0.
+    under y, the gaps played sum to at most `CBP.bound`. Otherwise the sequence is not typical of
+    i.i.d. draws, and the measure is 0.
     """
 
     strategy: CBP = field()
@@ -252,6 +253,7 @@ class RegretWithinIntervals(Guarantee[Signal]):
 
 
 def _laws(history: History) -> Floats:
+    """Nature's empirical law at each stage that is judged."""
     outcomes = history.setting.known_game().outcomes
     return np.asarray(history.mean(history.indicators(columns(history), outcomes)))
 

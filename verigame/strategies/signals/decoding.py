@@ -1,4 +1,4 @@
-"""Learners that need payoffs, in games whose signals give those payoffs away."""
+"""Learners that need payoffs, in games whose signals determine those payoffs."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from verigame.numerics import Array
 
 
 def decoded(game: Game, feedback: Feedback[Any]) -> Integers | None:
-    """For each row and signal, a column that gives the right reward, or the right payoffs.
+    """For each row and signal, a column that gives the same `feedback` as Nature's true column.
 
     It is None if some row gets one signal from two columns on which that `feedback` differs.
     """

@@ -1,6 +1,6 @@
 """Learning from signals: estimate some linear scores of the flag, and learn on the estimates.
 
-Every strategy for signals here has private types l, each with a mixed action x(l). A learner with
+A strategy of this kind has private types l, each with a mixed action x(l). A learner with
 full information chooses the type, and is fed unbiased estimates of scores ⟨g_r, y⟩ that depend on
 Nature's law y through its flag alone (Lemma 6.17).
 """
@@ -137,6 +137,8 @@ class Exploration:
 
 
 class Constants(NamedTuple):
+    """The constants of the bounds of an `EstimationPlan`, in multiples of its `unit`."""
+
     size: float  # D², the largest squared norm of a stage's true gains.
     noise: float  # σ²: the estimated gains of stage t have a total variance of at most σ²/e_t.
     cost: float  # C, the most that a stage of exploration can lose.
@@ -175,7 +177,7 @@ class EstimationPlan:
     ) -> Self:
         """Explore only if some response cannot estimate the scores from its own signals.
 
-        With `printed`, exploration is uniform with the weight min(1, I n^(−1/3)) (E39).
+        With `printed`, exploration is uniform with the weight min(1, I n^(−1/3)) (erratum E39).
         """
         unit = abs(scores).max() or Fraction(1)
         scores, no_offsets = scores / unit, Rationals([0] * len(scores))
@@ -191,9 +193,10 @@ class EstimationPlan:
     def _tuned(self) -> Self:
         """Balance the noise of one estimated gain against the cost C of exploring.
 
-        With variance v/e_t at stage t the noise is near normal, and the larger of two has mean
-        √(v Σ 1/e_t / π). Adding C Σ e_t, the best e_t = κ t^(−1/3) has κ³ = v/(12π C²), and leaves
-        a regret ∝ (vC)^(1/3). The law that makes vC least is sought by iterating q_i ∝ √(v_i/C_i).
+        If stage t has the variance v/e_t, the summed noise is nearly normal, and the larger of two
+        such sums has the mean √(v Σ 1/e_t / π). Exploring costs C Σ e_t. For e_t = κ t^(−1/3), the
+        total is least at κ³ = v/(12π C²), where it is proportional to (vC)^(1/3). The exploration
+        law q that minimises vC is sought by iterating q_i ∝ √(v_i/C_i).
         """
         flags, tried = Flags(self.game), []
         costs = np.array([self.cost(e) for e in np.eye(self.game.actions)])
@@ -240,8 +243,9 @@ class EstimationPlan:
     def gain(self, n: int, drawn: bool) -> float:
         """A bound on E‖(mean true gains)⁺‖: (√(nD² + σ²S) + σ√S)/n, where S = Σ 1/e_t.
 
-        The first term is Blackwell's bound on the estimates, the second their error. Counting each
-        stage for its `drawn` type, when the learner spread it over the types, adds D/√n.
+        The first term is Blackwell's bound on the estimates, and the second is their error. With
+        `drawn`, each stage is scored under the type drawn although the learner updated every type
+        in proportion to its probability, which adds D/√n.
         """
         (size, noise, _), inverses = self.constants, self.exploration.sums(n)[1]
         total = math.sqrt(n * size + noise * inverses) + math.sqrt(noise * inverses)
@@ -252,7 +256,7 @@ class EstimationPlan:
         return self.unit * self.constants.cost * self.exploration.sums(n)[0] / n
 
     def state(self, setting: Setting, inner: Any, sampled: bool = False) -> FlagEstimationState:
-        """`inner` is a state with one action a type, which takes the R scores for its payoffs."""
+        """`inner` is a state with one action for each type, whose payoffs are the estimates."""
         types = len(self.responses)
         return FlagEstimationState(
             inner=inner,

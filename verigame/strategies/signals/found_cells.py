@@ -15,7 +15,7 @@ from verigame.numerics.matrices import add_weighted_rows
 from verigame.numerics.stage_game import StageGame, stage_game
 
 PENALTY = 1024.0
-"""M, the price of missing a flag. A cell whose form is steeper than this is not found."""
+"""M, the penalty on the distance to a flag. A cell whose form is steeper than M is not found."""
 
 
 @compiled
@@ -23,11 +23,12 @@ PENALTY = 1024.0
 class FoundCells:
     """Rows l < `count[0]` of `responses` and `floors` hold x(l) and a linear form ≤ ρ(x(l), ·).
 
-    Row j of `points` is a(j), the flag of column j in coordinates, and a(y) = Σ y_j a(j). The
-    entries of `points` and `payoffs` are in [−1, 1]. Each floor depends on y through a(y) alone.
-    A floor found on a wall may be a mixture of the forms that meet there. The last row is never a
-    cell, and `find` may overwrite it. Responses mix only the Pareto optimal rows, `pareto`, since
-    any other row could give up payoffs that the flags hide.
+    That form is the floor of cell l. Row j of `points` is a(j), the flag of column j in
+    coordinates, and a(y) = Σ y_j a(j). The entries of `points` and `payoffs` are in [−1, 1]. Each
+    floor depends on y through a(y) alone. A floor found on a wall may be a mixture of the forms
+    that meet there. The last row is never a cell, and `find` may overwrite it. Responses mix only
+    the Pareto optimal rows, `pareto`. Any other row could be as good in the worst case, and yet
+    earn less against Nature's true law.
     """
 
     payoffs: Floats
@@ -51,15 +52,19 @@ class FoundCells:
         count = np.zeros(1, np.int64)
         return cls(payoffs, pareto, points, *tables, count, solver, *np.zeros((2, size)))
 
+    def decode(self, row: int) -> tuple[int, int, int]:
+        """The action i, the coordinate k and the sign that make up this row of `game`."""
+        actions = len(self.pareto)
+        return self.pareto[row % actions], row // actions // 2, 1 - row // actions % 2 * 2
+
     def nearest(self, z: Floats) -> Floats:
         """The y that minimises max_i ρ(i,y) + M‖a(y) − z‖∞, which is the value of a matrix game.
 
         So a(y) is nearly the flag closest to z, and y is the worst law with that flag.
         """
-        actions, outcomes = len(self.pareto), len(self.points)
         for row in range(len(self.game.x)):
-            i, k, sign = self.pareto[row % actions], row // actions // 2, 1 - row // actions % 2 * 2
-            for j in range(outcomes):
+            i, k, sign = self.decode(row)
+            for j in range(len(self.points)):
                 miss = sign * (z[k] - self.points[j, k])
                 self.game.payoffs[row, j] = self.payoffs[i, j] + PENALTY * miss
         self.game.solve()
@@ -93,11 +98,14 @@ class FoundCells:
         return -1
 
     def read_cell(self, l: int) -> None:
-        """Write in row l the x and the slope that solve `nearest`, lowered to lie below ρ(x,·)."""
-        actions, outcomes = len(self.pareto), len(self.points)
+        """Write to row l the response x and the floor that the last call of `nearest` found.
+
+        The floor takes its slope from that solution, and is as high as ρ(x,·) allows.
+        """
+        outcomes = len(self.points)
         x, slope = fill(self.responses[l], 0), fill(self.slope, 0)
         for row in range(len(self.game.x)):
-            i, k, sign = self.pareto[row % actions], row // actions // 2, 1 - row // actions % 2 * 2
+            i, k, sign = self.decode(row)
             x[i] += self.game.x[row]
             slope[k] += PENALTY * sign * self.game.x[row]
         room = np.inf

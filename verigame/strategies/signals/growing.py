@@ -27,7 +27,7 @@ from verigame.strategies.signals.found_cells import FoundCells
 BUDGET = 1.5
 """β. The mean flag is the forecast for as long as the calibration error is at most β G_t."""
 REFRESH = 1.1
-"""The mean flag is taken again once the number of stages has grown by this factor."""
+"""The mean flag is recomputed once the number of stages has grown by this factor."""
 
 
 @compiled
@@ -129,7 +129,7 @@ class GrowingState:
             for j in range(table.shape[1]):
                 table[l, j] = -dot(self.errors[l], self.cells.points[j])
                 least = min(least, table[l, j])
-        for l in range(known, len(table)):  # The types to come are strictly dominated.
+        for l in range(known, len(table)):  # Make the rows of unused types strictly dominated.
             for j in range(table.shape[1]):
                 table[l, j] = 2 * least - 1
         self.hedging.solve()
@@ -157,15 +157,15 @@ class GrowingForecaster:
     zero. Its estimate â_t is unbiased, with a variance of at most σ²/e_t, and ‖a(j)‖ ≤ D. Let
     G_t² = Σ_{s ≤ t} (4D² + σ²/e_s) and ε_t = 1/√t. Without exploration, read 1 for e_t.
 
-    After t stages, the next block has 1 + ⌊min(σ²/(4D²e), t)⌋. It has a law p of the type, a
-    forecast z, and a type m whose floor is within ε_t of V at a flag z′ within ε_t of z. Each stage
-    adds p_l â_t to the calibration error U_l of each type l, and takes z from U_m.
+    After t stages, the next block lasts 1 + ⌊min(σ²/(4D²e), t)⌋ stages. It has a law p of the type,
+    a forecast z, and a type m whose floor is within ε_t of V at a flag z′ within ε_t of z. Each
+    stage adds p_l â_t to the calibration error U_l of each type l, and subtracts z from U_m.
 
-    1. If ‖U‖ ≤ βG, p plays m, and z is a flag nearly nearest to the mean of all estimates, in the
-       largest coordinate. That mean is taken again once t has grown by a tenth.
+    1. If ‖U‖ ≤ βG, p plays m, and z is the flag that is about nearest, in the maximum norm, to the
+       mean of all estimates. That mean is recomputed once t has grown by a tenth.
     2. Otherwise p and z solve min_p max_z Σ p_l ⟨U_l, z⟩ over the types so far, as in Bernstein and
        Shimkin's response-based approachability. If m is new, p plays m.
-    3. If `FoundCells` gives no m, the block goes to one spare type, and U stands still. Its x and
+    3. If `FoundCells` gives no m, the block goes to one spare type, and U is unchanged. Its x and
        z = a(y) solve the game ρ(i,j) − ⟨θ, a(j)⟩. After the block θ moves by Σ (â_t − z)/G, and is
        projected on the ball of radius H.
 

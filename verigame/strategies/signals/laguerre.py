@@ -20,9 +20,10 @@ from verigame.exact.matrices import fmpqs
 from verigame.guarantees.signals import RegretByType
 from verigame.learners.setting import Setting
 from verigame.model.games import Game
+from verigame.model.graphs import Graph
 from verigame.model.laws import Law
 from verigame.model.numbers import Exact
-from verigame.strategies.regret.graph_matching import Graph, GraphRegretMatching
+from verigame.strategies.regret.graph_matching import GraphRegretMatching
 from verigame.strategies.signals.blackwell import orthant_state
 from verigame.strategies.signals.estimation import (
     EstimationPlan,
@@ -33,7 +34,7 @@ from verigame.strategies.signals.growing import GrowingForecaster
 
 Calibrating = Literal["diagram", "neighbours", "complex"]
 LARGE = 2000
-"""Past this C(I + J, 1 + dim F), a random game's complex has dozens of cells, and play is slow."""
+"""Once C(I + J, 1 + dim F) exceeds this, a random game has dozens of cells, and play is slow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ class FlagForecaster:
         return max(0, *(float(optimum.value) for optimum in optima)), float(slope) / plan.unit
 
     def bound(self, n: int, setting: Setting, slope: float, sampled: bool = False) -> float:
-        """`slope` times the calibration error, the cost of exploring, and Δ/(2√n) for the draws."""
+        """`slope` · calibration error + cost of exploring + Δ/(2√n) for the draws of actions."""
         plan = self.plan
         return slope * plan.gain(n, not sampled) + plan.loss(n) + setting.span / (2 * math.sqrt(n))
 
@@ -97,21 +98,22 @@ class Laguerre(FlagEstimation):
     """Forecast the flag's cell in the best-response complex, and play that cell's response.
 
     The forecasts come from internal regret matching on the scores ⟨λ_l, ĉ⟩, where λ_l is the form
-    of cell l and ĉ estimates the flag. If the responses see enough by themselves, nothing is
-    explored and the regret by type is O(n^(−1/2)): so under full monitoring (Theorem 7.14) and when
-    signals ignore the action (7.19). Otherwise stage n explores with a weight κ n^(−1/3), and the
-    regret is O(n^(−1/3)) (7.20). κ and the law explored come from the game: see `plan`.
-    Responses earn what some mixture of Pareto optimal rows does (see `undominated`). So unless the
-    game is hopeless, the regret against the best row has the same bound as that against V.
+    of cell l and ĉ estimates the flag. If the signals of the responses suffice to estimate the
+    scores, nothing is explored and the regret by type is O(n^(−1/2)). That is so under full
+    monitoring (Theorem 7.14), and when signals do not depend on the action (7.19). Otherwise stage
+    n explores with a weight κ n^(−1/3), and the regret is O(n^(−1/3)) (7.20). `plan` computes κ and
+    the exploration law from the game. Each response earns what some mixture of Pareto optimal rows
+    does (see `undominated`). So unless the game is hopeless, the regret against the best row has
+    the same bound as that against V.
 
-    `printed` follows the thesis: uniform exploration of weight min(1, I n^(−1/3)) (E39), and
-    updates on the drawn type. `calibration` compares a cell with all others ("diagram"), with its
-    "neighbours" only, or holds it to its walls by one matrix game a stage ("complex", 7.22).
-    A complex that takes over `time_limit` seconds to compute is refused.
+    With `printed`, it follows the thesis: it explores uniformly with the weight min(1, I n^(−1/3))
+    (erratum E39), and updates only the drawn type. `calibration` says what a cell is compared with:
+    all other cells ("diagram"), its "neighbours", or its own walls, by solving a matrix game at
+    each stage ("complex", 7.22). A complex that takes over `time_limit` seconds is refused.
 
     With `grow`, the complex is never computed. Cells are found as play meets them, up to `capacity`
-    of them, and the bound is that of `GrowingForecaster`. Stages that need more cells keep it only
-    against V. By default cells are found in this way in large games: see `grows`.
+    of them, and the bound is that of `GrowingForecaster`. If play needs more cells, the bound still
+    holds against V, but not against each response. This is the default in large games (`grows`).
 
     >>> print(Laguerre().plan(vg.load("label-efficient").game).exploration.law)
     (1, 0, 0)
@@ -127,7 +129,7 @@ class Laguerre(FlagEstimation):
         require_positive(time_limit=self.time_limit)
         if self.calibration not in (known := get_args(Calibrating)):
             raise InputError(f"calibration is {self.calibration!r}; give one of {known}")
-        whole(self.capacity, "capacity")
+        vars(self).update(capacity=whole(self.capacity, "capacity"))
         if self.grow not in (None, True, False):
             raise InputError(f"grow is {self.grow!r}; give True, False or None")
         if self.grow and not self._plain:
@@ -140,8 +142,8 @@ class Laguerre(FlagEstimation):
     def grows(self, game: Game) -> bool:
         """Whether cells are found during play.
 
-        Unless `grow` says, they are if the flags hide part of Nature's law, C(I + J, 1 + dim F) is
-        over 2,000, and `printed` and `calibration` have their defaults.
+        If `grow` is None, they are when the flag does not determine Nature's law, the binomial
+        C(I + J, 1 + dim F) is over 2,000, and `printed` and `calibration` have their defaults.
         """
         if self.grow is not None:
             return self.grow
@@ -150,8 +152,9 @@ class Laguerre(FlagEstimation):
         return self._plain and not flags.revealing and size > LARGE
 
     def cells(self, game: Game) -> ResponseComplex:
-        """The best-response complex. Type l is its cell l, unless one mix is best on all cells, or
-        the strategy `grows`.
+        """The best-response complex.
+
+        Type l is its cell l, unless one mix is best on all cells or the strategy `grows`.
         """
         try:
             return complex_of(game, self.time_limit)
@@ -162,6 +165,8 @@ class Laguerre(FlagEstimation):
             ) from None
 
     def forecasts(self, game: Game) -> FlagForecaster:
+        sparse = self.calibration != "diagram"
+
         def make() -> FlagForecaster:
             cells, graph = self.cells(game), None
             responses, payoffs = [x.exact for x in cells.responses], cells.flags.payoffs
@@ -178,7 +183,6 @@ class Laguerre(FlagEstimation):
             scores = cells.floors.exact
             return FlagForecaster.of(game, np.array(responses), scores, graph, self.printed)
 
-        sparse = self.calibration != "diagram"
         return once(game, (type(self), self.printed, sparse), make)
 
     def _growing(self, game: Game) -> GrowingForecaster:
@@ -203,8 +207,9 @@ class Laguerre(FlagEstimation):
     def bound(self, n: int, setting: Setting) -> float:
         """(√(nD² + σ²S) + σ√S + D√n + C Σ e_t + Δ√n/2)/n, in the notation of `EstimationPlan`.
 
-        On neighbours only, the H of `FlagForecaster.transfer` multiplies the first three terms.
-        If the strategy `grows`, see `GrowingForecaster.bound`.
+        With `printed` there is no term D√n. Unless `calibration` is "diagram", the H of
+        `FlagForecaster.transfer` multiplies the terms before C Σ e_t. If the strategy `grows`, see
+        `GrowingForecaster.bound`.
         """
         if self.grows(game := setting.known_game()):
             return self._growing(game).bound(n)

@@ -1,4 +1,4 @@
-"""The naive strategy: calibrate on a grid of flags, and answer each point of it (Theorem 6.16)."""
+"""The naive strategy: calibrate on a grid of flags, and play best responses (Theorem 6.16)."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ Evaluation: TypeAlias = Callable[[Law, Flag], float | Fraction]
 """G(x, μ): what the mixed action x is worth against the flag μ."""
 
 MAX_TYPES = 500
-"""The most points in the grid of flags, since a stage takes up to their cube in steps."""
+"""The most points L in the grid of flags, since a stage takes up to L³ steps."""
 MAX_EVALUATIONS = 10**6
 """The most calls of a user's evaluation in the search for best responses."""
 
@@ -66,9 +66,10 @@ class FlagCalibration(Guarantee[Signal]):
 class NaiveGrid(FlagEstimation):
     """Forecast the flag on a grid, and play a best response to it (6.16, 6.22, 7.7, 8.12).
 
-    The grid mixes the extreme flags in multiples of 1/`divisions`. If the responses do not see
-    enough, every stage explores with the weight `exploration`. The expected regret by type is then
-    at most `epsilon(game)` + O(n^(−1/2)). On L points a stage takes up to L³ steps.
+    The grid mixes the extreme flags in multiples of 1/`divisions`. Unless the signals of the
+    responses suffice to estimate the flag, every stage explores with the weight `exploration`. The
+    expected regret by type is at most `epsilon(game)` + O(n^(−1/2)). On L points a stage takes up
+    to L³ steps.
 
     Responses are best for the worst case W, exactly. With another `evaluation`, each is the best
     mixed action in multiples of 1/`divisions`; the guarantee is then the calibration itself, from

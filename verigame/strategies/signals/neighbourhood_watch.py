@@ -46,7 +46,8 @@ class WatchPlan:
         for l, (a, b) in enumerate(compared.links):
             form, law = compared.forms[..., l], laws[a, b]
             used = form.any(axis=1)
-            # Half of the mass is on the rows that the form uses, and the ends make up for it.
+            # Half of the mass is on the rows that the form uses. The other half goes to a and b,
+            # in the shares that make the law earn (ρ_a + ρ_b)/2.
             place = compared.places[l, used].mean()
             law[used] = 1 / (2 * used.sum())
             law[rows[[a, b]]] += place / 2, (1 - place) / 2
@@ -71,7 +72,10 @@ class WatchPlan:
 @compiled
 @dataclass(frozen=True)
 class NeighbourhoodWatchState:
-    """`estimates` sums the X_k, and `cost` is D. `rates` is a copy of `chain` to overwrite."""
+    """`estimates` sums the X_k, `cost[0]` is D, and `forced[0]` is Z − 1.
+
+    `chain` is P, and `rates` is a copy of it that the search for an invariant law overwrites.
+    """
 
     chains: Floats
     laws: Floats
