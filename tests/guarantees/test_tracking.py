@@ -38,6 +38,16 @@ def test_interval_regret_is_on_a_true_interval_and_finds_the_worst(seed):
     assert (totals / guarantee.bounds(history)).max() == pytest.approx(worst, rel=0.02)
 
 
+@pytest.mark.parametrize("since", [0, 40])
+def test_interval_regret_is_at_least_as_tight_as_on_the_whole_play(since):
+    history = played(300, seed=3, since=since)
+    history.payoffs[:, 0] = np.minimum(history.payoffs[:, 0] + 0.2, 1)
+    guarantee = vg.IntervalRegret(lambda length, s: length**0.5, total=True)
+    shares = guarantee.measure(history) * guarantee.lengths(history) / guarantee.bounds(history)
+    whole = history.instant_regrets.cumsum(axis=0).max(axis=1) / history.stages**0.5
+    assert np.all(shares >= whole - 1e-12)
+
+
 def test_pseudo_regret_reads_the_means_and_the_least_gaps_so_far():
     means, given = np.array([[0.9, 0.4, 0.9], [0.1, 0.7, 0.7], [0.6, 0.5, 0.7]]), []
     history = replace(played(3, means=means), actions=np.array([1, 0, 2]), sampled=True)
@@ -91,6 +101,6 @@ def test_combinators_read_a_total_as_a_total():
         (lambda: vg.DataBound(lambda h: 1).on(played(3)), "each stage"),
     ],
 )
-def test_a_malformed_promise_is_refused(build, message):
+def test_a_malformed_guarantee_is_refused(build, message):
     with pytest.raises(vg.InputError, match=message):
         build()

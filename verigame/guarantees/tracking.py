@@ -137,7 +137,7 @@ def _tightest(sums: Array, totals: Floats, since: int) -> Integers:
     places = np.geomspace(1, len(finite), LENGTHS).round().astype(int) if len(finite) else finite
     for length in finite[np.unique(places) - 1].tolist():
         offer(slice(length - 1, None), sums[:, :-length], length)
-    offer(slice(None), sums[:, :1], lengths.copy())
+    offer(slice(None), sums[:, :1], np.arange(1, count + 1))
     start = since
     for _ in range(4):
         offer(slice(start, None), sums[:, [start]], np.arange(1, count - start + 1))
