@@ -40,8 +40,10 @@ each_case = pytest.mark.parametrize(
 
 def inequalities(strategy, history):
     """Left sides, right sides and allowances, each as inequalities x stages."""
-    promise = strategy.guarantee
-    found = [test(history.scored(promise.sampled)) for test in promise.sharper + promise.conditions]
+    guarantee = strategy.guarantee
+    found = [
+        test(history.scored(guarantee.sampled)) for test in guarantee.sharper + guarantee.conditions
+    ]
     sides = [np.broadcast_arrays(one.left, one.right, one.rounding) for one in found]
     return np.array(sides).swapaxes(0, 1)
 
@@ -148,10 +150,10 @@ MEASURES = [
 @pytest.mark.parametrize(("strategy", "game", "measure"), MEASURES)
 def test_measures_are_their_definitions(strategy, game, measure):
     for seed in range(4):
-        history, promise = wander(game or strategy.game, seed=seed), strategy.guarantee
+        history, guarantee = wander(game or strategy.game, seed=seed), strategy.guarantee
         expected = [measure(until(history, n)) for n in history.stages]
-        np.testing.assert_allclose(promise.measure(history), expected, atol=1e-12)
-        assert 0 < promise.rounding(history).min() <= promise.rounding(history).max() < 1e-6
+        np.testing.assert_allclose(guarantee.measure(history), expected, atol=1e-12)
+        assert 0 < guarantee.rounding(history).min() <= guarantee.rounding(history).max() < 1e-6
 
 
 @pytest.mark.parametrize("inner", [WEAK, s.Laplace(3), s.Aggregating(0.7), vg.RegretMatching()])

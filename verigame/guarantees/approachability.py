@@ -19,9 +19,9 @@ from verigame.model.targets import Polyhedron, Target, require_dimension, requir
 from verigame.numerics import Array
 
 CENTRING_STEPS = 64
-"""Steps towards the least ball around the payoffs. Any number gives a true radius."""
+"""Iterations towards the least ball around the payoffs. The radius is valid after any number."""
 STAGE_GAME_ERROR = 2**23
-"""In units of the machine epsilon, the 2·10⁻⁹ of its range to which a stage game is solved."""
+"""A stage game is solved to within this many machine epsilons of its range, about 2·10⁻⁹."""
 
 
 def vectors(setting: Setting, target: Target) -> Array:
@@ -92,7 +92,7 @@ class Approachability(Guarantee[Outcome]):
 
 @dataclass(frozen=True)
 class ConstraintExcess(Guarantee[Outcome]):
-    """max_t (⟨a_t, ρ̄_n⟩ − b_t) ≤ bound, for the constraints ⟨a_t, z⟩ ≤ b_t of `target`."""
+    """max_t (⟨a_t, ρ̄_n⟩ − b_t)⁺ ≤ bound, for the constraints ⟨a_t, z⟩ ≤ b_t of `target`."""
 
     target: Polyhedron = field(kw_only=True)
 

@@ -97,7 +97,7 @@ class WeakCalibration(Guarantee[Outcome]):
 
 @dataclass(frozen=True, kw_only=True)
 class LogLoss(Guarantee[Outcome]):
-    """max_θ (1/n) Σ (ln θ(s_m) − ln x_m(s_m)) ≤ bound, for θ in `theories` or any law."""
+    """max_θ (1/n) Σ (ln θ(s_m) − ln x_m(s_m)) ≤ bound, over `theories`, or if None all laws."""
 
     theories: Rationals | None = field(default=None, repr=False)
     name = "log-loss regret"

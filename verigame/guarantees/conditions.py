@@ -13,9 +13,9 @@ from verigame.learners.setting import Setting
 from verigame.numerics import Array
 
 OPENING = 300
-"""A condition that must follow a recursion stage by stage is judged on this many stages."""
+"""A condition that must follow a recursion stage by stage is judged only up to this stage."""
 _LARGEST_SHIFT = 50
-"""The most that rounding is taken to move a logit. It excuses any mix, and cannot overflow."""
+"""A cap on the rounding error of a logit. It already allows any mix, and avoids an overflow."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def follows_softmax(
     weights = np.exp(rates[:, None] * (scores - scores.max(axis=1, keepdims=True)))
     law = weights / weights.sum(axis=1, keepdims=True)
     declared = (1 - exploration) * law + exploration / history.setting.actions
-    # The softmax is flat where one action leads, so there rounding in the scores excuses little.
+    # The softmax is flat where one action leads, so rounding in the scores matters little.
     shift = np.minimum(2 * rates * rounding, _LARGEST_SHIFT)
     allowance = 2 * np.expm1(shift) * (1 - law.max(axis=1) + history.epsilon)
     floor = PRECISION + 64 * history.setting.actions * history.epsilon

@@ -16,7 +16,7 @@ from verigame.numerics import Array
 DENSE = 3 * 10**6
 """A history is judged at every stage while stages x actions² stays below this."""
 SPARSE = 200
-"""On random arms a bound is read again in every run, so only so many stages are judged."""
+"""The most stages that are judged on random arms, where each run evaluates the bound anew."""
 PRECISION = 1e-9
 """The relative error allowed to a mix in floats, which may come from an iterative solver."""
 

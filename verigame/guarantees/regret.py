@@ -14,6 +14,12 @@ from verigame.numerics import Array
 Seen = TypeVar("Seen")
 
 
+def least_regrets(history: History) -> Array:
+    """Each stage's regrets for a learner that always picks the stage's best action."""
+    regrets: Array = history.payoffs - history.payoffs.max(axis=1, keepdims=True)
+    return regrets
+
+
 @dataclass(frozen=True)
 class Regret(Guarantee[Seen]):
     """max_k (1/n) Σ (U_k − ⟨x,U⟩) ≤ bound, under the feedback that a subclass names.
@@ -30,8 +36,7 @@ class Regret(Guarantee[Seen]):
         return regret
 
     def floor(self, history: History) -> Array:
-        shortfall = history.payoffs - history.payoffs.max(axis=1, keepdims=True)
-        least: Array = history.mean(shortfall).max(axis=1)
+        least: Array = history.mean(least_regrets(history)).max(axis=1)
         return least
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from verigame.analysis.signals.regret import Benchmark
+from verigame.guarantees.approachability import mean_payoff
 from verigame.guarantees.guarantee import Guarantee
 from verigame.guarantees.history import History
 from verigame.learners.feedback import Signal
@@ -122,5 +123,5 @@ class SignalApproachability(Guarantee[Signal]):
 
     def measure(self, history: History) -> Array:
         normals, offsets = self._constraints
-        means = history.mean(history.earned.reshape(len(history), -1)).astype(float)
+        means = mean_payoff(history).astype(float)
         return np.asarray(np.hypot.reduce(np.maximum(means @ normals.T - offsets, 0), axis=1))

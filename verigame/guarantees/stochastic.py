@@ -28,8 +28,8 @@ class PseudoRegret(Guarantee[Reward]):
     "bernoulli" (one end of the range or the other), "bounded" (any law on the range), or
     "gaussian" with the standard deviation `sigma`.
 
-    With `switches`, the means may change so many times, and regret is against the best arm of each
-    stretch. An arm's gap is then the least positive one that it has had so far.
+    The means may change `switches` times, and regret is against the best arm between two changes.
+    An arm's gap is then the least positive one that it has had so far.
 
     >>> def auer(n, setting, gaps):
     ...     return sum(8 * np.log(n) / gap + 4.3 * gap for gap in gaps if gap > 0)

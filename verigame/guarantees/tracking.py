@@ -10,12 +10,13 @@ import numpy as np
 from verigame.errors import InputError, whole
 from verigame.guarantees.guarantee import DataBound, Guarantee
 from verigame.guarantees.history import History
+from verigame.guarantees.regret import least_regrets
 from verigame.learners.feedback import FeedbackOrName, as_feedback
 from verigame.model.numbers import Floats, Integers
 from verigame.numerics import Array
 
 LENGTHS = 48
-"""At each stage the intervals of so many lengths are compared, evenly spread on a log scale."""
+"""How many lengths of interval are compared at each stage, evenly spread on a log scale."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class SwitchingRegret(_Tracking):
         return self._best(history, history.instant_regrets)
 
     def floor(self, history: History) -> Array:
-        return self._best(history, _shortfalls(history))
+        return self._best(history, least_regrets(history))
 
     def _best(self, history: History, gains: Array) -> Array:
         """The best mean of `gains` along a comparator. Each pass allows one more switch."""
@@ -65,9 +66,9 @@ class SwitchingRegret(_Tracking):
 class IntervalRegret(_Tracking):
     """max_k (1/L) Σ_{m in J} (U_k − ⟨x,U⟩) ≤ `bound(L, setting)` on every interval J of L stages.
 
-    At each stage it measures an interval that ends there, and comes near to its bound. With
-    `feedback="reward"` the learner is a bandit. A bound in expectation or with `delta` is on each
-    interval that is fixed in advance, and the search then chooses where that one starts.
+    At each stage it searches the intervals that end there, and measures the one that comes nearest
+    to its bound. With `feedback="reward"` the learner is a bandit. A bound in expectation or with
+    `delta` is on each interval that is fixed in advance, and `check` then chooses where it starts.
 
     >>> guarantee = IntervalRegret(lambda length, setting: 2 * length**0.5, total=True)
     >>> print(vg.check(vg.Hedge(), guarantee, stages=1000).verdict)
@@ -87,7 +88,7 @@ class IntervalRegret(_Tracking):
         return self._best(history, history.instant_regrets)
 
     def floor(self, history: History) -> Array:
-        return self._best(history, _shortfalls(history))
+        return self._best(history, least_regrets(history))
 
     def rounding(self, history: History) -> Array:
         return np.asarray(super().rounding(history) * history.stages / self.lengths(history))
@@ -129,6 +130,7 @@ def _tightest(sums: Array, totals: Floats, since: int) -> Integers:
     lengths, shares = np.arange(1, count + 1), np.full(count, -np.inf)
 
     def offer(ends: slice, before: Floats, length: Any) -> None:
+        """Try the intervals with these `ends` and `length`. `before` sums the earlier stages."""
         share = _share((sums[:, 1:][:, ends] - before).max(axis=0), totals[length - 1])
         lengths[ends] = np.where(share > shares[ends], length, lengths[ends])
         shares[ends] = np.fmax(share, shares[ends])
@@ -148,7 +150,7 @@ def _tightest(sums: Array, totals: Floats, since: int) -> Integers:
 
 
 def _share(regrets: Floats, bounds: Floats) -> Floats:
-    """regrets / bounds, made infinite or least where a bound is infinite or not positive."""
+    """regrets / bounds. A bound of ∞ gives −∞. One that is not positive gives ∞ if broken, or 0."""
     with np.errstate(all="ignore"):
         shares = np.where(bounds > 0, regrets / bounds, np.where(regrets > bounds, np.inf, 0))
     return np.where(bounds < np.inf, shares, -np.inf)
@@ -157,8 +159,3 @@ def _share(regrets: Floats, bounds: Floats) -> Floats:
 def _sums(gains: Array) -> Array:
     """Entry [k, n] is the sum of action k's gains over the first n stages."""
     return np.concatenate([gains[:1] - gains[:1], gains]).T.copy().cumsum(axis=1)
-
-
-def _shortfalls(history: History) -> Array:
-    """The regrets of a learner that always picks the stage's best action."""
-    return np.asarray(history.payoffs - history.payoffs.max(axis=1, keepdims=True))

@@ -21,13 +21,14 @@ from verigame.numerics.vectors import LAW_TOLERANCE
 Seen = TypeVar("Seen")
 
 SERIES = 100
-"""Reusing machine code costs a learner about so many times less than being the first to load it."""
+"""Reusing machine code is about this many times cheaper for a learner than loading it first."""
 
 
 class Running(Generic[Seen]):
     """A strategy's state, stepped from Python. Bad input is refused and changes nothing.
 
-    It is compiled once it has played `patience` stages of its own, so a copy switches when it does.
+    It is compiled after `patience` stages. That is a count and not a time, so a copy of it switches
+    to machine code at the same stage.
     """
 
     def __init__(self, state: State[Seen], feedback: Feedback[Seen], setting: Setting) -> None:
@@ -77,7 +78,7 @@ class Running(Generic[Seen]):
             self.patience = 0
 
     def _compile(self, *example: object) -> None:
-        """Compile both methods or neither, since Python could change what a twin does not share."""
+        """Compile both methods or neither: compiled code would miss a field that Python rebinds."""
         mix, observe = Kernel(_mix, self.state), Kernel(_observe, self.state)
         if observe.compile(example, self._stages) and mix.compile((), self._stages + 1, observe):
             self._kernels = mix, observe
@@ -97,9 +98,9 @@ def _observe(state: State[Any], action: int, feedback: Any) -> None:
 
 
 def read_mix(x: Any, actions: int, u: float = 0.0) -> tuple[list[Any], int]:
-    """What a plain `mix()` returned, as a list, if it is a law up to rounding; and the action that
-    the uniform number u in [0, 1) draws from it.
+    """Validate what a plain `mix()` returned, and draw from it with the uniform number u in [0, 1).
 
+    It returns the law as a list, and the action. The mix must be a law up to rounding.
     This runs at every stage, so one pass over the list both validates and draws.
     """
     try:
@@ -126,8 +127,7 @@ def read_mix(x: Any, actions: int, u: float = 0.0) -> tuple[list[Any], int]:
 
 
 def read_point(x: Any, dimension: int, u: float = 0.0) -> tuple[list[Any], int]:
-    """What a plain `mix()` returned on a domain, as a list, if it has finite coordinates; and the
-    action 0, since nothing is drawn there."""
+    """Like `read_mix`, for a point of a domain. The action is 0, since nothing is drawn."""
     try:
         array = np.asarray(x)
         point: list[Any] = array.tolist() if array.ndim else [array.item()]

@@ -44,7 +44,7 @@ Sent = TypeVar("Sent", covariant=True)
 
 
 class Channel(Protocol[Sent]):
-    """A feedback at work in one setting. If it is `@compiled`, so is the stage loop."""
+    """What delivers one kind of feedback in one setting. If it is `@compiled`, so is the loop."""
 
     def send(self, action: int, outcome: int, payoffs: Array, u: float, /) -> Sent:
         """What the learner sees of a stage.
@@ -88,7 +88,7 @@ class Feedback(ABC, Generic[Seen]):
         self, setting: Setting, action: int, outcome: int, payoffs: Array
     ) -> Iterator[tuple[Any, Seen]]:
         """Each value that a stage may show, with its chance. A channel that draws overrides it."""
-        no_draw: Any = None  # A random channel raises on reading it, and so is never missed.
+        no_draw: Any = None  # A channel that draws fails on None, so it must override this.
         yield 1, self.channel(setting).send(action, outcome, payoffs, no_draw)
 
     def __str__(self) -> str:
@@ -130,7 +130,7 @@ class FullInformation(Feedback[Payoffs]):
             payoffs = Rationals(seen, self.name).floats.copy()
         if payoffs.shape != (setting.actions,):
             raise InputError(
-                f"payoffs has shape {payoffs.shape}; give {setting.actions}, one an action"
+                f"payoffs has shape {payoffs.shape}; give {setting.actions}, one for each action"
             )
         return payoffs
 
@@ -251,7 +251,7 @@ def require_feedback(player: object, given: Feedback[Any]) -> None:
 
 
 def natural_feedback(game: Game) -> Feedback[Any]:
-    """What a learner that does not say gets: the most that the game lets it see."""
+    """The feedback of a learner that declares none: the most that the game lets it see."""
     return SIGNAL if game.signals is not None else PAYOFFS if game.scalar else OUTCOME
 
 

@@ -13,7 +13,7 @@ from verigame.learners.setting import Setting
 
 
 class Acting:
-    """A learner that shows only its action. Its mix is then all on that action."""
+    """Wraps a learner that shows only its action, and gives that action probability 1."""
 
     def __init__(self, learner: Any, setting: Setting) -> None:
         self.learner, self.setting = learner, setting
@@ -39,6 +39,11 @@ def with_mix(learner: Any, setting: Setting) -> Any:
     """`learner` itself, unless it has `act` in place of `mix`."""
     lawless = not hasattr(learner, "mix") and hasattr(learner, "act")
     return Acting(learner, setting) if lawless else learner
+
+
+def factory_of(maker: object) -> Any:
+    """What makes a learner from a setting: the `start` method of a strategy, or `maker` itself."""
+    return maker if isinstance(maker, type) else getattr(maker, "start", maker)
 
 
 def adapt(
@@ -70,8 +75,7 @@ def adapt(
     """
     if act is not None and mix is not None:
         raise InputError("act and mix are both given; give mix if the learner shows its law")
-    build = factory if isinstance(factory, type) else getattr(factory, "start", factory)
-    if not callable(build):
+    if not callable(build := factory_of(factory)):
         raise InputError(f"factory is {factory!r}; give `lambda setting: TheirLearner(...)`")
     return partial(_Adapted, build, {"act": act, "mix": mix}, observe, losses)
 
@@ -98,7 +102,7 @@ class _Adapted:
 
     def observe(self, action: int, feedback: Any) -> None:
         if self._alone is None:
-            # A second parameter with a default is the reward of a bandit, and else an option.
+            # If one or two arguments would both fit, a vector is passed alone, and a number is not.
             vector = hasattr(feedback, "__len__")
             self._alone = _takes(self._update, 1) and (vector or not _takes(self._update, 2))
         seen = feedback if self._mirror is None else self._mirror - feedback
@@ -106,7 +110,7 @@ class _Adapted:
 
 
 def _takes(method: Any, count: int) -> bool:
-    """Whether `method` can be called with so many arguments. One that takes any number gets two."""
+    """Whether `method` accepts `count` arguments. One with `*args` is taken to want two."""
     try:
         bound = inspect.signature(method).bind(*range(count))
     except (TypeError, ValueError):

@@ -3,7 +3,7 @@
 from verigame.errors import LimitError
 
 MEMORY = 4 * 2**30
-"""The most bytes for the tables of one result, and for the learners at play."""
+"""The most bytes that the tables of one result may take, and likewise the running learners."""
 
 
 def require_memory(size: int, what: str, remedy: str) -> None:

@@ -116,7 +116,8 @@ class Iid(Nature):
     def state(self, game: Game) -> Chooser:
         if len(self.law) != game.outcomes:
             raise InputError(
-                f"Nature's law has {len(self.law)} entries; give {game.outcomes}, one a column"
+                f"Nature's law has {len(self.law)} entries; "
+                f"give {game.outcomes}, one for each column"
             )
         return _rule(_IID, [vars(self)["_cumulative"]])
 

@@ -30,9 +30,10 @@ class Setting:
     `payoff_range` is (lowest, highest). `game` is set when the learner plays a known game.
     With `exact`, shipped learners compute on Fractions, or on the sympy symbols they are fed.
 
-    There are so many `actions`, and `horizon` stages if that is known. A learner that draws at
-    random should use `rng`. The feedback on a stage comes after `delay` further calls of `mix`.
-    With a `domain`, the learner plays its points, which have `actions` coordinates.
+    `actions` is the number of actions, and `horizon` the number of stages if that is known. A
+    learner that draws at random should use `rng`. The feedback on a stage comes after `delay`
+    further calls of `mix`. With a `domain`, the learner plays its points, which have `actions`
+    coordinates.
 
     >>> Setting(actions=3, payoff_range=(-1, 1)).span
     2.0

@@ -10,7 +10,7 @@ from verigame.errors import InputError
 from verigame.guarantees.guarantee import Guarantee
 from verigame.learners.adapters import Plain, Running
 from verigame.learners.feedback import SeesFeedback
-from verigame.learners.foreign import with_mix
+from verigame.learners.foreign import factory_of, with_mix
 from verigame.learners.protocols import Learner, Maker, State
 from verigame.learners.setting import Setting
 
@@ -50,7 +50,7 @@ class Strategy(ABC, SeesFeedback[Seen]):
 
 
 def refuse_strategy_class(maker: object) -> None:
-    """`Hedge` without its parentheses would pass for a plain factory."""
+    """Refuse `Hedge` in place of `Hedge()`, which would be mistaken for a plain factory."""
     if isinstance(maker, type) and issubclass(maker, Strategy):
         raise InputError(f"{maker.__name__} is a class; give a strategy: {maker.__name__}()")
 
@@ -58,8 +58,7 @@ def refuse_strategy_class(maker: object) -> None:
 def start(maker: Maker[Seen], setting: Setting) -> Learner[Seen]:
     """A new learner from a strategy or a plain factory."""
     refuse_strategy_class(maker)
-    make: Any = maker if isinstance(maker, type) else getattr(maker, "start", maker)
-    if not callable(make):
+    if not callable(make := factory_of(maker)):
         raise InputError(
             f"{maker!r} cannot start a learner; give a strategy or `lambda setting: learner`"
         )

@@ -1,7 +1,7 @@
 """A guard on the reading of Python: the formulas and the real code must play alike.
 
-They play with a few actions, and at each number of actions or of stages that the code compares
-something with. A late stage is reached by moving the learner's counters on.
+They are compared with a few actions, and at each threshold on the actions or the stages that the
+code tests. A late stage is reached by advancing the learner's counters.
 """
 
 from __future__ import annotations
@@ -27,12 +27,12 @@ from verigame.proving.tracing.values import ACTIONS, Refused
 
 STAGES = 5
 MAX_ACTIONS, MAX_STAGE = 10**5, 10**15
-"""No play has more actions, or reaches a later stage."""
+"""Thresholds above these are not tried."""
 
 
 @dataclass(frozen=True)
 class _Trial:
-    """A short play. An `extreme` one has the sizes that the code names, and may skip stages."""
+    """A short play. An `extreme` one is at a threshold in the code, and may skip stages."""
 
     actions: int
     extreme: bool = True
@@ -63,7 +63,7 @@ def _part(owner: Any, name: str) -> Any:
 
 
 def _skip(learner: Any, traced: State, stages: int) -> State:
-    """Move each counter on by so many stages, in the real learner and in the traced one."""
+    """Advance each counter by `stages`, in the real learner and in the traced one."""
     root, values = learner.learner if isinstance(learner, Plain) else learner, {**traced.values}
     for counter in traced.dynamics.counters:
         _, *path, name = counter.name.split(".")
@@ -81,7 +81,7 @@ def _skip(learner: Any, traced: State, stages: int) -> State:
 
 
 def _is_defined(traced: State) -> bool:
-    """Whether doubles can follow the formulas here. What is really undefined fails the proof."""
+    """Whether the formulas are defined here in doubles. The proof covers the real numbers."""
     needs = ((o.relation, traced.vector(o.node)) for o in traced.dynamics.obligations)
     return bool(np.isfinite(traced.values[MIX]).all()) and all(
         (value > 0 if relation == "<" else value >= 0).all() for relation, value in needs
@@ -117,6 +117,7 @@ def require_agreement(
     ends: tuple[float, float],
     least: int,
 ) -> None:
+    """Raise `Refused` unless the code and its formulas give the same mixes and the same bound."""
     for trial in dict.fromkeys(_trials(dynamics, least)):
         setting = Setting(trial.actions, horizon := trial.skipped + 2 * STAGES, ends)
         try:

@@ -1,4 +1,4 @@
-"""One reason of the prover, as a term for Lean's kernel. `Replay.lean` reads the format."""
+"""The justification of one step, as a term for Lean's kernel. `Replay.lean` reads the format."""
 
 from __future__ import annotations
 
@@ -71,18 +71,13 @@ class Certificate:
                 return self._type(sort_of(value) if value.is_index else REAL)
             result = self._type(make("type_of", value.args[1]))
             return self._add("arrow", self._type(value.args[0]), result)
-        if sort.head in ("ℝ", "Nat"):
-            return (
-                self._call("Verigame.Reals.Carrier")
-                if sort is REAL
-                else self._add("constant", "Nat")
-            )
-        whole = (
-            self._call("History", *map(self._argument, sort.args))
-            if sort.head == "History"
-            else None
-        )
-        return self._call("Verigame.Finite.Elem", self._argument(sort)) if whole is None else whole
+        if sort is REAL:
+            return self._call("Verigame.Reals.Carrier")
+        if sort.head == "Nat":
+            return self._add("constant", "Nat")
+        if sort.head == "History":
+            return self._call("History", *map(self._argument, sort.args))
+        return self._call("Verigame.Finite.Elem", self._argument(sort))
 
     def _node(self, node: Node) -> int:
         match node.head:
@@ -155,10 +150,10 @@ class Certificate:
 
 
 def _cleared(left: Node, right: Node, inverses: Mapping[Node, Reason]) -> Reason:
-    """An identity of rational functions, as polynomial ones.
+    """Reduce an identity of rational functions to polynomial ones, by clearing denominators.
 
-    To the kernel 1/f is one more atom. While the difference a + b/f is not plainly 0, it is enough
-    that a·f + b is, since f ≠ 0.
+    To the kernel 1/f is one more atom. Since f ≠ 0, a difference a + b/f is 0 if a·f + b is, and
+    this is repeated until the polynomial vanishes.
     """
     difference, steps = sub(left, right), []
     while polynomial := read(difference, cancel=False):

@@ -42,8 +42,10 @@ _RULES: dict[str | Variable, Callable[..., Any]] = {
 
 @dataclass(frozen=True)
 class Valuation:
-    """So many `actions` and `stages`, and a `horizon`. For a formula in these alone they may be
-    arrays. `values` has the entries of any other variables at the present stage.
+    """Values for a formula's variables: the numbers of `actions` and `stages`, and a `horizon`.
+
+    These three may be arrays if the formula has no other variable. `values` has the entries of any
+    other variables at the present stage.
     """
 
     actions: Any
@@ -54,7 +56,7 @@ class Valuation:
     def vector(self, node: Node, index: Variable = AXIS) -> Floats:
         """A formula's value at each action, or its one value if it has no `index`.
 
-        The action of a loop's turn is taken for the same.
+        The index of a loop over the actions is identified with `index`.
         """
         turns = (v for v in node.free if v.schematic and v.sort is ACTIONS)
         node = substituted(node, dict.fromkeys(turns, index()))
@@ -129,7 +131,7 @@ class Valuation:
 
 @dataclass(frozen=True, kw_only=True)
 class State(Valuation):
-    """A traced learner after so many stages. Its values are its fields and the total regret."""
+    """A traced learner after `stages` stages. Its values are its fields and the total regret."""
 
     dynamics: Dynamics
 

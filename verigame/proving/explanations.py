@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 
+from verigame.proving.conclusions import Conclusion, as_conclusion
 from verigame.proving.evaluation import State, Valuation
-from verigame.proving.promises import Promise, related
 from verigame.proving.search.stuck import Stuck
 from verigame.proving.tracing.dynamics import Dynamics
 from verigame.proving.tracing.play import DRAWN, HORIZON, MIX, NOW, PAYOFFS, REGRET
@@ -35,7 +35,7 @@ def _relation(statement: Statement) -> str:
     return f"{_text(statement.left)} {statement.relation} {_text(statement.right)}"
 
 
-def _is_broken(state: State, relation: Promise) -> bool:
+def _is_broken(state: State, relation: Conclusion) -> bool:
     left, sign, right = relation
     gap = state.vector(right) - state.vector(left)
     broken = {"=": abs(gap) > _MARGIN, "≤": gap < -_MARGIN, "<": (gap < -_MARGIN) | (gap == 0)}
@@ -71,15 +71,18 @@ def _states(
         states = [state.following() for state in states]
 
 
-def _breach(dynamics: Dynamics, relation: Promise, sizes: list[int]) -> str:
-    """The earliest state found that breaks the relation, or else one from which a stage does."""
+def _breach(dynamics: Dynamics, relation: Conclusion, sizes: list[int]) -> str:
+    """Describe a reachable state that breaks the relation, or return "" if none is found.
+
+    For an invariant, a state from which the step of its induction fails will also do.
+    """
     rng, reached = np.random.default_rng(0), []
     for states in _states(dynamics, sizes, rng):
         for state in sorted(states, key=lambda state: state.actions):
             if _is_broken(state, relation):
                 return f"It is false in a state that the learner reaches: {_shown(state)}."
         reached += states
-    if relation not in (invariants := [*map(related, dynamics.invariants)]):
+    if relation not in (invariants := [*map(as_conclusion, dynamics.invariants)]):
         return ""
     for state, scale in product(reached, (1, 10)):
         shift = scale * rng.standard_normal(state.actions)
@@ -94,18 +97,17 @@ def _breach(dynamics: Dynamics, relation: Promise, sizes: list[int]) -> str:
 
 
 def _comparison(
-    dynamics: Dynamics, stage: Node, sharp: Node, total: bool, least: int
+    dynamics: Dynamics, stage: Node, proved: Node, total: bool, least: int
 ) -> Iterator[str]:
-    yield f"What is proved is R[{_text(stage)}, k] ≤ {_text(sharp)}."
-    promised = substituted(dynamics.bound, {NOW: stage})
+    """State the bound that was `proved`, and sizes at which it exceeds the user's, if any."""
+    yield f"What is proved is R[{_text(stage)}, k] ≤ {_text(proved)}."
+    claimed = substituted(dynamics.bound, {NOW: stage})
     for actions, n in sorted(product(_LARGE, (0, *_LARGE)), key=max):
         stages = int(Valuation(actions, 1, n).vector(stage)[0])
         if actions >= max(least, 2) and stages:
             state = Valuation(actions, stages, n)
-            ours, theirs = (
-                state.vector(sharp)[0],
-                state.vector(promised)[0] * (1 if total else stages),
-            )
+            ours = state.vector(proved)[0]
+            theirs = state.vector(claimed)[0] * (1 if total else stages)
             if ours > theirs * (1 + _MARGIN):
                 yield (
                     f"With {actions:,} actions, at stage {stages:,}, that is {ours:.9g}, "
@@ -119,16 +121,11 @@ def explained(stuck: Stuck, dynamics: Dynamics, total: bool, least: int) -> str:
     if stuck.goal:
         lines.append(f"Open: {_relation(stuck.goal.goal)}")
         lines += [f"  where {_relation(case)}" for case in stuck.goal.suppositions]
-    if stuck.sharp:
-        lines += _comparison(dynamics, *stuck.sharp, total, least)
-    if stuck.promise:
-        lines.append(
-            _breach(
-                dynamics,
-                stuck.promise,
-                [1] if stuck.single else [max(least, 2) + k for k in (0, 1, 3)],
-            )
-        )
+    if stuck.proved_bound:
+        lines += _comparison(dynamics, *stuck.proved_bound, total, least)
+    if stuck.conclusion:
+        sizes = [1] if stuck.single else [max(least, 2) + k for k in (0, 1, 3)]
+        lines.append(_breach(dynamics, stuck.conclusion, sizes))
     if stuck.single:
         lines.append("This fails only with one action. To prove the rest, pass `least_actions=2`.")
     return "\n".join(filter(None, lines))

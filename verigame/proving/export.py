@@ -107,7 +107,7 @@ class _Writer:
         self.add(module, [*_comment(theorem.description), *lines], theorem.uses)
 
     def goal(self, key: str, sentence: str, theorems: Sequence[Theorem]) -> None:
-        """One theorem that states all of these, and the question of what it rests on."""
+        """Write the conjunction of `theorems`, and the command that prints the axioms it uses."""
         needed = dict.fromkeys(t for theorem in theorems for t in (*theorem.uses, theorem))
         for theorem in needed:
             if theorem not in self.names:

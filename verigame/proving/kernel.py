@@ -15,7 +15,7 @@ from verigame.printing import brief
 from verigame.proving.export import Export
 
 AXIOMS = {"propext", "Classical.choice", "Quot.sound"}
-"""Lean's own. A `sorry`, and a theorem that the kernel rejected, each show as a further axiom."""
+"""Lean's standard axioms. A `sorry`, or a theorem that the kernel rejected, shows as another."""
 MEGABYTES = 2800
 """What one Lean process may allocate."""
 SECONDS = 900

@@ -48,7 +48,7 @@ _SHARPER: dict[Condition, int] = {squared_regret: 0, squared_errors: 1}
 
 
 class Play(Protocol):
-    """What an invariant may speak of, beside the learner's fields, after so many `stages`.
+    """What an invariant may use besides the learner's fields, once `stages` stages are played.
 
     `regret` is the total regret against each action, and `setting` is what the learner was told.
 
@@ -71,7 +71,7 @@ Invariant: TypeAlias = Callable[[Any, Play], Comparison | tuple[Comparison, ...]
 
 
 class ProofVerdict(StrEnum):
-    """What is unproved may be true or false.
+    """The outcome of `prove`. A bound that is unproved may be true or false.
 
     >>> print(ProofVerdict.UNPROVED)
     unproved
@@ -84,10 +84,11 @@ class ProofVerdict(StrEnum):
 
 @dataclass(frozen=True, repr=False)
 class ProofReport(Printable):
-    """What `prove` found. It is true, and `proved`, only if the verdict is.
+    """What `prove` found. As a boolean it equals `proved`: whether the verdict is proved.
 
-    A proved learner has a `theorem`, whose signs the `legend` explains. It is `kernel_checked` if
-    Lean accepted it. For any other, `reason` says why not. `check` is the search on doubles.
+    A proved learner has a `theorem`, whose symbols the `legend` explains, and is `kernel_checked`
+    if Lean accepted that theorem. For any other verdict, `reason` says why there is no proof.
+    `check` is the report of the search for a counterexample on doubles.
     """
 
     verdict: ProofVerdict
@@ -151,9 +152,11 @@ def prove(
     - Regret matching, in its plain, plus and predictive forms, and Hedge need no hint. Another
       algorithm needs an `invariant(learner, play)`, which returns comparisons that hold at every
       stage and give the bound. See `Play`.
-    - `check` also runs, on doubles, with this `seed` and for so many `stages`. Its failure wins.
+    - `check` also runs, on doubles, with this `seed` and number of `stages`. A counterexample that
+      it finds overrides the proof.
     - With `lean`, the theorem is written to that folder, and is proved only if Lean accepts it.
-    - The proof and `check` each stop after `time_limit` seconds of CPU time, and prove nothing.
+    - The proof and `check` each have `time_limit` seconds of CPU time. If either runs out of time,
+      nothing is proved.
 
     >>> prove(vg.Hedge(rate=0.1), stages=100).proved
     True
@@ -201,8 +204,8 @@ def prove(
     key = _KEY + " T is the horizon." * (HORIZON in theorem.variables)
     if any(variable.name.startswith("leader") for variable in theorem.variables):
         key += " A leader is an action that the code chooses. The theorem holds whichever it is."
-    signs, checked = (key, *legend([theorem])), lean is not None
-    return ProofReport(ProofVerdict.PROVED, tested, "", str(theorem), signs, checked)
+    symbols, checked = (key, *legend([theorem])), lean is not None
+    return ProofReport(ProofVerdict.PROVED, tested, "", str(theorem), symbols, checked)
 
 
 def derive(

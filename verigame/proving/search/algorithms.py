@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from verigame.proving.search.closed_forms import coefficient, is_constant, rate_of
-from verigame.proving.search.learning import Learning, after, at_action
+from verigame.proving.search.learner_proof import LearnerProof, after, at_action
 from verigame.proving.search.stuck import Stuck, showing
 from verigame.proving.search.tactics import ANY_ACTION, Open
 from verigame.proving.tracing.play import (
@@ -47,30 +47,32 @@ from verigame.symbolic.syntax import (
 )
 from verigame.symbolic.terms import Term
 
-Allowance: TypeAlias = Callable[[Node], Node]
+Slack: TypeAlias = Callable[[Node], Node]
 """For a stage m, the slack B − R[m, k] of a bound B on the regret. The proof knows its sign."""
 
 
-def _vector(p: Learning, entry: Node) -> Term:
+def _vector(p: LearnerProof, entry: Node) -> Term:
     return Term(entry, [ACTIONS], p.n)
 
 
-def inherit(p: Learning, theorem: Result, **values: Term) -> Conclusions:
+def inherit(p: LearnerProof, theorem: Result, **values: Term) -> Conclusions:
     """Apply a theorem of the library to this play."""
     low, high = map(p.term, p.dynamics.payoff_range)
     given = {"I": IndexSet(ACTIONS), "a": low, "Δ": high - low, **values}
     return p.use(theorem, given, by=[p.term(fact.difference) for fact in p.facts])
 
 
-def allowance(fact: Term) -> Allowance:
+def slack_of(fact: Term) -> Slack:
+    """The slack of a proved bound on the regret at every stage."""
     return lambda stage: at_action(fact[Index(stage)].node)
 
 
-def _queues(p: Learning) -> Iterator[tuple[Term, Term]]:
-    """What could stand for the total regret, and its unit.
+def _regret_candidates(p: LearnerProof) -> Iterator[tuple[Term, Term]]:
+    """Candidates for the vector Q whose positive part regret matching plays, each with a unit.
 
-    It is R, perhaps from another start, or a formula Q in the fields such that some step takes the
-    positive part of a multiple of Q + r. The unit is Q over the field that holds it.
+    Q is the total regret R, perhaps plus an initial value, or a formula in the fields such that
+    some update takes the positive part of a multiple of Q + r, where r is the stage's regret. The
+    unit is the factor that converts the field into Q.
     """
     payoff, found = at_action(entry_of(PAYOFFS)), dict[Node, Node]()
     for field in p.unsolved:
@@ -94,7 +96,7 @@ def _queues(p: Learning) -> Iterator[tuple[Term, Term]]:
             yield _vector(p, queue), p.term(unit)
 
 
-def _thresholds(p: Learning) -> list[Node]:
+def _thresholds(p: LearnerProof) -> list[Node]:
     """The positive numbers that the code compares something with, as in `total > 1e-12`."""
     formulas = p.dynamics.mix, *(field.step for field in p.dynamics.fields)
     tests = [part for node in formulas for part in node.parts() if part.head == "cases"]
@@ -105,8 +107,8 @@ def _thresholds(p: Learning) -> list[Node]:
     return [*dict.fromkeys(side for side in sides if side.head == "number" and side is not ZERO)]
 
 
-def _seems_to_match(p: Learning, queue: Node, weight: Node) -> bool:
-    """Whether a few stages on doubles agree, which spares the search for a wrong guess."""
+def _seems_to_match(p: LearnerProof, queue: Node, weight: Node) -> bool:
+    """Whether the mix is proportional to (Q + cL)⁺ in the samples. This discards wrong guesses."""
     for before, state in pairwise(p.samples):
         last = before.vector(GAIN)
         w = np.maximum(state.vector(queue) + state.vector(weight) * last, 0)
@@ -115,12 +117,12 @@ def _seems_to_match(p: Learning, queue: Node, weight: Node) -> bool:
     return True
 
 
-def matching(p: Learning) -> Iterator[Allowance]:
-    """The bound of regret matching, if the mix is in proportion to (Q + cL)⁺."""
+def matching(p: LearnerProof) -> Iterator[Slack]:
+    """The bound of regret matching, if x ∝ (Q + cL)⁺, where L is the last stage's regret."""
     x, r = _vector(p, entry_of(MIX)), _vector(p, GAIN)
     last = _vector(p, p.auxiliary("L", ZERO, lambda _: GAIN, vector=True))
     numbers = (part for part in p.dynamics.mix.parts() if part.head == "number")
-    for (Q, unit), c in product([*_queues(p)], dict.fromkeys([ZERO, ONE, *numbers])):
+    for (Q, unit), c in product([*_regret_candidates(p)], dict.fromkeys([ZERO, ONE, *numbers])):
         if not _seems_to_match(p, Q.node, c):
             continue
         levels = [
@@ -138,12 +140,12 @@ def matching(p: Learning) -> Iterator[Allowance]:
             except Unproved:
                 continue
             p.keep(squares.statement)
-            yield allowance(bound)
+            yield slack_of(bound)
             return
 
 
 def _sums_of_rates(first: Term, later: Term, n: Term) -> Iterator[Term]:
-    """Bounds on the sum of n + 2 rates, the sharpest first: constant ones, and those like 1/√n."""
+    """Candidate bounds on η_1 + … + η_(n+2), sharpest first, for a rate constant or like 1/√n."""
     if is_constant(later.node):
         yield first + (n + 1) * later
     else:
@@ -153,7 +155,7 @@ def _sums_of_rates(first: Term, later: Term, n: Term) -> Iterator[Term]:
         yield (n + 2) * first
 
 
-def hedge(p: Learning) -> Iterator[Allowance]:
+def hedge(p: LearnerProof) -> Iterator[Slack]:
     """The bounds of Hedge, at stage 1 and at n + 2, if the mix is in proportion to exp(ηR)."""
     x, R = _vector(p, entry_of(MIX)), _vector(p, entry_of(REGRET))
     if not any(part.head == "exp" for part in p.form(after(NEXT, x.node)).parts()):
@@ -162,7 +164,7 @@ def hedge(p: Learning) -> Iterator[Allowance]:
     later = rate_of(read(p.settled(mix)), total)
     if later is ZERO or any(variable.arguments for variable in later.free):
         return
-    # The first mix is uniform at any rate. Take the formula's own, if it has one there.
+    # The first mix is uniform at any rate. Use the formula's rate there, if it is valid.
     first = replaced(p.form(later), ELAPSED, number(-1))
     try:
         p.show(ZERO, "<", first), p.show(after(START, later), "≤", first)

@@ -1,4 +1,4 @@
-"""The course of the proof: the law of the mix, the poles, the invariants, and then the bound."""
+"""The proof in order: each mix is a law, each operation is defined, the invariants, the bound."""
 
 from __future__ import annotations
 
@@ -9,11 +9,18 @@ from functools import partial
 from types import SimpleNamespace
 
 from verigame.checking.budget import Budget
+from verigame.proving.conclusions import (
+    NOT_NEGATIVE,
+    SUMS_TO_ONE,
+    Conclusion,
+    bound_at,
+    conclusions,
+    nontrivial_obligations,
+)
 from verigame.proving.evaluation import sampled
-from verigame.proving.promises import NOT_NEGATIVE, SUMS_TO_ONE, Promise, bound_at, poles, promises
 from verigame.proving.search import algorithms, closed_forms, invariants
-from verigame.proving.search.algorithms import Allowance, allowance, inherit
-from verigame.proving.search.learning import Depth, Learning, after, at_action
+from verigame.proving.search.algorithms import Slack, inherit, slack_of
+from verigame.proving.search.learner_proof import Depth, LearnerProof, after, at_action
 from verigame.proving.search.stuck import Stuck, showing
 from verigame.proving.search.tactics import Open
 from verigame.proving.tracing.dynamics import Dynamics
@@ -25,10 +32,10 @@ from verigame.symbolic.theorems import Statement, Theorem
 
 
 class _Argument:
-    """The proof for a single action if `least` is 1, and else for so many actions or more."""
+    """The proof for a single action if `least` is 1, and otherwise for `least` or more."""
 
     def __init__(self, dynamics: Dynamics, total: bool, least: int, budget: Budget) -> None:
-        self.p = p = Learning(dynamics, budget)
+        self.p = p = LearnerProof(dynamics, budget)
         self.total, self.single, self._signs_found = total, least == 1, False
         p.samples = [*sampled(dynamics, 1 if self.single else least + 2)]
         if self.single:
@@ -54,25 +61,27 @@ class _Argument:
             closed_forms.find_signs(self.p)
             self._signs_found = True
 
-    def _prove(self, what: str, tactic: Callable[..., Statement], promise: Promise) -> Statement:
+    def _prove(
+        self, what: str, tactic: Callable[..., Statement], conclusion: Conclusion
+    ) -> Statement:
         """Try a tactic, and if it fails try it again with the signs of the fields."""
-        with showing(what, promise):
+        with showing(what, conclusion):
             if not self._signs_found:
                 with suppress(Open):
-                    return tactic(*promise)
+                    return tactic(*conclusion)
             self._find_signs()
-            return tactic(*promise)
+            return tactic(*conclusion)
 
-    def _bound(self, allowances: list[Allowance], by_stage: bool = False) -> Statement:
-        """Establish the bound, by spending one of these on it.
+    def _bound(self, slacks: list[Slack], by_stage: bool = False) -> Statement:
+        """Establish the user's bound, by showing that its slack is at least one of these.
 
         It is shown for stage 1 and stage n + 2 if `by_stage`, and else for any stage n ≥ 1.
         """
         p, goal = self.p, bound_at(NEXT, self.p.dynamics, self.total)
 
         def via(stage: Node) -> list[Node]:
-            slacks = [slack(stage) for slack in allowances]
-            return slacks if self.total else [make("div", s, make("real", stage)) for s in slacks]
+            totals = [slack(stage) for slack in slacks]
+            return totals if self.total else [make("div", s, make("real", stage)) for s in totals]
 
         if by_stage:
             return p.always(*goal, Depth.CACHES, lambda stage: via(make("next", stage)))
@@ -80,7 +89,7 @@ class _Argument:
         general = p.show(at_action(excess), "≤", ZERO, via(NOW()))
         return p.d.establish(p.stated(*goal), after(NEXT, general.difference))
 
-    def _known_bound(self, trivial: Allowance) -> Statement:
+    def _known_bound(self, trivial: Slack) -> Statement:
         """Recognise the algorithm, and compare each bound that it has with the user's."""
         p, failures = self.p, list[Stuck]()
         p.open(Depth.CACHES)
@@ -93,7 +102,7 @@ class _Argument:
                         stuck = Stuck("the bound follows from the one that was proved", error)
                         stage = make("next", NEXT) if by_stage else NOW()
                         sharp = at_action(add(slack(stage), entry_of(REGRET, stage)))
-                        stuck.sharp = stage, p.simplify(sharp)
+                        stuck.proved_bound = stage, p.simplify(sharp)
                         failures.append(stuck)
             except Stuck as stuck:
                 failures.append(stuck)
@@ -115,8 +124,12 @@ class _Argument:
             p.keep(law(NOT_NEGATIVE))
         if known and not self.single:
             closed_forms.solve(p, [f for f in p.unsolved if f.variable.name.startswith("self")])
-        for obligation, promise in poles(p.dynamics):
-            self._prove(f"{obligation.purpose}, at {obligation.place}", p.somehow, promise)
+        for obligation, conclusion in nontrivial_obligations(p.dynamics):
+            self._prove(
+                f"{obligation.purpose}, at {obligation.place}",
+                p.directly_or_by_induction,
+                conclusion,
+            )
         trivial, nothing = inherit(p, regret.any_learner)
         if self.single:
             p.keep(p.d.establish(p.stated(entry_of(REGRET), "≤", ZERO), by=[nothing.node]))
@@ -127,12 +140,14 @@ class _Argument:
             invariants.establish(p)
         with showing("the bound holds" if known else "the bound follows from the invariant"):
             if known and not self.single:
-                self._known_bound(allowance(trivial))
+                self._known_bound(slack_of(trivial))
             else:
-                self._bound([allowance(nothing)] * self.single)
+                self._bound([slack_of(nothing)] * self.single)
         if known:
             invariants.establish(p)
-        return p.d.theorem([p.d.establish(p.stated(*q)) for q in promises(p.dynamics, self.total)])
+        return p.d.theorem(
+            [p.d.establish(p.stated(*q)) for q in conclusions(p.dynamics, self.total)]
+        )
 
 
 def theorem_of(dynamics: Dynamics, total: bool, least: int, known: bool, budget: Budget) -> Theorem:
@@ -153,20 +168,22 @@ def theorem_of(dynamics: Dynamics, total: bool, least: int, known: bool, budget:
     several = case(max(least, 2), "several_actions")
     if least > 1:
         return several
-    single, p = case(1, "one_action"), Learning(dynamics, budget)
+    single, p = case(1, "one_action"), LearnerProof(dynamics, budget)
 
-    def from_case(theorem: Theorem, promise: Promise) -> Statement:
+    def from_case(theorem: Theorem, conclusion: Conclusion) -> Statement:
         if theorem is single:
             size = p.apply(laws.below_sum, {"u": family([AXIS], ONE)})
         else:
             size = p.apply(simplex.at_least_two, {})
         reasons = [fact.node for fact in size] + [fact.difference for fact in p.facts]
         p.apply(SimpleNamespace(theorem=theorem), {}, reasons)
-        return p.d.establish(p.stated(*promise))
+        return p.d.establish(p.stated(*conclusion))
 
     few = p.d.statement(SIZE, "≤", ONE)
-    conclusions = [
-        p.cases(few, partial(from_case, single, promise), partial(from_case, several, promise))
-        for promise in promises(dynamics, total)
+    proved = [
+        p.cases(
+            few, partial(from_case, single, conclusion), partial(from_case, several, conclusion)
+        )
+        for conclusion in conclusions(dynamics, total)
     ]
-    return replace(p.d.theorem(conclusions), name="every_size", module="learner")
+    return replace(p.d.theorem(proved), name="every_size", module="learner")

@@ -1,11 +1,14 @@
-"""What a learner's fields hold: counts, totals, means and weights, guessed from their steps."""
+"""Closed forms of a learner's fields, such as counts, totals, means and weights.
+
+Each is guessed from the field's update, and then proved by induction.
+"""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from functools import partial
 
-from verigame.proving.search.learning import Depth, Learning, after, at_action
+from verigame.proving.search.learner_proof import Depth, LearnerProof, after, at_action
 from verigame.proving.search.tactics import Open
 from verigame.proving.tracing.play import (
     EARNED,
@@ -47,7 +50,7 @@ def is_constant(node: Node) -> bool:
 
 
 def coefficient(form: Polynomial, atom: Node) -> Node:
-    """What multiplies an atom, in the monomials that hold it once."""
+    """The coefficient of an atom, from the monomials in which its exponent is 1."""
     return written({m - {(atom, 1)}: c for m, c in form.items() if (atom, 1) in m})
 
 
@@ -63,14 +66,14 @@ def rate_of(form: Polynomial, atom: Node) -> Node:
     return ZERO
 
 
-def one_stage_earlier(p: Learning, node: Node) -> Node:
-    """A formula in the sizes, with n − 1 in place of n."""
+def one_stage_earlier(p: LearnerProof, node: Node) -> Node:
+    """A formula that is independent of play, with n − 1 in place of n."""
     unknown = Variable("", REAL)
     return substituted(replaced(p.form(node), ELAPSED, unknown()), {unknown: sub(ELAPSED, ONE)})
 
 
-def _total(p: Learning, step: Node) -> Node | None:
-    """The sum over the past of a step αU + β⟨x, U⟩ + γ, if it is one."""
+def _total(p: LearnerProof, step: Node) -> Node | None:
+    """The sum of `step` over the past stages, if it is αU + β⟨x, U⟩ + γ for constant α, β, γ."""
     form, earned = read(p.settled(at_action(step))), p.form(EARNED)
     alpha, beta = coefficient(form, at_action(entry_of(PAYOFFS))), coefficient(form, earned)
     gamma = p.form(at_action(sub(step, add(mul(alpha, entry_of(PAYOFFS)), mul(beta, earned)))))
@@ -86,8 +89,8 @@ def _total(p: Learning, step: Node) -> Node | None:
     return result
 
 
-def _as_total(p: Learning, field: Field) -> bool:
-    """A total, or a mean over n or n + 1 stages."""
+def _as_total(p: LearnerProof, field: Field) -> bool:
+    """Try to write the field as a total, or as a mean over n or n + 1 stages."""
     now = entry_of(field.variable)
     for count in ONE, ELAPSED, add(ELAPSED, ONE):
         if total := _total(p, sub(mul(after(NEXT, count), field.step), mul(count, now))):
@@ -100,8 +103,8 @@ def _as_total(p: Learning, field: Field) -> bool:
     return False
 
 
-def _up_to_a_constant(p: Learning, field: Field) -> bool:
-    """αR + z, or z·exp(αR), for some number z at each stage. α may depend on the stage."""
+def _up_to_a_constant(p: LearnerProof, field: Field) -> bool:
+    """Try to write the field as αR + z or z·exp(αR), for numbers α and z at each stage."""
     step = substituted(field.step, {MIX: family([NOW, AXIS], p.dynamics.mix)})
     form, payoff = read(p.settled(at_action(step))), at_action(entry_of(PAYOFFS))
     now, regret = entry_of(field.variable), entry_of(REGRET)
@@ -110,7 +113,7 @@ def _up_to_a_constant(p: Learning, field: Field) -> bool:
     others = {f.variable for f in p.unsolved} - {field.variable}
     if (
         slope is ZERO
-        or not p.is_in_the_sizes(slope)
+        or not p.is_independent_of_play(slope)
         or step.free & others
         or AXIS in field.first.free
         or field.variable not in step.free
@@ -130,8 +133,8 @@ def _up_to_a_constant(p: Learning, field: Field) -> bool:
     return True
 
 
-def _as_shifted_total(p: Learning, field: Field) -> bool:
-    """A total, but for a multiple of another field, as when the last regret counts twice."""
+def _as_shifted_total(p: LearnerProof, field: Field) -> bool:
+    """Try to write the field as a total plus a multiple of another, such as the last regret."""
     now = entry_of(field.variable)
     for other in (f for f in p.unsolved if f.variable in field.step.free - {field.variable}):
         last = entry_of(other.variable)
@@ -144,16 +147,16 @@ def _as_shifted_total(p: Learning, field: Field) -> bool:
     return False
 
 
-def _as_schedule(p: Learning, field: Field) -> bool:
-    """A formula in the stage, which each step computes afresh for the next."""
-    if field.variable in field.step.free or not p.is_in_the_sizes(at_action(field.step)):
+def _as_schedule(p: LearnerProof, field: Field) -> bool:
+    """Try to write the field as a function of the stage, if each update recomputes it."""
+    if field.variable in field.step.free or not p.is_independent_of_play(at_action(field.step)):
         return False
     p.d.rewrite(p.always(entry_of(field.variable), "=", one_stage_earlier(p, field.step)))
     return True
 
 
-def _as_flag(p: Learning, field: Field) -> bool:
-    """A flag that is set for good in the first stage."""
+def _as_flag(p: LearnerProof, field: Field) -> bool:
+    """Try to write the field as a flag that is set in the first stage and never changes."""
     value = substituted(field.step, {field.variable: family([NOW], field.first)})
     if not is_constant(value := p.form(value)) or field.variable not in field.step.free:
         return False
@@ -162,8 +165,8 @@ def _as_flag(p: Learning, field: Field) -> bool:
     return True
 
 
-def solve(p: Learning, fields: list[Field]) -> None:
-    """Replace as many of these fields as can be by formulas in the regret and the stage."""
+def solve(p: LearnerProof, fields: list[Field]) -> None:
+    """Replace as many of these fields as possible by formulas in the regret and the stage."""
     while True:
         count = len(p.unsolved)
         for field in (field for field in fields if field in p.unsolved):
@@ -178,7 +181,7 @@ def solve(p: Learning, fields: list[Field]) -> None:
             return
 
 
-def counters(p: Learning) -> list[Field]:
+def counters(p: LearnerProof) -> list[Field]:
     """The fields that do not depend on play."""
     fields = list(p.unsolved)
     while True:
@@ -189,7 +192,7 @@ def counters(p: Learning) -> list[Field]:
         fields = kept
 
 
-def _positive(p: Learning, field: Field) -> None:
+def _positive(p: LearnerProof, field: Field) -> None:
     now = entry_of(field.variable)
     with suppress(Open):
         if all((sample.vector(now) > 0).all() for sample in p.samples):
@@ -201,12 +204,12 @@ def _positive(p: Learning, field: Field) -> None:
         p.keep(p.always(ZERO, "≤", now, Depth.MIX))
 
 
-def _of_mass_one(p: Learning, field: Field) -> None:
+def _of_mass_one(p: LearnerProof, field: Field) -> None:
     mass = over_actions("sum", entry_of(field.variable))
     p.d.rewrite(p.keep(p.always(mass, "=", ONE, Depth.MIX)))
 
 
-def find_signs(p: Learning) -> None:
+def find_signs(p: LearnerProof) -> None:
     """Keep each field's sign, and that it sums to 1, wherever an induction shows it."""
     waiting = [
         partial(guess, p, field)

@@ -50,7 +50,7 @@ def times(this: Monomial, that: Monomial, sign: int = 1) -> Monomial:
 
 
 class _Algebra:
-    """Polynomials in which a root stands for its argument too, so that n becomes (√n)²."""
+    """Polynomials in which the argument of a root is written as its square: n becomes (√n)²."""
 
     def __init__(self, n: Normaliser, forms: list[Polynomial]) -> None:
         self.n, self.values = n, list[tuple[Node, Polynomial]]()
@@ -102,7 +102,7 @@ class _Algebra:
         return {m: c for m, c in result.items() if c}
 
     def _signs(self, m: Monomial) -> Signs:
-        """Those of a monomial, or none if it may divide by 0."""
+        """The possible signs of a monomial, or the empty set if it may divide by 0."""
         signs = POSITIVE
         for atom, k in m:
             own = written_sign(self.n.facts, atom).signs
@@ -204,7 +204,7 @@ def _support(
 def slack_for(
     n: Normaliser, goal: Node, facts: Sequence[Known], strict: bool, rounds: int
 ) -> tuple[Node, list[Known]] | None:
-    """The goal, rewritten so that its sign is plain, and the facts that this uses."""
+    """The goal as a sum of terms of known sign, and the facts used, or None if none is found."""
     n.settled(goal)
     forms = [n.expanded(node).polynomial for node in (goal, *(fact.node for fact in facts))]
     algebra = _Algebra(n, forms)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import product
 
-from verigame.proving.promises import related
-from verigame.proving.search.learning import Learning, at_action
+from verigame.proving.conclusions import as_conclusion
+from verigame.proving.search.learner_proof import LearnerProof, at_action
 from verigame.proving.search.stuck import showing
 from verigame.proving.search.tactics import ANY_ACTION, Open
 from verigame.proving.tracing.play import GAIN, MIX, PAYOFFS, entry_of
@@ -17,7 +17,7 @@ from verigame.symbolic.syntax import ZERO, Node, Unproved, add, at, make, mul, s
 from verigame.symbolic.theorems import Statement
 
 
-def keep_squares(p: Learning) -> None:
+def keep_squares(p: LearnerProof) -> None:
     """Keep the bounds on the squares of a payoff and of a stage's regret."""
     low, high = p.dynamics.payoff_range
     span, payoff = sub(high, low), entry_of(PAYOFFS)
@@ -26,7 +26,7 @@ def keep_squares(p: Learning) -> None:
         p.keep(p.d.establish(p.d.statement(ZERO, "≤", mul(*factors))))
 
 
-def keep_proportions(p: Learning) -> None:
+def keep_proportions(p: LearnerProof) -> None:
     """Keep that x Σw = w, for each sum that the mix divides by or normalises."""
     for part in p.dynamics.mix.parts():
         mass = part.args[1] if part.head == "div" else part
@@ -40,15 +40,15 @@ def keep_proportions(p: Learning) -> None:
                 p.keep(p.of_the_mix(mul(entry_of(MIX), over_actions("sum", w)), "=", w))
 
 
-def _keep_plain_signs(p: Learning, formula: Node) -> None:
-    """A square is not negative as it is written, which multiplying it out would hide."""
+def _keep_plain_signs(p: LearnerProof, formula: Node) -> None:
+    """Keep that squares and their sums are not negative, before expanding them hides it."""
     for part in at_action(formula).parts():
         closed = part.head in ("sum", "pow") and not part.depth
         if closed and p.n.sign(part, NONNEGATIVE).signs <= NONNEGATIVE:
             p.keep(p.d.establish(p.d.statement(ZERO, "≤", part)))
 
 
-def _keep_entries_of_norms(p: Learning, facts: list[Statement]) -> None:
+def _keep_entries_of_norms(p: LearnerProof, facts: list[Statement]) -> None:
     """Where the invariants give ‖v‖² ≤ c, keep that each entry of v is at most √c."""
     sums, reasons = [f.left for f in facts if f.left.head == "sum"], [f.difference for f in facts]
     for norm, most in product(sums, (fact.right for fact in facts)):
@@ -63,12 +63,12 @@ def _keep_entries_of_norms(p: Learning, facts: list[Statement]) -> None:
                 p.keep(p.apply(functions.from_squares, values, [each.node, below])[0].statement)
 
 
-def establish(p: Learning) -> None:
+def establish(p: LearnerProof) -> None:
     """Prove and keep each invariant in turn."""
     facts, count = [], len(p.dynamics.invariants)
-    for place, promise in enumerate(map(related, p.dynamics.invariants), 1):
-        _keep_plain_signs(p, sub(promise[0], promise[2]))
+    for place, conclusion in enumerate(map(as_conclusion, p.dynamics.invariants), 1):
+        _keep_plain_signs(p, sub(conclusion[0], conclusion[2]))
         name = "the invariant" if count == 1 else f"invariant {place}"
-        with showing(f"{name} holds at every stage", promise):
-            facts.append(p.keep(p.somehow(*promise)))
+        with showing(f"{name} holds at every stage", conclusion):
+            facts.append(p.keep(p.directly_or_by_induction(*conclusion)))
     _keep_entries_of_norms(p, facts)

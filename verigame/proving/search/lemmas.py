@@ -38,9 +38,9 @@ Use: TypeAlias = tuple[Lemma, dict[str, Node]]
 """A lemma, and the values of its real variables."""
 
 _SCALE = 10**9
-"""Roots of numbers are enclosed between multiples of one over this."""
+"""The root of a number is enclosed between multiples of 1/_SCALE."""
 _LEVELS = Fraction(69, 100), Fraction(1), Fraction(2)
-"""What ln I, a stage and I are known to exceed."""
+"""Lower bounds on ln I, on a stage and on I, when there are two actions or more."""
 _LOG_TWO_AT_MOST = Fraction(7, 10)
 
 
@@ -72,7 +72,7 @@ def suggested(atoms: list[Node], entries: list[Node]) -> Iterator[Use]:
         inside.get(atom.head, []).extend(atom.args[:1])
         if atom.head == "sum":
             yield laws.below_sum, {"u": atom.args[1]}
-            if (part := at(atom.args[1], AXIS())).head == "plus":  # It may be turned around.
+            if (part := at(atom.args[1], AXIS())).head == "plus":  # It may be written as (−u)⁺.
                 yield laws.below_sum, {"u": family([AXIS], make("plus", neg(*part.args)))}
         elif isinstance(atom.head, Variable) and atom.args[1:]:
             yield functions.square_of_gap, {"a": atom, "b": ONE}
@@ -114,7 +114,7 @@ def suggested(atoms: list[Node], entries: list[Node]) -> Iterator[Use]:
     parts = [entry.args[0] for entry in entries if entry.head == "plus"]
     yield from ((functions.below_positive_part, {"u": u}) for u in inside["plus"] + parts)
     for u, v in permutations(parts, 2):
-        # The normal form may have turned either of them around.
+        # The normal form may have changed the sign of either argument.
         for start, end in product((u, neg(u)), (v, neg(v))):
             yield functions.positive_part_grows, {"u": start, "r": sub(end, start)}
 

@@ -46,7 +46,7 @@ from verigame.symbolic.terms import Term
 from verigame.symbolic.theorems import Relation, Statement
 
 ROUNDS, QUICK_ROUNDS = 5, 3
-"""How far a search goes for the goal itself, and for the sign that would spare a split."""
+"""The rounds of linear programming for a goal, and for a sign that would avoid a case split."""
 MAX_CASES = 8
 """How deep cases may nest."""
 _BY_SIGN = "step", "reciprocal", "plus"
@@ -112,7 +112,7 @@ class Tactics(Proof):
     # Simplifying.
 
     def _parameters(self) -> list[Node]:
-        """The facts that speak of no single action."""
+        """The facts that have no action as an index."""
         return [
             fact.difference for fact in self.facts if all(i.sort is STAGE for i in fact.indices)
         ]
@@ -179,7 +179,7 @@ class Tactics(Proof):
         return self.d.statement(low, "≤", high), self.d.statement(high, "<", low)
 
     def _settle(self, atom: Node) -> bool:
-        """Show that only one of its cases can happen."""
+        """Try to show that only one of the atom's cases can happen."""
         sides = [*self._sides(atom), self.d.statement(ZERO, "≤", atom.args[0])]
         new = (s for s in sides[: 2 + (atom.head == "plus")] if not self._is_plain(s))
         return any(self._combine(side, ZERO, QUICK_ROUNDS) for side in new)
@@ -199,7 +199,11 @@ class Tactics(Proof):
     def show(
         self, left: Node, relation: Relation, right: Node, via: Sequence[Node] = ()
     ) -> Statement:
-        """Establish a relation, or raise `Open`. It may spend one of the quantities in `via`."""
+        """Establish a relation, or raise `Open`.
+
+        `via` lists quantities that are known not to be negative. It is then enough to show that
+        right − left is at least one of them.
+        """
         self.budget.check()
         goal = self.d.statement(left, relation, right)
         if self._is_plain(goal):
@@ -219,7 +223,7 @@ class Tactics(Proof):
             for spent in via or [ZERO]:
                 if result := self._combine(goal, spent, ROUNDS):
                     return result
-            if len(via) > 1 and not atoms and (result := self._mix_of(goal, via)):
+            if len(via) > 1 and not atoms and (result := self._combine_with_all(goal, via)):
                 return result
         again = partial(self.show, left, relation, right, via)
         for atom in (pressing or atoms)[:1]:
@@ -261,8 +265,8 @@ class Tactics(Proof):
                 return self.d.establish(goal, by=self._parameters())
         return self._from_pool(goal, spent, self._pool(form), rounds)
 
-    def _mix_of(self, goal: Statement, via: Sequence[Node]) -> Statement | None:
-        """Spend a part of each quantity, as when one bound serves early and another late."""
+    def _combine_with_all(self, goal: Statement, via: Sequence[Node]) -> Statement | None:
+        """Use all of `via` at once, as when one bound is better early and another late."""
         rests = [self.simplify(sub(goal.difference, spent)) for spent in via]
         if self._is_false(reduce(partial(make, "maximum"), rests), strict=False):
             return None
@@ -280,12 +284,12 @@ class Tactics(Proof):
                 return self.d.establish(goal, add(spent, found[0]))
         return None
 
-    def is_in_the_sizes(self, node: Node) -> bool:
+    def is_independent_of_play(self, node: Node) -> bool:
         """Whether it depends only on the number of actions, the stage and the horizon."""
         return self.form(node).free <= _SIZES
 
     def _is_false(self, form: Node, strict: bool) -> bool:
-        """Whether a formula is plainly negative in some sample, which spares a search."""
+        """Whether a formula is clearly negative in some sample, so that no search is needed."""
         cases = [f for f in self.facts if f in self._suppositions or f.difference.free <= _SIZES]
         for sample in [_GRID] if form.free <= _SIZES else self.samples:
             with suppress(KeyError):  # The sample has no value for some variable.
@@ -304,6 +308,7 @@ class Tactics(Proof):
     # The facts that bear on a goal.
 
     def _pool(self, goal: Node) -> list[Known]:
+        """Instances of the kept facts and of the lemmas, at the indices and atoms of the goal."""
         closed = [part for part in goal.parts() if part.is_index and not part.depth]
         actions = [index for index in closed if sort_of(index) is ACTIONS]
         stages = [i for i in closed if sort_of(i) is STAGE] or [make("zero")]
@@ -379,7 +384,7 @@ class Tactics(Proof):
         return [c.at({}, (*outer, *c.indices)) for c in conclusions]
 
     def _sums(self, goal: Node, scalars: list[Known], entries: list[Known]) -> list[Known]:
-        """Sums over the actions of facts on entries, with the weights that give a sum in play."""
+        """Sum facts on entries over the actions, weighted to match sums that already occur."""
         found: dict[Node, Known] = {}
         nodes, done = [goal, *(fact.node for fact in scalars)], set()
         for _ in range(2):

@@ -6,5 +6,6 @@ looks up attributes, and `containers` holds dictionaries. `arithmetic` and `subs
 operators do. `primitives` lists the known functions, from `arrays`, `functions` and `reductions`.
 `attributes` finds what a learner changes, and `dynamics` makes a recursion of that, in the
 variables of a `play`.
+
 Anything outside the subset is refused, with its file and line.
 """

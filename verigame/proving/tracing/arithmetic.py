@@ -1,4 +1,7 @@
-"""Operators on numbers and vectors, entry by entry. Each pole leaves an obligation."""
+"""Operators on numbers and vectors, entry by entry.
+
+Each division, root and logarithm leaves the obligation that it is defined.
+"""
 
 from __future__ import annotations
 
@@ -133,7 +136,7 @@ def entry(heap: Heap, value: Value) -> Value:
 
 
 def vector(heap: Heap, value: Value) -> Number:
-    """The entry of what must have one for each action."""
+    """The entry at `AXIS` of a value that must have one entry for each action."""
     if not is_vector(value):
         raise Refused(f"a vector is needed here, and this is {described(value)}")
     if isinstance(value, Array) and value.single:
@@ -202,13 +205,13 @@ def logical(both: bool, this: Value, that: Value) -> Condition:
 
 
 def throughout(mask: Condition) -> Condition:
-    """Every entry holds exactly if the worst does."""
+    """The condition that a mask holds at every action, as one on its worst entry."""
     excess = mask.low if mask.high is ZERO else sub(mask.low, mask.high)
     return Condition(over_actions("greatest" if mask.holds else "least", excess), ZERO, mask.holds)
 
 
 def _at_most(low: Node, high: Node, holds: bool) -> Condition:
-    """low ≤ high, or its opposite. That a count is 0 is said of the entries that it counts."""
+    """low ≤ high, or its opposite. "No entry is counted" is restated on the entries themselves."""
     count = low.args[0] if low.head == "abs" else low
     if high is ZERO and count.head == "sum" and AXIS not in count.free:
         summand = at(count.args[1], AXIS())

@@ -40,7 +40,7 @@ Primitive = Callable[..., Value]
 COUNT = Number(SIZE, whole=True)
 
 
-def _is_float(dtype: Value) -> bool:
+def _converts_to_float(dtype: Value) -> bool:
     """Whether a `dtype` is given. It must be the doubles."""
     content = dtype.content if isinstance(dtype, Outside) else dtype
     if not (
@@ -65,7 +65,7 @@ def an_ndarray(value: Value) -> Array:
 
 
 def to_float(heap: Heap, value: Value, /) -> Value:
-    """A double is one already, and the theorem takes an integer to fit in one."""
+    """`float(value)`, which changes no number: the theorem assumes that integers fit in doubles."""
     if value in ("inf", "-inf"):
         return lifted(float(value))
     return Fraction(value) if isinstance(value, int | Fraction) else Number(as_number(value).node)
@@ -81,7 +81,9 @@ def full(heap: Heap, shape: Value, fill_value: Value, dtype: Value = None) -> Ar
     size = shape[0] if isinstance(shape, tuple) and len(shape) == 1 else shape
     if not (size == COUNT or (type(size) is int and size == 1)):
         raise Refused("an array must have one entry for each action, or one in all")
-    value = to_float(heap, numeric(fill_value)) if _is_float(dtype) else numeric(fill_value)
+    value = (
+        to_float(heap, numeric(fill_value)) if _converts_to_float(dtype) else numeric(fill_value)
+    )
     return heap.array(value, single=size != COUNT)
 
 
@@ -95,13 +97,13 @@ def filled(value: int) -> Primitive:
 
 
 def unset(array: Array) -> Array:
-    """What `np.empty` gives, in place of these floats."""
+    """Mark the entries of a new array as not yet set, as `np.empty` leaves them."""
     array.slots["entry"] = UNSET
     return array
 
 
 def full_like(heap: Heap, a: Value, fill_value: Value, dtype: Value = None) -> Array:
-    if not _is_float(dtype) and heap.read(an_array(a)).whole:
+    if not _converts_to_float(dtype) and heap.read(an_array(a)).whole:
         raise Refused("this array may hold integers, which would round; give it `dtype=float`")
     return full(heap, length(heap, an_array(a)), to_float(heap, numeric(fill_value)))
 
@@ -129,15 +131,24 @@ def length(heap: Heap, a: Value, /) -> Value:
 
 
 def copied(heap: Heap, a: Value, /, dtype: Value = None, listed: bool = False) -> Array:
-    if isinstance(a, Condition) and a.vector and _is_float(dtype):
+    if isinstance(a, Condition) and a.vector and _converts_to_float(dtype):
         return heap.array(Number(a.indicator))
     value = heap.read(an_array(a))
-    return heap.array(to_float(heap, value) if _is_float(dtype) else value, listed, a.single)
+    return heap.array(
+        to_float(heap, value) if _converts_to_float(dtype) else value, listed, a.single
+    )
+
+
+def converted(heap: Heap, a: Value, /, dtype: Value) -> Array:
+    """A copy whose `dtype` is required, so that None is refused like any type but `float`."""
+    return copied(heap, a, Outside(None) if dtype is None else dtype)
 
 
 def as_array(heap: Heap, a: Value, dtype: Value = None) -> Array:
     if isinstance(a, Array) and not a.listed:
-        if _is_float(dtype) and heap.read(a).whole:  # It is copied only if it holds integers.
+        if (
+            _converts_to_float(dtype) and heap.read(a).whole
+        ):  # It is copied only if it holds integers.
             result = copied(heap, a, dtype)
             result.may_be(a)
             return result

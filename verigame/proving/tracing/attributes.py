@@ -155,9 +155,9 @@ class TracedLearner:
         return self.heap.new(Instance({str(k): item for k, item in enumerate(value)}, kind=tuple))
 
     def _fold_replacements(self) -> None:
-        """Where a new object has taken the place of an old one, let the old one have changed.
+        """Treat an object that a new one has replaced as if it had been changed in place.
 
-        No code can tell the difference if each has no other name, as in `self.state = State(…)`.
+        No code can tell the difference if neither has another name, as in `self.state = State(…)`.
         """
         end, names = self.heap.snapshot(), objects.references(self.learner)
         waiting, seen = [(self.learner, end[self.learner])], {self.learner}
@@ -208,7 +208,7 @@ class TracedLearner:
                 attribute.shared |= count > 1 or bool(array.frozen)
 
     def begin(self, stage: Variable = NOW) -> None:
-        """Put the learner in its state after so many stages."""
+        """Put the learner in its symbolic state after `stage` stages."""
         at_first = Condition(make("real", stage()), ZERO)
         self.heap.restore(self.start)
         for (owner, key), a in self.attributes.items():

@@ -67,7 +67,7 @@ class Calls(ABC):
 
     @contextmanager
     def _at(self, node: source.Part, frame: Frame) -> Iterator[None]:
-        """Give the obligations and the refusals that arise inside the place of this node."""
+        """Label the obligations and the refusals that arise in the block with this node's line."""
         outside, here = self.heap.place, f"{frame.code.co_filename}:{node.lineno}"
         self.heap.place, self._steps = here, self._steps + 1
         try:

@@ -121,7 +121,7 @@ def _is_worth_naming(formula: Node, variable: Variable) -> bool:
 
 
 def _with_names(mix: Node, fields: list[Field]) -> list[Field]:
-    """Each step in terms of the mix, and of the new values that are strict parts of it."""
+    """Shorten each update, by naming the mix and the other fields' new values inside it."""
     played = {mix: entry_of(MIX)} if _is_worth_naming(mix, MIX) else {}
     steps = {f: _named(f.step, played) for f in fields}
     updates = {
@@ -187,7 +187,7 @@ def _invariants(
 
 
 def with_squared_errors(dynamics: Dynamics, weight: int) -> Dynamics:
-    """Also promise ‖R⁺‖² ≤ E, where E sums ‖r − weight·L‖² and L is the last stage's regret r."""
+    """Add the invariant ‖R⁺‖² ≤ Σ ‖r − weight·L‖², for a stage's regret r and the last one L."""
     last, errors = Variable("L", REAL, (STAGE, ACTIONS)), Variable("E", REAL, (STAGE,))
     error = sub(GAIN, entry_of(last)) if weight else GAIN
     fields = [Field(last, ZERO, GAIN)] * weight

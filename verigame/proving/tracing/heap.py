@@ -77,7 +77,7 @@ class _Loop:
 class Heap:
     """`path` lists the conditions under which the present code runs, at `place` in its file.
 
-    `tests` has the difference of each two numbers that the code compares. `hints` are what earlier
+    `tests` has a − b for each comparison of a with b that the code makes. `hints` are what earlier
     attempts at this trace have learnt.
     """
 
@@ -113,7 +113,7 @@ class Heap:
         self.obligations.append(Obligation(self.place, purpose, relation, node))
 
     def leader(self, scores: Node) -> Position:
-        """The argmax of a vector. In the theorem it is any action, alike for equal formulas."""
+        """The argmax of a vector. The theorem takes any action, the same one for equal formulas."""
         if self.looping:
             raise Refused("the action of a largest entry is not read inside a loop")
         new = Variable(f"leader{len(self.leaders) + 1}", ACTIONS, (STAGE,))
@@ -134,7 +134,7 @@ class Heap:
             self.path.pop()
 
     def resolved(self, value: Value) -> Value:
-        """The value as far as the path decides it. One that is unusable is refused."""
+        """The value, without the cases that the path excludes. An `Unusable` one is refused."""
         if isinstance(value, Either):
             sides = (value.condition, value.yes), (~value.condition, value.no)
             for condition, side in sides:
@@ -157,7 +157,7 @@ class Heap:
                 loop.used_whole.add(array)
 
     def is_empty(self, array: Array) -> bool:
-        """This depends on all the entries, since another turn of a loop may add one."""
+        """Whether a list is empty. This reads every entry, since another turn may add one."""
         self._use(array, None)
         return not array.slots
 
@@ -170,7 +170,7 @@ class Heap:
         return entry if at is None else Number(substituted(entry.node, {AXIS: at}), entry.whole)
 
     def _may_be_whole(self, entry: Value) -> bool:
-        """`np.empty` leaves its entries unset, but they are floats."""
+        """Whether an entry may be an integer. The unset entries of `np.empty` are floats."""
         if isinstance(entry, Either):
             return self._may_be_whole(entry.yes) or self._may_be_whole(entry.no)
         return entry is not UNSET and bool(self.resolved(entry).whole)
@@ -188,7 +188,7 @@ class Heap:
             loop.written |= {array} if array in loop.older else array.aliases & loop.older.keys()
         node, whole = value.node, integers or (array.listed and value.whole)
         if integers and node in (ZERO, ONE, SIZE):
-            node = add(node, ZERO)  # It must not pass for the integer that it may not be.
+            node = add(node, ZERO)  # It may be a float, so it must not be accepted as a length.
         if at is not None and not (outer and at.head is outer[-1].index):
             change = sub(node, self.read(array, at).node)
             node = add(self.read(array).node, mul(make("delta", ACTIONS, at, AXIS()), change))
@@ -362,12 +362,12 @@ def is_truth(value: Value) -> bool:
 
 
 def either(condition: Condition, yes: Value, no: Value) -> Value:
-    """One value for two that are not both arrays."""
+    """The value that is `yes` if the condition holds, and else `no`. `_Merge` joins arrays."""
     if same(yes, no):
         return yes
     if is_number(yes) and is_number(no):
         a, b = as_number(yes), as_number(no)
-        if a.node is b.node:  # It must not pass for the integer that it may not be.
+        if a.node is b.node:  # It may be a float, so it must not be accepted as a length.
             return Number(condition.choice(a.node, b.node), whole=True)
         return Number(chosen(condition, a.node, b.node), a.whole or b.whole)
     if isinstance(yes, bool) and isinstance(no, bool):
@@ -425,7 +425,7 @@ class _Merge:
         return self.arrays[yes, no]
 
     def _objects(self, yes: Instance, no: Instance) -> Value:
-        """A copy of one or the other. It would not see a change of either, so none may change."""
+        """A merged copy. It would miss a later change to either object, so all three are frozen."""
         if yes.kind is not no.kind:
             return Unusable("this is an object of another class on one side of a branch")
         if (yes, no) not in self.objects:

@@ -54,7 +54,7 @@ class Interpreter(Iteration):
     # Statements.
 
     def _block(self, statements: Sequence[ast.stmt], frame: Frame) -> Value:
-        """What the block returns. A branch that may leave it takes the rest of it along."""
+        """What the block returns. If an `if` may leave it, each side runs the rest of the block."""
         for place, node in enumerate(statements):
             with self._at(node, frame):
                 rest = statements[place + 1 :]

@@ -106,7 +106,7 @@ class Iteration(Calls):
         return item
 
     def _collected(self, node: ast.expr, frame: Frame, summed: bool = False) -> Value:
-        """The list of what it yields, or for a generator of comparisons their vector."""
+        """The list of a comprehension's items, or a mask for a generator of comparisons."""
         with self.changing_nothing("a comprehension"):
             result = self.heap.each(self._generated(node, frame, summed))
         if isinstance(result, Condition) and isinstance(node, ast.GeneratorExp):

@@ -44,7 +44,7 @@ _LAZY_PACKAGES = "numpy", "scipy", "verigame"
 class Frame(Cell):
     """Local names. The others are the `outer` frame's, or in the end the real `function`'s.
 
-    That of a comprehension is not `bindable`, since `:=` there would bind a name outside it.
+    A comprehension's frame is not `bindable`, since `:=` there would bind a name outside it.
     """
 
     function: FunctionType | None = None
@@ -53,7 +53,7 @@ class Frame(Cell):
 
     @property
     def code(self) -> CodeType:
-        """That of the real function, whose source holds what this frame runs."""
+        """The code of the real function, whose source holds what this frame runs."""
         if self.outer:
             return self.outer.code
         assert self.function
@@ -118,7 +118,7 @@ def tuple_fields(kind: type) -> tuple[str, ...] | None:
     if type(fields := own.get("_fields")) is not tuple:
         return None
     plain = namedtuple("Model", fields, rename=True)  # type: ignore[misc]
-    model = vars(plain)  # Collecting a class empties this view, so the class keeps a name.
+    model = vars(plain)  # `plain` must stay alive: collecting it would empty this view.
     for name in (own.keys() & {*dir(tuple), *_HOOKS} | model.keys()) - _COSMETIC:
         if name not in own or name not in model or _meaning(own[name]) != _meaning(model[name]):
             return None
@@ -232,7 +232,7 @@ def is_slot(found: object) -> bool:
 
 
 def _takes_over(found: object) -> bool:
-    """Whether an entry of a class comes before the object's own attribute."""
+    """Whether this is a data descriptor, which takes precedence over an object's own attribute."""
     hooks = "__set__", "__delete__"
     return not is_slot(found) and any(hasattr(type(found), h) for h in hooks)
 

@@ -22,7 +22,7 @@ from verigame.symbolic.syntax import (
 )
 
 NOW = Variable("n", STAGE, schematic=True)
-"""So many stages have been played. The next has the payoffs U[n] and the mix x[n]."""
+"""The number of stages played. The next stage has the payoffs U[n] and the mix x[n]."""
 PAST = Variable("t", STAGE, schematic=True)
 """The stage of a summand of `play.total`, while it is told apart from the present one."""
 START, NEXT, ELAPSED = make("zero"), make("next", NOW()), make("real", NOW())

@@ -33,7 +33,6 @@ from verigame.proving.tracing.values import (
     Array,
     Condition,
     Number,
-    Outside,
     Refused,
     Selection,
     Value,
@@ -69,7 +68,7 @@ def _positive(heap: Heap, r: Value, /) -> Number:
 
 
 def _exp_of_negative(heap: Heap, r: Value, /) -> Value:
-    heap.require("`exp_of_negative` is of no positive number", "≤", neg(as_number(r).node))
+    heap.require("the argument of `exp_of_negative` is at most 0", "≤", neg(as_number(r).node))
     return scalar(heap, "exp", r)
 
 
@@ -125,9 +124,7 @@ _NUMPY: dict[str, Primitive] = {
     "isfinite": functions.is_finite(True),
     "isnan": functions.is_finite(False),
     "asanyarray": arrays.as_array,
-    "fromiter": lambda heap, a, /, dtype: arrays.copied(
-        heap, a, Outside(None) if dtype is None else dtype
-    ),
+    "fromiter": arrays.converted,
     "count_nonzero": lambda heap, a, /: reductions.total(
         heap, a if isinstance(a, Condition) else comparison(heap, "ne", arrays.an_array(a), 0)
     ),
@@ -191,7 +188,7 @@ _VOCABULARY: dict[Any, Primitive] = {
 
 
 def _genuine(module: Any, table: dict[str, Primitive]) -> dict[Any, Primitive]:
-    """The table by the library's own functions. One that has been replaced is left out."""
+    """The table, keyed by the library's functions. A function that was patched is left out."""
     found = {name: getattr(module, name) for name in table}
     home = module.__name__.partition(".")[0]
     return {
@@ -217,9 +214,7 @@ FUNCTIONS = {id(function): rule for function, rule in _KNOWN.items()}
 _ARRAY_METHODS: dict[str, Primitive] = {
     **_METHODS,
     "clip": functions.clip_method,
-    "astype": lambda heap, a, dtype, /: arrays.copied(
-        heap, a, Outside(None) if dtype is None else dtype
-    ),
+    "astype": lambda heap, a, dtype, /: arrays.converted(heap, a, dtype),
     "tolist": _BUILTINS["list"],
     "fill": arrays.fill,
     "flatten": _METHODS["copy"],

@@ -27,7 +27,10 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 @lru_cache(maxsize=64)
 def _parsed(text: str, file: str, flags: int) -> tuple[ast.Module, frozenset[CodeType]]:
-    """A file, and all its functions. A notebook compiles a statement at a time, to other code."""
+    """The tree of a file, and the code of all its functions.
+
+    Each statement is also compiled alone, as in a notebook, since that can give different code.
+    """
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(text, file)
         units = [tree, *(ast.Module([statement], []) for statement in tree.body)]
@@ -74,13 +77,9 @@ def definition(function: FunctionType) -> Definition:
     return found[-1]
 
 
-_BINDING_STATEMENTS = ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom, ast.ClassDef, ast.Try
-_OTHER_BINDINGS = (
-    ast.TryStar,
-    ast.Match,
-    ast.AsyncFunctionDef,
-    ast.Yield,
-    ast.YieldFrom,
+_UNREADABLE = (
+    *(ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom, ast.ClassDef, ast.AsyncFunctionDef),
+    *(ast.Try, ast.TryStar, ast.Match, ast.Yield, ast.YieldFrom),
 )
 
 
@@ -100,9 +99,8 @@ def _is_mangled(node: ast.AST) -> bool:
 
 def unreadable(node: Definition) -> Part | None:
     """A part that changes what the function's names mean, even where it never runs."""
-    kinds = (*_BINDING_STATEMENTS, *_OTHER_BINDINGS)
     parts = (part for part in ast.walk(node) if isinstance(part, Part))
-    return next((part for part in parts if isinstance(part, kinds) or _is_mangled(part)), None)
+    return next((p for p in parts if isinstance(p, _UNREADABLE) or _is_mangled(p)), None)
 
 
 def annotations_run(node: ast.FunctionDef, outer: CodeType) -> list[ast.expr]:

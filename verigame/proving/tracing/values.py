@@ -99,7 +99,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Either:
-    """`yes` if the condition holds, and else `no`. One of them is no number, such as None."""
+    """`yes` if the condition holds, and else `no`. At least one, such as None, is not a number."""
 
     condition: Condition
     yes: Value
@@ -167,7 +167,7 @@ class View:
 
 @dataclass(eq=False)
 class Cell:
-    """What can change in place. `frozen` says why this one may not."""
+    """A mutable object. If `frozen` is not empty, it says why this one must not change."""
 
     slots: dict[str, Value] = field(default_factory=dict)
     frozen: str = ""
@@ -183,8 +183,8 @@ class Array(Cell):
     """A numpy vector, or a list if `listed`, with an entry for each action or a `single` one.
 
     Its one slot, `entry`, is a `Number`. A list that is still empty has none, and a tuple is a list
-    that is `immutable`. It may be the very same array as any of its `aliases`, by the way that
-    some branch went. A list in brackets knows its `place`, in case it turns out to grow.
+    that is `immutable`. Depending on the branches taken, it may be the same object as any of its
+    `aliases`. A list literal records its `place` in the source, in case it turns out to grow.
     """
 
     listed: bool = False
@@ -205,7 +205,7 @@ class Array(Cell):
 
 
 def lifted(content: object) -> Value:
-    """A Python object as a value. A subclass of a plain type may do anything, so it is not."""
+    """A Python object as a value. A subclass of a plain type may do anything, and is `Outside`."""
     kind = type(content)
     if content is None or kind in (bool, int, str):
         return content
@@ -246,7 +246,7 @@ def is_number(value: Value) -> bool:
 
 
 def numeric(value: Value) -> Value:
-    """A number that is no boolean, since numpy adds those as `or` does."""
+    """The value, which must be a number. A boolean is refused, since numpy adds those as `or`."""
     if not is_number(value):
         raise Refused(f"a number is needed here, and this is {described(value)}")
     return value
@@ -268,7 +268,7 @@ def over_actions(head: str, entry: Node) -> Node:
 
 
 def polynomial(node: Node) -> polynomials.Polynomial:
-    """The normal form, from no facts."""
+    """The normal form of a formula, under no assumptions."""
     return Normaliser(total=True).reduced(node).polynomial
 
 

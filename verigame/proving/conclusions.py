@@ -14,21 +14,21 @@ from verigame.symbolic.reasons import NONNEGATIVE, POSITIVE
 from verigame.symbolic.syntax import ONE, ZERO, Node, make, sub, substituted
 from verigame.symbolic.theorems import Relation
 
-Promise: TypeAlias = tuple[Node, Relation, Node]
+Conclusion: TypeAlias = tuple[Node, Relation, Node]
 """A relation that holds at every stage n, and for every action."""
 
-NOT_NEGATIVE: Promise = ZERO, "≤", entry_of(MIX)
-SUMS_TO_ONE: Promise = over_actions("sum", entry_of(MIX)), "=", ONE
+NOT_NEGATIVE: Conclusion = ZERO, "≤", entry_of(MIX)
+SUMS_TO_ONE: Conclusion = over_actions("sum", entry_of(MIX)), "=", ONE
 
 
-def related(condition: Condition) -> Promise:
+def as_conclusion(condition: Condition) -> Conclusion:
     if condition.holds:
         return condition.low, "≤", condition.high
     return condition.high, "<", condition.low
 
 
-def poles(dynamics: Dynamics) -> Iterator[tuple[Obligation, Promise]]:
-    """The obligations that are not plain, as a division by 2 or by the number of actions is."""
+def nontrivial_obligations(dynamics: Dynamics) -> Iterator[tuple[Obligation, Conclusion]]:
+    """The obligations to state. Evident ones, such as that the divisor 2 is not 0, are left out."""
     n = Normaliser(total=True, intervals=False)
     for obligation in dynamics.obligations:
         inner = obligation.node
@@ -38,8 +38,11 @@ def poles(dynamics: Dynamics) -> Iterator[tuple[Obligation, Promise]]:
             yield obligation, (ZERO, obligation.relation, obligation.node)
 
 
-def bound_at(stage: Node, dynamics: Dynamics, total: bool, *guards: Condition) -> Promise:
-    """The bound on the regret after so many stages, wherever it is finite and the play goes on."""
+def bound_at(stage: Node, dynamics: Dynamics, total: bool, *guards: Condition) -> Conclusion:
+    """The regret is within its bound at `stage`, if that is finite and within the horizon.
+
+    Nothing is concluded where one of the `guards` fails.
+    """
     left = entry_of(REGRET) if total else make("div", entry_of(REGRET), ELAPSED)
     right, within = dynamics.bound, [Condition(ELAPSED, HORIZON())] * (HORIZON in dynamics.free)
     if conditions := [*dynamics.finite, *within, *guards]:
@@ -49,8 +52,8 @@ def bound_at(stage: Node, dynamics: Dynamics, total: bool, *guards: Condition) -
     return substituted(left, {NOW: stage}), "≤", substituted(right, {NOW: stage})
 
 
-def promises(dynamics: Dynamics, total: bool) -> list[Promise]:
+def conclusions(dynamics: Dynamics, total: bool) -> list[Conclusion]:
     """Each mix is a law, each operation is defined, and the invariants and the bound hold."""
-    defined = (promise for _, promise in poles(dynamics))
-    invariants = map(related, dynamics.invariants)
+    defined = (conclusion for _, conclusion in nontrivial_obligations(dynamics))
+    invariants = map(as_conclusion, dynamics.invariants)
     return [NOT_NEGATIVE, SUMS_TO_ONE, *defined, *invariants, bound_at(NEXT, dynamics, total)]

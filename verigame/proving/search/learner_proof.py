@@ -73,7 +73,7 @@ def _as_mixture(node: Node) -> Node:
     return add(mul(test, yes), mul(power(sub(ONE, test), 2), no))
 
 
-class Learning(Tactics):
+class LearnerProof(Tactics):
     """A proof that starts from a learner's definitions, and from payoffs in their range.
 
     The mix is unfolded only at stage 0 and at n + 1, so in a step of an induction x[n] is any law.
@@ -126,7 +126,7 @@ class Learning(Tactics):
             self.d.rewrite(self.d.establish(instance))
 
     def open(self, depth: Depth) -> None:
-        """Unfold so much, until the present block ends."""
+        """Unfold the definitions to this depth, until the present block ends."""
         for field, step in self.unsolved.items():
             later = any(part.args[:1] == (NEXT,) and part.args[1:] for part in field.step.parts())
             if depth > Depth.CACHES or later or field.variable not in field.step.free:
@@ -149,7 +149,7 @@ class Learning(Tactics):
     def auxiliary(
         self, name: str, first: Node, step: Callable[[Node], Node], vector: bool = False
     ) -> Node:
-        """A new family, by recursion from `step(its entry)`. It stays out of the theorem."""
+        """Define a sequence from `first` and `step(its entry)`. The theorem does not mention it."""
         known = [v for v in (*self.d.variables, *self.d.local) if v.name == name]
         variable = known[0] if known else Variable(name, REAL, (STAGE, ACTIONS)[: 1 + vector])
         if not known:
@@ -169,7 +169,7 @@ class Learning(Tactics):
         depth: Depth = Depth.STEPS,
         via: Callable[[Node], Sequence[Node]] = lambda stage: (),
     ) -> Statement:
-        """Establish a relation at every stage, by induction. It may spend `via(stage)`."""
+        """Establish a relation at every stage, by induction. `via(stage)` is passed to `show`."""
         goal = self.stated(left, relation, right)
 
         def at_stage(stage: Node, spent: Sequence[Node] = ()) -> None:
@@ -187,8 +187,8 @@ class Learning(Tactics):
             if relation == "=":
                 self.d.rewrite(self.d.known[-1])
             self.open(depth)
-            # If the step differs from the hypothesis by a formula in the sizes, show just that.
-            spent = [goal.difference] * self.is_in_the_sizes(
+            # If the step differs from the hypothesis by a term independent of play, bound that.
+            spent = [goal.difference] * self.is_independent_of_play(
                 sub(after(NEXT, goal.difference), goal.difference)
             )
             at_stage(NEXT, spent if relation == "≤" else [])
@@ -197,7 +197,7 @@ class Learning(Tactics):
     def as_written(self, variable: Variable, following: Node) -> Statement:
         """Establish that a family is not negative, if the formula of its next value shows that.
 
-        This spares the normal form, which can hide the sign of a positive part.
+        This avoids the normal form, which can hide the sign of a positive part.
         """
 
         def whole(stage: Node) -> list[Node]:
@@ -209,16 +209,16 @@ class Learning(Tactics):
         return self.always(ZERO, "≤", entry_of(variable), Depth.STEPS, whole)
 
     def of_the_mix(self, left: Node, relation: Relation, right: Node) -> Statement:
-        """Establish a relation on the mix. It seldom matters how the fields came to be."""
+        """Establish a relation on the mix, first without unfolding the fields' recursions."""
         with suppress(Open):
             return self.always(left, relation, right, Depth.CACHES)
         return self.always(left, relation, right)
 
-    def somehow(self, left: Node, relation: Relation, right: Node) -> Statement:
+    def directly_or_by_induction(self, left: Node, relation: Relation, right: Node) -> Statement:
         """Establish a relation from the facts at hand, or else by induction."""
         with suppress(Open):
             return self.show(at_action(left), relation, at_action(right))
-        # A mix with no cases is better seen whole. Of another, the facts say more than the formula.
+        # Unfolding the mix helps if it has no cases. Otherwise the facts about it are more useful.
         branches = any(part.head in ("cases", "proportional") for part in self.dynamics.mix.parts())
         first, second = (Depth.STEPS, Depth.MIX) if branches else (Depth.MIX, Depth.STEPS)
         try:
