@@ -228,6 +228,12 @@ def test_the_bound_is_read_by_the_same_rules(tmp_path):
         trace(make, lambda n, s: round(1 / n), (0, 1))
 
 
+def test_a_users_module_is_read_although_its_name_starts_like_numpys(tmp_path):
+    make = loaded(TEMPLATE.format("pass"), tmp_path / "numpy_hedge.py").Learner
+    with pytest.raises(Refused, match="`round`"):  # The bound is read last.
+        trace(make, lambda n, s: round(1 / n), (0, 1))
+
+
 def test_a_file_that_changed_since_its_import_is_refused(tmp_path):
     module = loaded(TEMPLATE.format("self.R += 1"), file := tmp_path / "edited.py")
     file.write_text(TEMPLATE.format("self.R += 2"), encoding="utf-8")

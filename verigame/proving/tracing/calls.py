@@ -104,9 +104,7 @@ class Calls(ABC):
             return self.heap.by_cases(partial(rule, **keywords), *args)
         if objects.is_generated(content) and content.__name__ == "__init__" and args:  # type: ignore[union-attr]
             return self._initialise(content, *args, **keywords)  # type: ignore[arg-type]
-        if type(content) is FunctionType and not str(content.__module__).startswith(
-            ("numpy", "scipy")
-        ):
+        if type(content) is FunctionType and _package(content) not in ("numpy", "scipy"):
             named = {k: lifted(v) for k, v in (content.__kwdefaults__ or {}).items()}
             home, defaults = Frame(function=content), lifted(content.__defaults__ or ())
             return self._run(
@@ -294,3 +292,7 @@ def _signature(closure: Closure) -> inspect.Signature:
             for a in group
         ]
     )
+
+
+def _package(function: FunctionType) -> str:
+    return str(function.__module__).partition(".")[0]
