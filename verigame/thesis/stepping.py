@@ -23,7 +23,8 @@ def holds_compiled(
     stages: int = 60,
     watch: Callable[[Any], object] | None = None,
 ) -> vg.History:
-    """Compiled, the strategy meets its conditions and, unless it is sampled, its bound."""
+    """Require that a compiled play meets the conditions of `strategy` and, unless the strategy is
+    sampled, its bound."""
     history, guarantee = compiled_play(t, strategy, game, stages, watch), strategy.guarantee
     meets_conditions(t, strategy, history)
     if not guarantee.sampled:
@@ -73,7 +74,8 @@ def vanishes(t: Example, errors: Array, tolerance: float = 1e-9) -> None:
 
 
 def long_errors(t: Sample, forecaster: Forecasting, stages: Integers) -> Iterator[Floats]:
-    """f(l)(s̄(l) − μ(l)) as `stages` x sites x states, against a random law and then Oakes's."""
+    """Yield the calibration errors f(l)(s̄(l) − μ(l)), with the axes `stages` x sites x states:
+    first against a random law, and then against Oakes's adversary."""
     law = t.rng.integers(1, 100, forecaster.diagram.dimension).astype(object) * Fraction(1)
     for nature in vg.Iid(law / law.sum()), forecaster.oakes:
         options: Any = {"stages": int(stages[-1]), "checkpoints": stages.tolist(), "seed": t.seed}

@@ -121,7 +121,7 @@ def blackwell_theorem(p: Proof) -> None:
 
 @proof
 def blackwell_theorem_for_a_bounded_set(p: Proof) -> None:
-    """If the set lies within ‖E‖ of 0, the same bounds hold with K = M + ‖E‖."""
+    """If the set lies within ‖E‖ of 0, Blackwell's theorem also holds with K = M + ‖E‖."""
     game = RepeatedGame(p)
     (M, bounded), size = game.bounded(p), p.nonnegative("‖E‖")
     z, pi, squares, _, condition = _blackwell_plays(p, game)
@@ -156,10 +156,29 @@ def linear_program(p: Proof) -> None:
 
 
 @proof
+def obtuse_at_projection(p: Proof) -> None:
+    """Let π be the projection of z on a convex set, and c a point of the set. As 0 ≤ λ ≤ 1, the
+    point π + λ(c − π) lies in the set too, and so it is no nearer to z. Then ⟨c − π, z − π⟩ ≤ 0."""
+    (D,) = p.sets("D")
+    z, pi, c = p.real("z", D), p.real("π", D), p.real("c", D)
+    angle, square = (c - pi) @ (z - pi), (c - pi).norm2()
+    whole = 1 + angle.plus + square
+    share = p.define("λ", angle.plus / whole)
+    nearest = p.given_at_most((z - pi).norm2(), (z - pi - share * (c - pi)).norm2())
+    p.conclude(p.at_most(0, share), p.at_most(share, 1, slack=(1 + square) / whole))
+
+    def acute(_: Fact) -> Fact:
+        return p.at_most(angle, 0, slack=(nearest * whole**2 / angle**2 + 2 + square) / 2)
+
+    p.conclude(p.split(angle, 0, lambda _: p.at_most(angle, 0), acute))
+
+
+@proof
 def minimisers_approach(p: Proof) -> None:
-    """Let x[h] solve that program for the projected game G[h], and y*[h] its dual. Let some mix
-    x*[h] have x*Gy* ≤ 0: on a B-set Blackwell's mix has, and on a convex set a response to y* that
-    lands in the set. Then max xG ≤ 0, and the strategy x keeps Blackwell's bounds."""
+    """Let x[h] minimise the largest entry of xG in the projected game G[h], and let y*[h] solve the
+    dual program. Let some mix x*[h] have x*Gy* ≤ 0. On a B-set, Blackwell's mix is one. On a convex
+    set, a response to y* is one, since its payoff lies in the set and so makes an obtuse angle at
+    π. Then max xG ≤ 0, and the strategy x keeps Blackwell's bounds."""
     game = RepeatedGame(p)
     H, h, i = game.H, game.H.any("h"), game.I.any("i")
     (_, bounded), pi = game.bounded(p), p.real("π", H, game.D)

@@ -29,6 +29,7 @@ from verigame.thesis.approachability.b_sets import (
     condition_on_points,
     linear_program,
     minimisers_approach,
+    obtuse_at_projection,
 )
 from verigame.thesis.approachability.instances import (
     DIFFERENCE,
@@ -102,11 +103,11 @@ DEFINITION_2_2 = Claim(
 BLACKWELL_LP = Claim(
     "algorithm-blackwell-lp",
     "6.1",
-    """A minimiser x of max_y ⟨ρ(x,y) − Π(z), z − Π(z)⟩ is found by one linear program. On a B-set,
-    and on a closed convex set to which every y has a response, it makes that maximum ≤ 0, and
-    playing it at z = ρ̄_n approaches the set.""",
+    """A minimiser x of max_y ⟨ρ(x,y) − Π(z), z − Π(z)⟩ is found by one linear program. Let the set
+    be a B-set, or a closed convex set that holds some ρ(x,y) for every y. Then the minimiser makes
+    that maximum ≤ 0, and playing it at z = ρ̄_n approaches the set.""",
     [b_sets_on_a_grid, minimiser_or_witness],
-    proved_by=[linear_program, minimisers_approach],
+    proved_by=[linear_program, obtuse_at_projection, minimisers_approach],
 )
 
 
@@ -168,7 +169,7 @@ def _worst_square(player: Player, target: vg.Target, total: Exact, left: int) ->
 @certificate
 def in_mean_square(t: Evidence) -> None:
     """Against every adaptive Nature, the sampled strategy has E d_4² ≤ M²/4, in games with M = 1.
-    Within reach of the payoffs these sets are cones, for which K = M."""
+    Where the means can lie, these sets coincide with cones, whose bound has K = M."""
     for game, target in t.each(B_SETS):
         player = Player(vg.Blackwell(target, sampled=True), game)
         worst = _worst_square(player, target, 0 * game.vectors[0, 0], 4)
@@ -179,16 +180,12 @@ def in_mean_square(t: Evidence) -> None:
 @statistical()
 def tail(t: Sample) -> None:
     """On a regret orthant, with K = 2 and N = 2000, against two biased coins and an adversary:
-    the sampled strategy has E d_N² ≤ K²/N, and passes η = 0.2 between N and 2N
-    with probability at most 2K²/(η²N)."""
-    strategy, marks, bound = (
-        vg.Blackwell(vg.Orthant(2), sampled=True),
-        range(2000, 4001, 50),
-        4 / 2000,
-    )
-    for k, nature in enumerate(
-        [vg.Iid([0.8, 0.2]), vg.Iid([0.2, 0.8]), vg.Adversary([[0, 1], [1, 0]])]
-    ):
+    the sampled strategy has E d_N² ≤ K²/N. Its distance, read every 50 stages from N to 2N, reaches
+    η = 0.2 with probability at most 2K²/(η²N)."""
+    strategy = vg.Blackwell(vg.Orthant(2), sampled=True)
+    marks, bound = range(2000, 4001, 50), 4 / 2000
+    natures = vg.Iid([0.8, 0.2]), vg.Iid([0.2, 0.8]), vg.Adversary([[0, 1], [1, 0]])
+    for k, nature in enumerate(natures):
         options: Any = {"runs": 60 * t.effort, "seed": t.seed + k, "checkpoints": marks}
         distances = vg.simulate(REGRETS, strategy, nature, stages=4000, **options).distance
         # Clipping only lowers the mean, and a narrow range gives the test its power.

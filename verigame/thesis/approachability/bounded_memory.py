@@ -28,8 +28,8 @@ def restarts(t: Example) -> None:
 
 @for_all(8)
 def windows(t: Example) -> None:
-    """On random polyhedra, each compiled stage of the sliding window, to which restarts are
-    compared, holds the mean of the last m ≤ 9 stages and meets Blackwell's condition there."""
+    """A sliding window is the other way to bound the memory. On random polyhedra, each of its
+    compiled stages holds the mean of the last m ≤ 9 stages and meets Blackwell's condition."""
     (game, target), m, means = approachable_polyhedron(t), t.integer(1, 9), []
     strategy = Windowed(vg.Blackwell(target, t.integer(0, 1) == 1), m)
     history = holds_compiled(
@@ -45,7 +45,8 @@ BOUNDED_MEMORY = Claim(
     """Restarting Blackwell's strategy every m stages approaches an O(1/√m)-neighbourhood of an
     approachable convex set, with a memory of m stages.""",
     [restarts, windows],
-    unchecked="the markers that let bounded recall do without a counter",
+    unchecked="""sets other than polyhedra, drawn actions, and the runs of actions that mark each
+    block's start, so that no counter is needed""",
 )
 
 
@@ -71,9 +72,10 @@ def zapechelnyuk_cycle(t: Evidence) -> None:
 ZAPECHELNYUK = Claim(
     "example-zapechelnyuk",
     "2.3",
-    """With rows (0,−1), (0,1) and (1,0), (−1,0), Blackwell's strategy on a sliding window of m
-    stages can follow a cycle of length 2m or 2m + 2, in which the window's mean returns to about
-    1/2 from the negative orthant although the mean of the cycle is near 0.""",
+    """Against the columns G and D, let row H pay (0,−1) and (0,1), and row B pay (1,0) and (−1,0).
+    Blackwell's strategy on a sliding window of m stages can follow a cycle of length 2m or 2m + 2,
+    in which the window's mean returns to about 1/2 from the negative orthant although the mean of
+    the cycle is near 0.""",
     [zapechelnyuk_cycle],
     unchecked="other windows, and that Nature can start the cycle from the empty history",
 )

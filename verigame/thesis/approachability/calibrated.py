@@ -70,8 +70,9 @@ def distance_from_regrets(p: Proof) -> None:
 def responses_approach(p: Proof) -> None:
     """The player draws a forecast y[l] by a law λ, invariant for its regrets R⁺, and a row by
     the response x[l]. Nature draws a lot ω and plays the column j[ω]. The mean c̄ of the points
-    ρ(x[l], y[l]) lies in the convex set, so d bounds the distance to it. B[h, h] = 0 says that ȳ[l]
-    is the mean outcome under forecast l; it is within δ of the grid, and ρ is Λ-Lipschitz there.
+    ρ(x[l], y[l]) lies in the convex set, so d = ‖ρ̄ − c̄‖ bounds the distance to the set. The
+    hypothesis B[h, h] = 0 says that ȳ[l] is the mean outcome under forecast l. That mean is within
+    δ of some point of the grid, and ρ is Λ-Lipschitz between it and y[l].
     Then E d_N ≤ 2Λδ + √(K/N), and the excess of d over 2Λδ has a small tail and vanishes."""
     I, J, D, L, lots = p.sets("I J D L Ω")
     H = Histories(L * I * lots)

@@ -19,9 +19,10 @@ FIELDS = "inner.gap inner.projected.game.y inner.responder.game.x:response"
 
 @for_all()
 def constrained_stages(t: Example) -> None:
-    """On random polyhedra with no slack, and from played and random gaps, each compiled stage aims
-    at a response that keeps the constraints and earns the exact r*(y). It plays the response to
-    Nature's past if ‖gap‖ ≤ D(√n − 1), and a saddle point otherwise. So ‖gap‖² ≤ nD² ≤ n(T + 3)."""
+    """The gap sums the payoffs less the aims, and D bounds its step. On random polyhedra with no
+    slack, from gaps reached in play or set at random, each compiled stage aims at a response that
+    keeps the constraints and earns the exact r*(y). It plays the response to Nature's past if
+    ‖gap‖ ≤ D(√n − 1), and a saddle point otherwise. So ‖gap‖² ≤ nD² ≤ n(T + 3)."""
     game, target = approachable_polyhedron(t)
     reward = np.random.default_rng(t.integer(0, 2**32)).integers(-2, 3, game.dimension)
     strategy, (I, J) = Constrained(target, reward), (game.actions, game.outcomes)
@@ -49,19 +50,16 @@ def constrained_stages(t: Example) -> None:
         t.at_most(best.value / float(law.sum()), aim[len(excesses)], SOLVER)
         t.reach("a constraint that costs reward", best.duals.any())
 
-    steps, columns = (
-        np.einsum("kij,ni->njk", lifted, x) - aims[:, None],
-        np.eye(J)[history.outcomes],
-    )
+    steps = np.einsum("kij,ni->njk", lifted, x) - aims[:, None]
+    columns = np.eye(J)[history.outcomes]
     vanishes(t, after.gap - before.gap - np.einsum("nj,njk->nk", columns, steps))
     room = D * (np.sqrt(n) - 1) - norm(before.gap, axis=1)
     past = (columns.cumsum(axis=0) - columns) / (n - 1).clip(1)[:, None]
     vanishes(t, np.c_[y - past, x - response][room > SOLVER])
     pulls = np.einsum("nk,njk->nj", before.gap, steps)
     t.at_most(pulls[room < -SOLVER].max(initial=0), 0, 100 * SOLVER)
-    t.at_most(
-        (norm(before.gap[:, None] + steps, axis=2).max(axis=1) - D * np.sqrt(n)).max(), 0, SOLVER
-    )
+    worst = norm(before.gap[:, None] + steps, axis=2).max(axis=1)
+    t.at_most((worst - D * np.sqrt(n)).max(), 0, SOLVER)
     t.reach("a response to the past that a saddle point would refuse", (pulls > 0.1).any())
     t.reach("a late saddle point", (room[10:] < -SOLVER).any())
     for stage in 1, STAGES:
@@ -72,9 +70,11 @@ def constrained_stages(t: Example) -> None:
 CONSTRAINED = Claim(
     "algorithm-constrained-reward",
     "2.3",
-    """Beyond the thesis. If T constraints can be kept, let ε = √((T + 3)/n). On every path of mixed
-    payoffs, `Constrained` exceeds each by at most ε times its range. For each linear θ below the
-    reward in hindsight, it earns at least θ·ȳ − ε √(Δ² + ‖θ − mean θ‖²).""",
+    """Beyond the thesis. Let T constraints define an approachable polyhedron, let r*(y) be the most
+    reward that keeps them against y, and let ε = √((T + 3)/n). On every path of mixed payoffs,
+    `Constrained` exceeds each constraint by at most ε times its range. For each linear θ ≤ r*, it
+    earns at least θ·ȳ − ε √(Δ² + ‖θ − mean θ‖²), where ȳ is Nature's empirical law and Δ the range
+    of the reward.""",
     [constrained_stages],
     unchecked="the last step, from the norm of the gap to the two bounds",
 )

@@ -6,7 +6,7 @@ import verigame as vg
 from verigame.claims import Claim, Example, for_all
 from verigame.model.auxiliary import excesses
 from verigame.strategies import Excluding, FromLearner, ResponseBased
-from verigame.thesis.approachability.b_sets import minimisers_approach
+from verigame.thesis.approachability.b_sets import minimisers_approach, obtuse_at_projection
 from verigame.thesis.approachability.blackwell import on_every_path
 from verigame.thesis.approachability.instances import any_polyhedron, approachable_polyhedron
 from verigame.thesis.stepping import holds_compiled
@@ -73,6 +73,7 @@ THEOREM_2_4 = Claim(
     """A closed convex set is approachable if and only if each half-space around it is, if and only
     if every y has an x with ρ(x,y) in the set. Otherwise a constant y excludes it.""",
     [
+        obtuse_at_projection,
         minimisers_approach,
         approachable_or_excludable,
         on_every_path,

@@ -2,10 +2,7 @@
 
 from verigame.symbolic import STAGES, Fact, Index, Lemma, Proof, Term, indicator
 from verigame.symbolic.events import event, peak
-from verigame.symbolic.library.foundations import (
-    same_stage,
-    stages_apart,
-)
+from verigame.symbolic.library.foundations import same_stage, stages_apart
 from verigame.symbolic.library.functions import maximum_at_most
 from verigame.symbolic.library.processes import any_process
 

@@ -22,7 +22,8 @@ from verigame.thesis.approachability.timed_means import (
 
 @for_all(15)
 def given_durations(t: Example) -> None:
-    """On random polyhedra and durations, the weighted mean meets the condition and the bound."""
+    """On random polyhedra and durations, the shipped strategy meets Blackwell's condition at the
+    weighted mean, and keeps its bound."""
     game, target = approachable_polyhedron(t)
     lengths = [t.integer(1, 9) for _ in range(5)]
     plays_exactly(t, Timed(vg.Blackwell(target), lambda n: lengths[(n - 1) % 5]), game)

@@ -1,15 +1,8 @@
 """A half-space is approachable or excludable by a constant mix, whatever the signals."""
 
 from verigame.claims import proof
-from verigame.symbolic import (
-    Histories,
-    Lemma,
-    Proof,
-)
-from verigame.symbolic.library.functions import (
-    positive_part_grows,
-    positive_part_scales,
-)
+from verigame.symbolic import Histories, Lemma, Proof
+from verigame.symbolic.library.functions import positive_part_grows, positive_part_scales
 from verigame.symbolic.library.processes import any_process
 from verigame.thesis.approachability.plays import both_draw, mean_of
 from verigame.thesis.approachability.rates import blackwell_induction, late_stage

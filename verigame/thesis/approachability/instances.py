@@ -1,4 +1,4 @@
-"""The games, the random targets and the stage loop that the claims on approachability share."""
+"""The games, the random targets and the exact play that the claims on approachability share."""
 
 from fractions import Fraction
 
@@ -26,9 +26,8 @@ def approachable_polyhedron(t: Example, box: bool = False) -> tuple[vg.Game, vg.
     axes = np.eye(size, dtype=int)
     normals = np.vstack([axes, -axes]) if box else rng.integers(-2, 3, (rng.integers(2, 5), size))
     offsets = normals @ corner + (rng.random(len(normals)) < 0.2)
-    return vg.Game(rng.permutation(payoffs[:rows, :columns]) + corner), vg.Polyhedron(
-        normals, offsets
-    )
+    game = vg.Game(rng.permutation(payoffs[:rows, :columns]) + corner)
+    return game, vg.Polyhedron(normals, offsets)
 
 
 def any_polyhedron(t: Example) -> tuple[vg.Game, vg.Polyhedron]:

@@ -76,14 +76,13 @@ LEMMA_2_10 = Claim(
 
 @certificate
 def blocks_of_the_proof(t: Evidence) -> None:
-    """For M_k = ⌈k^(6/5)⌉ and k ≤ 300, the terms 1/M_k and (M_{k+1} − M_k)³/M_k² of the proof's two
-    series are at most k^(−6/5) and 27 k^(−9/5), which are summable."""
+    """The proof cuts the stages into blocks that end at M_k = ⌈k^(6/5)⌉, so that Σ 1/M_k converges.
+    For k ≤ 300, the term (M_{k+1} − M_k)³/M_k² of its other series is at most 27 k^(−9/5)."""
     ends = [1]
     for k in range(2, 302):
         ends.append(next(m for m in range(ends[-1], k**2) if m**5 >= k**6))
     for k in t.each(range(1, 301)):  # A block is at most (6/5)(2k)^(1/5) + 1 ≤ 3 k^(1/5) long.
         start, length = ends[k - 1], ends[k] - ends[k - 1]
-        t.at_most(Fraction(k**6, start**5), 1)
         t.at_most(Fraction(length**3, start**2) ** 5 * k**9, 27**5)
 
 
@@ -98,10 +97,10 @@ LEMMA_2_11 = Claim(
 PROPOSITION_2_12 = Claim(
     "proposition-2.12",
     "2.2",
-    """For measurable action sets and payoffs dominated in L², if each P¹(y) has a compact closure
-    and each projected game has a value, a closed convex set is approachable if and only if it meets
-    every such closure, if and only if each projected game has value ≤ 0; otherwise it is
-    excludable.""",
+    """Let the action sets be measurable and the payoffs be dominated in L². Suppose that for each y
+    the set P¹(y) of the payoffs ρ(x,y) has a compact closure, and that each projected game has a
+    value. A closed convex set is approachable if and only if it meets every such closure, if and
+    only if each projected game has a value ≤ 0. Otherwise it is excludable.""",
     [approachable_or_excludable, minimiser_or_witness],
     unchecked="infinite action sets and spaces: only finite games and polyhedra are tried",
 )
@@ -109,8 +108,9 @@ PROPOSITION_2_12 = Claim(
 
 @statistical()
 def growing_terms(t: Sample) -> None:
-    """For X_n = ±n^(1/4), the mean strays η = 1/2 from {0} between N = 400 and 2000 with
-    probability at most (Σ_{n ≤ N} v_n/N² + Σ_{n > N} v_n/n²)/η², the supermartingale's bound."""
+    """For X_n = ±n^(1/4), of variance v_n, the mean strays η = 1/2 from {0} between N = 400 and
+    2000 with probability at most (Σ_{n ≤ N} v_n/N² + Σ_{n > N} v_n/n²)/η², as Doob's inequality
+    says."""
     n = np.arange(1, 2001)
     means = np.cumsum(t.rng.choice([-1, 1], (400 * t.effort, 2000)) * n**0.25, axis=1) / n
     ends = np.stack([means[:, 399:].min(axis=1), means[:, 399:].max(axis=1)], axis=1)
@@ -121,11 +121,13 @@ def growing_terms(t: Sample) -> None:
 UNBOUNDED_PAYOFFS = Claim(
     "example-unbounded-payoffs",
     "2.3",
-    """Σ ‖U_n‖²/(n + 1)² < ∞ can replace bounded payoffs for the almost-sure convergence of
-    Theorem 2.3. For the set {0} this is Kolmogorov's strong law of large numbers.""",
+    """Let Nature choose, at stage n, the vector U_n of the payoffs of all the rows, and let each
+    stage meet Blackwell's condition. The almost-sure convergence of Theorem 2.3 still holds if the
+    payoffs are not bounded but Σ ‖U_n‖²/(n + 1)² < ∞. The same proof, for the set {0}, gives
+    Kolmogorov's strong law of large numbers.""",
     [summable_payoffs, kolmogorov, growing_terms],
     unchecked="""Kolmogorov's law beyond terms with a bounded number of values, and the step from
-    the sum of the ‖U_n‖²/(n + 1)² to that of their conditional means""",
+    ‖U_n‖² to the conditional mean square of the payoff drawn, which is at most ‖U_n‖²""",
 )
 
 
@@ -144,7 +146,7 @@ def activated_step(p: Proof) -> None:
 @for_all(20)
 def activated_boxes(t: Example) -> None:
     """On random boxes and activations, the shipped strategy meets the weighted condition exactly,
-    and on mixed payoffs ‖f_n‖² + 2Σ⟨a f, f⟩ ≤ (π²/6) Σ Δ_k²."""
+    and on mixed payoffs ‖f_n‖² + 2Σ⟨a f, f⟩ ≤ (π²/6) Σ Δ_k², where coordinate k has range Δ_k."""
     game, box = approachable_polyhedron(t, box=True)
     sampled = bool(t.integer(0, 1))
     stages = 16 if sampled else 6

@@ -68,7 +68,7 @@ def margin_of_a_quarter(p: Proof) -> None:
 
 @proof
 def interval_is_not_approachable(p: Proof) -> None:
-    """Without signals a strategy x depends only on the player's own rows, of which T is 1. Let f be
+    """Without signals a strategy x depends only on the player's own rows, with 1 for T. Let f be
     the frequency of T. The mean payoff is f − 1 if Nature always plays left, and f if right. At
     each stage the two expected distances to [0, 1/2] sum to at least 1/2."""
     H, n = Histories(BITS), STAGES.any("n")
@@ -145,7 +145,7 @@ def held_block(p: Proof) -> None:
 
 
 def _two_blocks(p: Proof) -> tuple[Index, Index, Index, Term, list[Fact]]:
-    """The ends a, b and c of three blocks, each p times as late as the one before."""
+    """Two blocks, from a to b and from b to c. Each end is p times the one before, or more."""
     a, b, c = map(STAGES.element, "abc")
     ratio = p.positive("p")
     grow = [p.given_at_most(ratio * u.value, v.value) for u, v in ((a, b), (b, c))]

@@ -29,7 +29,11 @@ from verigame.model.grids import simplex_grid
 from verigame.strategies import CalibratedResponse, Reduced
 from verigame.strategies.approachability.responses import lipschitz
 from verigame.symbolic import exp
-from verigame.thesis.approachability.b_sets import blackwell_theorem, linear_program
+from verigame.thesis.approachability.b_sets import (
+    blackwell_theorem,
+    linear_program,
+    obtuse_at_projection,
+)
 from verigame.thesis.approachability.calibrated import responses_approach
 from verigame.thesis.approachability.epigraph import regret_from_the_epigraph
 from verigame.thesis.approachability.instances import (
@@ -53,7 +57,7 @@ def epigraphs(t: Evidence) -> None:
 
 @for_all(15)
 def regret_from_distance(t: Example) -> None:
-    """In random games the strategy meets Blackwell's condition for that set, and the external
+    """In random games the strategy meets Blackwell's condition for the epigraph, and the external
     regret is at most the distance times √(1 + max_i ‖ρ(i,·)‖²)."""
     game = vg.Game(t.array(t.integer(2, 3), t.integer(2, 3)))
     lifted, target = epigraph(game)
@@ -70,7 +74,7 @@ PROPOSITION_5_1 = Claim(
     """Approaching {(y, z) : z ≥ max_i ρ(i,y)} with the payoffs (e_j, ρ) gives an external regret of
     O(1/√n) in expectation, with a tail of O(1/(η²N)). It tends to 0 almost surely.""",
     [epigraphs, regret_from_distance],
-    proved_by=[linear_program, regret_from_the_epigraph],
+    proved_by=[linear_program, obtuse_at_projection, regret_from_the_epigraph],
 )
 
 
@@ -111,13 +115,13 @@ def responses_to_forecasts(t: Example) -> None:
 @statistical()
 def long_calibrated_runs(t: Sample) -> None:
     """On 20 divisions and for 100,000 stages, against a drawn, a switching and an adaptive Nature,
-    d(ρ̄_n) ≤ Λ√(δ² + √L ‖R̄_n⁺‖) at each checkpoint. The bound holds on every path."""
+    d(ρ̄_n) ≤ Λ√(δ² + √L r_n) at each checkpoint, where r_n is the forecaster's bound on ‖R̄_n⁺‖. On
+    drawn actions the mean strays no further than Azuma's inequality allows."""
     strategy, setting = CalibratedResponse(vg.Point(0), 20), vg.Setting.of(DIFFERENCE)
     y, switching = t.rng.random() / 8, np.repeat([0, 1, 0], [1000, 9000, 90_000])
     for nature in vg.Iid([y, 1 - y]), vg.Fixed(switching), vg.Adversary([[0, 1], [1, 0]]):
         run = vg.simulate(DIFFERENCE, strategy, nature, stages=100_000, seed=t.seed)
         t.at_most(run.distance[0], [strategy.guarantee.bound(n, setting) for n in run.stages])
-    # On the drawn actions the mean strays further, by a martingale that Azuma's inequality bounds.
     straying = abs(run.realised.payoff - run.payoff)[0, -1]
     t.at_most(straying, 0, math.sqrt(math.log(2 / t.alpha()) / (2 * 100_000)))
 
@@ -163,7 +167,7 @@ def conditioning_on_the_count(t: Evidence) -> None:
 @erratum(
     28,
     Grade.SLIP,
-    printed="If payoffs are bounded by 1, any ε/2-grid will do: y moves ρ by at most its own move.",
+    printed="If payoffs are bounded by 1, any ε/2-grid will do, as if ρ were 1-Lipschitz in y.",
     correction="Divide the mesh by the Lipschitz constant, which for scalars is max_i ‖ρ(i,·)‖.",
 )
 def lipschitz_constant(t: Evidence) -> None:

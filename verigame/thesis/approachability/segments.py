@@ -162,7 +162,7 @@ def threshold_repels(p: Proof) -> None:
         pass
     with p.induction_on(n, V[n], "≤", U[n]) as fewer:
         pass
-    # Ψ stays as it is while Nature keeps her column, but it grows like n near either segment.
+    # Ψ stays as it is while Nature keeps its column, but it grows like n near either segment.
     psi = left * V + (1 - left) * (U - V)
     slack = few + left[n] * fewer + right[n] * some
     short = p.at_most(psi[n], n.value, slack=slack).over(n)

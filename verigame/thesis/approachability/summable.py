@@ -20,10 +20,7 @@ from verigame.symbolic import (
     minimum,
 )
 from verigame.symbolic.events import event
-from verigame.symbolic.library.foundations import (
-    archimedes,
-    limit_from_windows,
-)
+from verigame.symbolic.library.foundations import archimedes, limit_from_windows
 from verigame.symbolic.library.processes import any_process
 from verigame.symbolic.library.tails import union
 from verigame.thesis.approachability.doob import doob, increasing

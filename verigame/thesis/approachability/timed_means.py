@@ -62,8 +62,8 @@ def _robbins_monro(p: Proof, tau: Term, T: Term) -> tuple[Term, Term, Callable[.
 
 @Lemma
 def small_steps(p: Proof) -> None:
-    """Under those hypotheses, if a stage adds at most τ²K to the mean of T²X, then X ≥ 0 tends to 0
-    almost surely."""
+    """Let Σ (τ/T)² converge and T be unbounded. If a stage adds at most τ²K to the mean of T²X,
+    then X ≥ 0 tends to 0 almost surely."""
     H = (play := any_process(p)).histories
     X, K, (tau, T), h = p.nonnegative("X", H), p.nonnegative("K"), clock(p), H.any()
     V, n = (T[h.stage] ** 2 * X[h]).over(h), h.stage

@@ -16,9 +16,9 @@ from verigame.thesis.approachability.summable import (
 
 @proof
 def summable_payoffs(p: Proof) -> None:
-    """Let the draw ω pay U[h, ω], of any size, and let each stage meet Blackwell's condition. If
-    Σ E‖U_n‖²/n² converges almost surely, where the means are conditional, then the distance tends
-    to 0 almost surely. That holds if Σ ‖U_n‖²/n² converges on every path, or has a finite mean."""
+    """Let the draw ω pay U[h, ω], of any size, and let each stage meet Blackwell's condition. Let
+    G[h] be the mean of ‖U[h, ω]‖² over the next draw. If Σ G_n/(n + 1)² converges almost surely,
+    then the distance tends to 0 almost surely."""
     play, (D,) = any_process(p), p.sets("D")
     H, q = play.histories, play.law
     h, w = H.any("h"), H.draws.any()

@@ -46,8 +46,8 @@ def _final_mean(*columns: int) -> Exact:
 
 @certificate
 def two_phases(t: Evidence) -> None:
-    """For each horizon T ≤ 16 and every count of right columns in each phase, the final distance
-    is 0 if T is even, and at worst exactly 1/(2T) if T is odd."""
+    """For each horizon T ≤ 16 and every count of right columns in each phase, `TwoPhases` ends on
+    one of Blackwell's two segments if T is even, and at worst exactly 1/(2T) away if T is odd."""
     for horizon in t.each(range(1, 17)):
         sizes = horizon // 2, horizon - horizon // 2
         phases = ([np.arange(size) < rights for rights in range(size + 1)] for size in sizes)
@@ -99,7 +99,7 @@ BLACKWELL_NOT_APPROACHABLE = Claim(
 
 @certificate
 def each_segment_excluded(t: Evidence) -> None:
-    """Each segment alone falls on the other side: a constant mix excludes it."""
+    """Each of Blackwell's two segments, taken alone, is excludable by a constant mix."""
     for piece in t.each(BLACKWELL_SEGMENTS):
         t.true(vg.decide(GAME, piece).excludable is True, "the segment is excludable")
 
@@ -125,8 +125,8 @@ def _distances(top: Fraction, target: vg.Target = INTERVAL) -> Exact:
 
 @certificate
 def forced_distance(t: Evidence) -> None:
-    """The interval is not approachable, by a margin of exactly 1/4, which x(T) = 3/4 attains. With
-    full monitoring it is approachable, and so are both half-lines without it."""
+    """Without signals, [0, 1/2] is not approachable, by a margin of exactly 1/4, which x(T) = 3/4
+    attains. Both half-lines from 0 are approachable. With full monitoring, so is [0, 1/2]."""
     decision = vg.decide(DARK, INTERVAL)
     t.true(decision.approachable is False, "[0, 1/2] is not approachable")
     # The slack at each end, against each column, is linear in x, so the margin is a game's value.
@@ -195,7 +195,8 @@ NO_SIGNAL_INTERVAL = Claim(
     "example-no-signal-interval",
     "8.3",
     """With rows T = (0,1) and B = (−1,0) and no signals, min_x max_y d(ρ(x,y), [0,1/2]) = 1/4, at
-    x(T) = 3/4. Alternating blocks of p^(2p+1) stages come within 1/p of 0 on every path.""",
+    x(T) = 3/4. Let the player keep T and B in turn, for p^(2p+1) stages in block p. On every path,
+    the mean payoff is within 1/p of 0 at some stage between the ends of blocks p and p + 1.""",
     [forced_distance, alternating_blocks],
     proved_by=[margin_of_a_quarter, blocks_grow, blocks_pass_near_zero],
     errata=[proof_of_8_9, defended_in_expectation],
@@ -220,8 +221,9 @@ def half_spaces(t: Example) -> None:
 PROPOSITION_8_9 = Claim(
     "proposition-8.9",
     "8.2",
-    """With signals, some convex set is neither approachable nor excludable; no half-space is like
-    that; and some convex set is not approachable although every half-space around it is.""",
+    """With signals, some convex set is neither approachable nor excludable, although each
+    half-space is one or the other. Some convex set is not approachable, although every half-space
+    that contains it is.""",
     [forced_distance, alternating_blocks, half_spaces],
     proved_by=[
         interval_is_not_approachable,
@@ -236,8 +238,8 @@ PROPOSITION_8_9 = Claim(
 
 @proof
 def guessed_phase(p: Proof) -> None:
-    """If the surplus s of past phases lies in [g − 1/M, g], a phase that plays B with frequency g,
-    against R with frequency y, leaves the surplus s + y − g in [−1/M, 1]."""
+    """Let s sum the mean payoffs of the past phases. If s lies in [g − 1/M, g], a phase that plays
+    B with frequency g, against R with frequency y, leaves the new sum s + y − g in [−1/M, 1]."""
     s, g, y, M = p.real("s"), p.real("g"), p.nonnegative("y"), p.positive("M")
     above, below = p.given_at_most(g - 1 / M, s), p.given_at_most(s, g)
     p.at_most(-1 / M, s + y - g, slack=above + y)
@@ -255,15 +257,18 @@ def no_frequency_suits_both(t: Evidence) -> None:
 
 @statistical()
 def random_guesses(t: Sample) -> None:
-    """With M = 8 and random guesses, against a Nature that pushes away from the set, the mean after
-    k = 2 or 3 phases is within 1/M of [0, 1/k] with probability at least 1/(2M^(k−1))."""
+    """The player plays T in the first phase. In each later one it plays B with a frequency drawn
+    from 1/M, 2/M, …, 1, where M = 8. Nature plays R with frequency 0, 1/2 or 1 in the first phase,
+    and then pushes the mean away from the set. After k = 2 or 3 phases the mean is within 1/M of
+    [0, 1/k] with probability at least 1/(2M^(k−1))."""
     runs, length, M = 20_000 * t.effort, 10**5, 8
     table = DARK.payoffs.floats
-    for phases in (2, 3):
+    # Nature's opening is not random: if it were, a fixed guess would do as well as a drawn one.
+    for phases, opening in product((2, 3), (0, 0.5, 1)):
         surplus = np.zeros(runs)
         for phase in range(phases):
             guess = t.rng.integers(1, M + 1, runs) / M * (phase > 0)
-            right = t.rng.random(runs) if phase == 0 else surplus - guess > 0
+            right = surplus > guess if phase else opening
             bottom = t.rng.binomial(length, guess) / length
             rows = np.outer(1 - bottom, table[0]) + np.outer(bottom, table[1])
             surplus += rows[:, 0] + right * (rows[:, 1] - rows[:, 0])
@@ -274,10 +279,11 @@ def random_guesses(t: Sample) -> None:
 WEAK_APPROACHABILITY = Claim(
     "example-weak-approachability",
     "8.3",
-    """In that game [0, 1/k] and {0} are neither weakly approachable nor weakly excludable. For
-    k = 2, the mean distance to the complement of the 2/M-neighbourhood is at least 1/(2M²) against
-    a known Nature, and 1/(2M³) with a random guess.""",
+    """With rows T = (0,1) and B = (−1,0) and no signals, {0} and the sets [0, 1/k] with k ≥ 2 are
+    neither weakly approachable nor weakly excludable. For each M and each long horizon, the player
+    can keep the expected distance to the complement of the 2/M-neighbourhood of [0, 1/2] at
+    1/(2M²) or more if it knows Nature's strategy, and at 1/(2M³) or more by a random guess.""",
     [guessed_phase, no_frequency_suits_both, random_guesses],
     unchecked="""the law of large numbers within each phase, for every strategy of Nature, and the
-    two mean distances that follow from it""",
+    two expected distances that follow from it""",
 )

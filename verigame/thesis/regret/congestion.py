@@ -21,7 +21,7 @@ def pigou_and_braess(t: Evidence) -> None:
         "Braess": (_BRAESS, [0.5, 0.5], Fraction(3, 2)),
         "Braess with the shortcut": ([*_BRAESS, _SHORTCUT], [0, 1, 0], 2),
     }
-    for edges, flow, cost in t.each(cases.values()):
+    for edges, flow, cost in t.each(cases):
         network = Network(edges, "o", "d")
         t.equal([network.wardrop_gap(flow), network.mean_cost(flow)], [0, cost])
         t.less(0, network.wardrop_gap([0.75, 0.25, 0][: len(network.paths)]))
@@ -47,8 +47,8 @@ def mean_flows(t: Example) -> None:
 CONGESTION = Claim(
     "example-congestion",
     "4.3",
-    """With increasing Lipschitz costs, if the users have no external regret, or just none on
-    average over them, then for each ε the mean flow becomes an ε-Wardrop equilibrium.""",
+    """With increasing Lipschitz costs, if the users have no external regret on average over them,
+    then for each ε > 0 the mean flow is an ε-Wardrop equilibrium from some day on.""",
     [pigou_and_braess, mean_flows],
     proved_by=[mean_flow_nears_equilibrium],
 )

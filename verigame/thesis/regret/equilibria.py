@@ -111,7 +111,7 @@ def long_self_play(t: Evidence) -> None:
 HANNAN_SET = Claim(
     "algorithm-hannan-set",
     "4.1",
-    """Each constraint of the Hannan set is violated, at the mean joint play, by exactly one
+    """At the mean joint play, the violation of each constraint of the Hannan set equals an
     external regret of one player. So if no player has external regret, the distance from the mean
     joint play to that set tends to 0 almost surely, whatever else each of them does. The same holds
     of one player and that player's own constraints, whatever the others do. The Hannan set of a
@@ -122,7 +122,7 @@ HANNAN_SET = Claim(
 CORRELATED_EQUILIBRIA = Claim(
     "algorithm-correlated-equilibria",
     "4.2",
-    """Each constraint of correlated equilibria is violated, at the mean joint play, by exactly one
+    """At the mean joint play, the violation of each constraint of correlated equilibria equals an
     internal regret of one player. So if no player has internal regret, the distance from the mean
     joint play to that set tends to 0 almost surely, whatever else each of them does.""",
     [correlated_gaps, long_self_play],
@@ -133,7 +133,7 @@ CORRELATED_EQUILIBRIA = Claim(
 @for_all(25)
 def duality_gaps(t: Example) -> None:
     """For any law on the cells, exactly: the duality gap of its marginals is the sum of the two
-    external regrets, and their interval holds the value."""
+    external regrets, and the value lies between the payoffs that the marginals guarantee."""
     game = t.game()
     z = t.law(game.actions * game.outcomes).reshape(game.actions, -1)
     interval = bracket(game, z.sum(axis=1), z.sum(axis=0))
@@ -189,7 +189,7 @@ def potential_games(t: Evidence) -> None:
         "a climbing game": [[11, -30, 0], [-30, 7, 6], [0, 0, 5]],
         "a rectangular game": [[3, 0, 1, 2], [0, 2, 4, -5]],
     }
-    for table in t.each(common.values()):
+    for table in t.each(common):
         potential = vg.Game(table).payoffs.exact
         rows, columns = np.indices(potential.shape)
         t.true(is_near(np.array([potential + columns, potential - rows])), "the mixes are near")
@@ -209,7 +209,7 @@ POTENTIAL_GAMES = Claim(
 @certificate
 def concave_convex_grids(t: Evidence) -> None:
     """On [0, 1]², with ρ = 2xy − (x − a)² + (y − b)² − x − y: after self-play on a grid of step
-    1/8, the mean points guarantee, on the whole square, payoffs within 1/128 + 2Δ√(8/n)."""
+    1/8, the two mean points have a duality gap of at most 1/128 + 2Δ√(8/n) on the whole square."""
     grid, stages = simplex_grid(2, 8)[:, 1], 50_000
     for a, b in t.each([(Fraction(1, 3), Fraction(1, 2)), (Fraction(9, 10), Fraction(1, 7))]):
 

@@ -66,10 +66,10 @@ def _on_fractions(
 
 @for_all(30)
 def external_on_fractions(t: Example) -> None:
-    """On random games, exactly: Blackwell's condition at each stage, and n‖r̄⁺‖² ≤ (I − 1)Δ²."""
-    strategy = (vg.RegretMatching(), vg.RegretMatchingPlus(), vg.RegretMatching(True))[
-        t.integer(0, 2)
-    ]
+    """On random games and exact arithmetic, regret matching meets Blackwell's condition at each
+    stage. On mixed payoffs it also has n‖r̄⁺‖² ≤ (I − 1)Δ²."""
+    variants = vg.RegretMatching(), vg.RegretMatchingPlus(), vg.RegretMatching(sampled=True)
+    strategy = variants[t.integer(0, 2)]
     _on_fractions(t, strategy, lambda history: history.mean(history.instant_regrets))
 
 
@@ -82,7 +82,8 @@ def external_against_adversaries(t: Sample) -> None:
 
 @statistical()
 def tails(t: Sample) -> None:
-    """On drawn actions against an adversary, P(sup_{n ≥ N} ‖regret⁺‖ ≥ η) ≤ 2(I − 1)Δ²/(η²N)."""
+    """On drawn actions against an adversary, ‖regret⁺‖, read every 50 stages from N = 400 to 800,
+    reaches η = 0.2 with probability at most 2(I − 1)Δ²/(η²N)."""
     game, first, eta = HEDGED_PENNIES, 400, 0.2
     for strategy in (vg.RegretMatching(sampled=True), vg.InternalRegretMatching(sampled=True)):
         marks, runs = range(first, 800, 50), 70 * t.effort
@@ -90,9 +91,8 @@ def tails(t: Sample) -> None:
             game, strategy, vg.Adversary(), stages=800, runs=runs, seed=t.seed, checkpoints=marks
         )
         table = regrets(run.joint, game.payoffs.floats)
-        table = (
-            table.sum(axis=2, keepdims=True) if isinstance(strategy, vg.RegretMatching) else table
-        )
+        if isinstance(strategy, vg.RegretMatching):
+            table = table.sum(axis=2, keepdims=True)
         peaks = np.linalg.norm(np.maximum(table, 0), axis=(2, 3)).max(axis=1)
         t.mean_at_most(peaks >= eta, 4 / (eta**2 * first), (0, 1))
 
@@ -128,7 +128,8 @@ PROPOSITION_5_2 = Claim(
 
 @for_all(30)
 def internal_on_fractions(t: Example) -> None:
-    """On random games, exactly: Blackwell's condition at each stage, and n‖R̄⁺‖² ≤ (I − 1)Δ²."""
+    """On random games and exact arithmetic, internal regret matching meets Blackwell's condition at
+    each stage. On mixed payoffs it also has n‖R̄⁺‖² ≤ (I − 1)Δ²."""
     _on_fractions(t, vg.InternalRegretMatching(sampled=t.integer(0, 2) == 2), vg.History.regrets)
 
 

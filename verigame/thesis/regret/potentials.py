@@ -69,8 +69,9 @@ def E19(t: Evidence) -> None:
 POTENTIALS = Claim(
     "algorithm-potentials",
     "4.3",
-    """Playing in proportion to the gradient of a potential at r̄ gives no external regret. For
-    ‖r⁺‖_p², p ≥ 2, the regret is at most Δ√((p − 1)(I − 1)^(2/p)/n) on every path.""",
+    """Playing in proportion to the gradient of a potential at r̄ gives no external regret. For the
+    potential ‖r⁺‖_p² with p ≥ 2, the regret on mixed payoffs of range Δ is at most
+    Δ√((p − 1)(I − 1)^(2/p)/n) on every path.""",
     [gradients, powers_on_fractions, powers_against_adversaries],
     unchecked="the limit for a general potential; the internal version is Proposition 5.4",
     errata=[E19],

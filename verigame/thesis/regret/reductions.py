@@ -94,8 +94,8 @@ def _play_of_experts(p: Proof) -> tuple[Histories, IndexSet, Term, Term, Term, T
 
 @proof
 def experts_regret_is_internal(p: Proof) -> None:
-    """If p is that fixed point at each stage, then after every history the external regret r of Θ
-    is the internal regret R of p, both on mixed payoffs."""
+    """If p = ΣΘ^{i→k} p^{i→k} at each stage, then after every history the external regret r of Θ is
+    the internal regret R of p, both on mixed payoffs."""
     H, I, theta, x, U, V, earns = _play_of_experts(p)
     h = H.any()
     r = p.recursion("r", H, zero_matrix(I), lambda r, h, _: r + V[h] - _mixture(I, theta[h], V[h]))
@@ -118,7 +118,7 @@ def experts_are_laws(p: Proof) -> None:
 
 @proof
 def experts_give_internal_consistency(p: Proof) -> None:
-    """If p is that fixed point at each stage, payoffs are bounded, and Θ has no external regret r
+    """If p = ΣΘ^{i→k} p^{i→k} at each stage, payoffs are bounded, and Θ has no external regret r
     on the experts that it draws, then p has no internal regret R on the actions that it draws."""
     H, I, theta, x, U, V, earns = _play_of_experts(p)
     B, delta, h, w = p.real("B"), I.identity, H.any(), H.draws.any()

@@ -10,7 +10,9 @@ from verigame.model.numbers import Exact
 
 @certificate
 def travelers(t: Evidence) -> None:
-    """The maximal regrets of all 99 claims and of the five survivors, and both ways to iterate."""
+    """The maximal regrets of all 99 claims, and of the five survivors, are computed exactly.
+    Keeping the claims of least regret leaves 97. So does deleting only those of most regret, from
+    the claims 80 to 100."""
     game, claims = travelers_dilemma(), np.arange(2, 101)
     t.equal(maximal_regrets(game.payoffs[0]), np.maximum(3, 99 - claims))
     t.equal(maximal_regrets(game.payoffs[0][94:, 94:]), [3, 2, 3, 3, 3])
@@ -55,7 +57,7 @@ TRAVELERS_DILEMMA = Claim(
 
 @certificate
 def regret_against_dominance(t: Evidence) -> None:
-    """Both eliminations, and the regrets of the two rows."""
+    """The regrets of the two rows, and the survivors of both eliminations, are computed exactly."""
     payoffs = np.array([[[0, 0], [99, -100]], [[100, 0], [100, 0]]])
     t.equal(maximal_regrets(payoffs[0]), [99, 100])
     t.equal(minimise_regret(payoffs).survivors, [[0], [0]])

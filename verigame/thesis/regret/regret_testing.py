@@ -49,7 +49,7 @@ def search_chain(t: Evidence) -> None:
 
 @statistical()
 def searches(t: Sample) -> None:
-    """In self-play, the chance of being at that equilibrium in block 20 is the chain's."""
+    """In self-play, block 20 is at that equilibrium with the probability that the chain gives."""
     chain, runs = _search_chain().astype(float), 100 * t.effort
     chance = np.linalg.matrix_power(chain, 19).mean(axis=0) @ (chain.diagonal() == 1)
     play = vg.self_play(_SEARCHED, _TESTER, stages=20, runs=runs, seed=t.seed, checkpoints=[19])

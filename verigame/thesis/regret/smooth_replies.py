@@ -86,7 +86,8 @@ def smooth_rate(p: Proof) -> None:
 
 @for_all(25)
 def smooth_replies(t: Example) -> None:
-    """The shipped mix earns W(Ū) = ε ln Σ exp(Ū/ε) in ⟨x,Ū⟩ + ε·entropy(x); no law beats it."""
+    """At the shipped mix, ⟨x,Ū⟩ + ε·entropy(x) equals W(Ū) = ε ln Σ exp(Ū/ε). At a random law it is
+    no larger."""
     size, epsilon = t.integer(2, 4), 1 / t.integer(1, 10)
     payoffs = t.array(t.integer(1, 3), size, low=0).astype(float)
     learner, mean = SmoothFictitiousPlay(epsilon).start(vg.Setting(size)), payoffs.mean(axis=0)
@@ -123,9 +124,9 @@ def E12(t: Evidence) -> None:
 SMOOTH_FICTITIOUS_PLAY = Claim(
     "algorithm-smooth-fictitious-play",
     "4.3",
-    """With the entropy, argmax ⟨x,Ū⟩ + εψ(x) is softmax(Ū/ε), and q = W(Ū) − ρ̄ obeys
-    q' + q = εψ(x) ≤ ε ln I. For payoffs of range 1 the regret is at most
-    ε ln I + (2 + ln n)/(8εn) on every path.""",
+    """If ψ is the entropy, ⟨x,Ū⟩ + εψ(x) has its maximum W(Ū) at x = softmax(Ū/ε). In continuous
+    time, q = W(Ū) − ρ̄ obeys q' + q = εψ(x) ≤ ε ln I. On mixed payoffs of range 1, the regret is at
+    most ε ln I + (2 + ln n)/(8εn) on every path.""",
     [smooth_dynamics, smooth_rate, smooth_replies, smooth_against_adversaries],
     unchecked="a general penalty ψ, and the passage from the differential inclusion to the play",
     errata=[E12],
@@ -147,8 +148,9 @@ def gumbel_is_logit(p: Proof) -> None:
 def perturbed_choices(t: Sample) -> None:
     """The leader under exponential noise has the shipped law, and under Gumbel noise Hedge's."""
     payoffs, stages, draws = np.array([0.3, 1, 0, 0.8]), 3, (20_000 * t.effort, 4)
+    harmonic = 1 / 2 + 1 / 3 + 1 / 4
     cases = (
-        (PerturbedLeader(), math.sqrt(13 / 6 / (stages + 1)), t.rng.exponential(size=draws)),
+        (PerturbedLeader(), math.sqrt(2 * harmonic / (stages + 1)), t.rng.exponential(1, draws)),
         (vg.Hedge(rate=1), 1, t.rng.gumbel(size=draws)),
     )
     for strategy, rate, noise in cases:

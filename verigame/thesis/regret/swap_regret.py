@@ -133,8 +133,9 @@ STOLTZ_LUGOSI = Claim(
     "algorithm-stoltz-lugosi",
     "4.3",
     """Run an external learner Θ on the experts i→k and play p = ΣΘ^{i→k} p^{i→k}. On mixed payoffs,
-    the external regret of Θ is then the internal regret of p. Such a p exists, and if Θ is
-    externally consistent then p is internally consistent on the actions drawn, almost surely.""",
+    the external regret of Θ is then the internal regret of p. Such a p exists. If the payoffs are
+    bounded and Θ is externally consistent, then p is internally consistent on the actions drawn,
+    almost surely.""",
     [experts_on_fractions, experts_against_adversaries],
     proved_by=[
         experts_have_a_fixed_point,
@@ -186,8 +187,8 @@ BLUM_MANSOUR = Claim(
     "4.3",
     """Run one external learner for each action, play p = pQ for the matrix Q of their mixes, and
     give learner i the payoffs p(i)U. On mixed payoffs, the swap regret is the sum of their external
-    regrets. Such a p exists, and if no learner has external regret then p has no swap regret on the
-    actions drawn, almost surely.""",
+    regrets. Such a p exists. If the payoffs are bounded and no learner has external regret on mixed
+    payoffs, then p has no swap regret on the actions drawn, almost surely.""",
     [shares_on_fractions, shares_against_adversaries],
     proved_by=[mixes_have_a_fixed_point, swap_regret_is_a_sum, shares_give_swap_consistency],
     errata=[E11],
@@ -222,18 +223,19 @@ def pairs_on_fractions(t: Example) -> None:
 
 @statistical()
 def pairs_against_adversaries(t: Sample) -> None:
-    """The five pairs keep their bound on every path."""
+    """`WideRangeMatching` keeps its bound against the same five pairs, on every path."""
     keeps(t, WideRangeMatching(_PAIRS, 3, period=2), stages=200, actions=3)
 
 
 WIDE_RANGE_REGRET = Claim(
     "algorithm-wide-range-regret",
     "4.3",
-    """Some strategy has no regret against K pairs of an activation and a replacement function: each
-    sum, divided by n, is at most Δ√((K − 1)/n). External, internal, swap and conditional regret
-    are such families.""",
+    """Some strategy has no regret against K pairs of an activation and a replacement function. On
+    mixed payoffs of range Δ, the total gain of each pair, divided by n, is at most Δ√((K − 1)/n).
+    External, internal, swap and conditional regret are such families.""",
     [pairs_have_a_fixed_point, no_regret_on_pairs, pairs_on_fractions, pairs_against_adversaries],
-    unchecked="infinite families, and pairs that are active on a vanishing share of the stages",
+    unchecked="""infinite families, drawn actions, and pairs that are active on a vanishing share of
+    the stages""",
 )
 
 

@@ -65,8 +65,9 @@ def gap_of_a_flow(p: Proof) -> None:
 @proof
 def mean_flow_nears_equilibrium(p: Proof) -> None:
     """Let the edges cost c at each day's flow f, and c̄ at the mean flow f̄, by increasing
-    L-Lipschitz functions of the load. Let the users have on average no regret R towards any path,
-    which is so if none of them has. Then the mean cost at f̄ less the least cost tends to 0."""
+    L-Lipschitz functions of the load. Let the users have on average no regret R towards any path.
+    (By Fatou's lemma, which is not proved here, that holds if no user has regret.) Then the mean
+    cost at f̄, less the cost of the cheapest path, tends to 0."""
     H = (play := any_process(p)).histories
     P, E, a, f, c, F, R = _traffic(p, H)
     h, g, path, k = H.any(), H.any("g"), P.any(), STAGES.any()

@@ -58,8 +58,10 @@ def _forced(lead: Any, walk: Any, left: Any, a: Any) -> Any:
 
 @proof
 def set_is_approachable(p: Proof) -> None:
-    """Ẽ meets the condition of Theorem 9.24: δ_k ⊗ ξ lies in it, for k the nearer end to ∫h dξ. So
-    regret matching on x ∈ {0,1} drives both integrals to 0, and by compactness the distance too."""
+    """On [0,1]², let h(t) = 3t² − 2t³ and f_k(x,y) = (h(x) − k)(1 − 2h(y)). Let Ẽ hold the measures
+    on {0,1} × [0,1] with ∫f₀ ≤ 0 and ∫f₁ ≤ 0. It meets the condition of Theorem 9.24: δ_k ⊗ ξ lies
+    in it, for k the nearer end to ∫h dξ. It follows, though it is not proved here, that regret
+    matching on x ∈ {0,1} removes both regrets, and by compactness approaches Ẽ."""
     lean = p.nonnegative("|∫h dξ − 1/2|")
     for k, other in product((0, 1), repeat=2):
         mean = HALF + (2 * k - 1) * lean
@@ -183,7 +185,7 @@ CONJECTURE_PURE = Claim(
     "9.4",
     "The results of chapter 9 still hold when strategies are functions from histories to X and Ξ.",
     [weak_duality, set_is_approachable, pure_play_stays_away, pure_play_is_foreseen],
-    out_of_reach="""the thesis does not say which results, nor how their conditions would change.
+    out_of_reach="""The thesis does not say which results, nor how their conditions would change.
     The checks show only that Theorem 9.24 does not carry over word for word: the set of
-    conjecture-9-rate meets its condition, yet against such a function Nature keeps W₂² ≥ 1/8""",
+    conjecture-9-rate meets its condition, yet against such a function Nature keeps W₂² ≥ 1/8.""",
 )

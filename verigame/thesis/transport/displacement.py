@@ -74,8 +74,8 @@ def convex_game_test(t: Evidence) -> None:
 @erratum(
     49,
     Grade.SLIP,
-    printed="after Definition 9.26, ρ(θ̂_n) ⊂ ρ(θ̄_n) in a convex game.",
-    correction="the inclusion is ρ(θ̄_n) ⊂ ρ(θ̂_n).",
+    printed="After Definition 9.26, ρ(θ̂_n) ⊂ ρ(θ̄_n) in a convex game.",
+    correction="The inclusion is ρ(θ̄_n) ⊂ ρ(θ̂_n).",
 )
 def reversed_inclusion(t: Evidence) -> None:
     (point,), (low, high) = apart_and_merged()
@@ -126,8 +126,14 @@ def displacement_rate(p: Proof) -> None:
 _SQUARE = InformativeGame([-1, 1], [-1, 1])
 
 
+def _in_the_square(target: vg.Polyhedron) -> vg.Polyhedron:
+    sides = np.eye(2, dtype=int)
+    return vg.Polyhedron([*target.normals, *sides, *-sides], [*target.offsets, 1, 1, 1, 1])
+
+
 def _displace(t: Example, target: vg.Polyhedron) -> None:
-    """Six exact stages: θ̂_n is a Dirac mass, within diam/√n of the measures on the target."""
+    """Six exact stages: θ̂_n is a Dirac mass, within diam/√n of the measures on the target, and the
+    next outcome meets the condition of a B̂-set. The bound alone is too loose to test play."""
     player = Player(vg.Blackwell(target), _SQUARE.displacement)
     means = player.means(t.integer(0, 1) for _ in range(6))
     outcomes = np.diff(means * np.arange(1, 7)[:, None], axis=0, prepend=0)
@@ -136,14 +142,18 @@ def _displace(t: Example, target: vg.Polyhedron) -> None:
         theta = w2_squared(theta, Measure([z])).interpolate(Fraction(1, n))
         t.true(theta == Measure([mean]), "θ̂_n is the Dirac mass at the average")
         t.at_most(n * w2_squared(theta, Measure([target.project(mean)])).cost, diameter)
+    nearest = target.project(means[:-1])
+    t.at_most(((means[:-1] - nearest) * (outcomes[1:] - nearest)).sum(axis=1), 0)
+    t.reach("a mean outside the target", (means[:-1] != nearest).any())
 
 
 @for_all(8)
 def along_a_line(t: Example) -> None:
-    """On [−1,1]², for the measures carried by a line x = sy, the shipped strategy keeps
-    n W₂² ≤ diam² over six exact stages, and the shipped interpolation gives δ at the average."""
+    """On [−1,1]², for the measures carried by a line x = sy, the shipped strategy meets the
+    condition of a B̂-set and keeps n W₂² ≤ diam² over six exact stages. The shipped interpolation
+    gives the Dirac mass at the average."""
     slope = t.rational()
-    _displace(t, vg.Polyhedron([[1, -slope], [-1, slope]], [0, 0]))
+    _displace(t, _in_the_square(vg.Polyhedron([[1, -slope], [-1, slope]], [0, 0])))
 
 
 THEOREM_9_28 = Claim(
@@ -159,9 +169,9 @@ THEOREM_9_28 = Claim(
 @for_all(12)
 def polygons(t: Example) -> None:
     """For the measures carried by a random polygon of [−1,1]²: if each y has an x, the strategy
-    keeps its bound; if not, Nature has a y whose whole segment lies outside."""
-    drawn, sides = t.draw(targets(2)), np.eye(2, dtype=int)
-    target = vg.Polyhedron([*drawn.normals, *sides, *-sides], [*drawn.offsets, 1, 1, 1, 1])
+    meets the condition of a B̂-set and keeps its bound; if not, Nature has a y whose whole segment
+    lies outside."""
+    target = _in_the_square(t.draw(targets(2)))
     # Payoffs are additive, so one cell always settles this, even at a margin of 0.
     if witness := vg.decide(_SQUARE.displacement, target, time_limit=None).witness:
         ends = witness.mixes[0].exact @ _SQUARE.displacement.vectors
@@ -184,8 +194,8 @@ THEOREM_9_29 = Claim(
 
 @proof
 def first_order(p: Proof) -> None:
-    """Glue the two plans into a law on triples (x,y,z). If moving x towards z by λ brings it no
-    nearer to y, then 2 E⟨x − y, x − z⟩ ≤ λ E‖x − z‖². For any number of atoms and dimension."""
+    """Glue the plan of the normal, from x to y, and a plan from x to z into a law on triples. If
+    moving x towards z by λ brings it no nearer to y, then 2 E⟨x − y, x − z⟩ ≤ λ E‖x − z‖²."""
     W, D = p.sets("W D")
     chance, step = p.law("γ", W), p.positive("λ")
     x, y, z = (p.real(name, W, D) for name in "xyz")

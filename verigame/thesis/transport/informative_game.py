@@ -87,7 +87,7 @@ def lifts_agree(t: Example) -> None:
     45,
     Grade.GAP,
     printed="(9.2) says that ∫ co{p_κ} dθ = co{∫ p_κ dθ}.",
-    correction="only ⊃ holds. Lemma 9.6 stands: the support function of ρ(θ) in a unit direction q "
+    correction="Only ⊃ holds. Lemma 9.6 stands: the support function of ρ(θ) in a unit direction q "
     "is ∫ max_κ ⟨q,p_κ⟩ dθ, whose integrand is L-Lipschitz.",
 )
 def hull_of_integrals(t: Evidence) -> None:
@@ -104,7 +104,7 @@ def hull_of_integrals(t: Evidence) -> None:
 @erratum(
     46,
     Grade.GAP,
-    printed="""the proof of Proposition 9.23 uses ρ(x ⊗ ξ) ⊂ P(E x, E ξ), and that of Theorem 9.4
+    printed="""The proof of Proposition 9.23 uses ρ(x ⊗ ξ) ⊂ P(E x, E ξ), and that of Theorem 9.4
     also replaces x by its mean.""",
     correction="P(E x, μ) ⊂ ∫ P(x,μ) dx and ∫ P(x,μ) dξ ⊂ P(x, E ξ), which is enough.",
 )
@@ -250,7 +250,7 @@ def always_too_wide(p: Proof) -> None:
 
 @certificate
 def empty_on_a_grid(t: Evidence) -> None:
-    """At five mixed actions, the two constraints of the shipped lift are exceeded by 1/2 in all."""
+    """At five mixed actions, the two constraints of the shipped lift have a total excess of 1/2."""
     game, mixes = GAMES["no-signal-interval"].game, [[k / 4, 1 - k / 4] for k in range(5)]
     grid = InformativeGame.of(game, mixes, [[1, 0]])
     excess = grid.excess(grid.lift(game, vg.Polyhedron([[1], [-1]], [HALF, 0])))

@@ -49,7 +49,7 @@ def potential_step(t: Example) -> None:
     48,
     Grade.FALSE,
     printed="Definition 9.19 asks (9.9) of some potential or, equivalently, of every one.",
-    correction="ask it of some potential. With every potential, Theorem 9.20 is false.",
+    correction="Ask it of some potential. With every potential, Theorem 9.20 is false.",
 )
 def every_potential(t: Evidence) -> None:
     def phi(x: Fraction, y: int) -> Fraction:
@@ -78,9 +78,9 @@ THEOREM_9_20 = Claim(
     θ̄ outside has a projection ν, some potential φ from ν to θ̄ and an x with ∫φ dν ≤ ∫φ d(x ⊗ ξ)
     for all ξ (9.9).""",
     [potential_step],
-    out_of_reach="""one half rests on smoothing to positive densities, without which the step can
+    out_of_reach="""One half rests on smoothing to positive densities, without which the step can
     fail (see example-grid-cycle), and the other on Lemma 9.22. The checks give only the step (9.9),
-    for polyhedra on a grid""",
+    for polyhedra on a grid.""",
     errata=[every_potential],
 )
 
@@ -89,7 +89,7 @@ LEMMA_9_22 = Claim(
     "9.2",
     """A compact approachable set contains a minimal one. A minimal one has no secondary point, and
     a set with no secondary point is a B̃-set.""",
-    out_of_reach="it rests on Zorn's lemma, and on all the strategies of both players",
+    out_of_reach="It rests on Zorn's lemma, and on all the strategies of both players.",
 )
 
 
@@ -106,8 +106,8 @@ _FIRST_OUTCOME = np.outer([HALF, HALF], [Fraction(3, 4), Fraction(1, 4)])
 
 @certificate
 def cycle(t: Evidence) -> None:
-    """After k cycles, for k = 0 to 3, 33, 333 and 10⁹, W₂² has that value, and the shipped step
-    plays one more cycle and meets (9.9) at each stage."""
+    """After k cycles, for k = 0 to 3, 33, 333 and 10⁹, W₂² = (4k + 1)/(24k + 8), and the shipped
+    step plays one more cycle and meets (9.9) at each stage."""
     period = np.array([[1, 1], [1, 0]])
     for k in (0, 1, 2, 3, 33, 333, 10**9):
         sums = _FIRST_OUTCOME + k * period
@@ -135,7 +135,7 @@ EXAMPLE_GRID_CYCLE = Claim(
 def either_way(t: Example) -> None:
     """In the no-regret set of a random game each ξ has an x, a best response, and Blackwell's
     strategy on the constraints keeps ‖(Aθ̄_n − b)⁺‖ ≤ M/√n for 40 stages, M the largest
-    ‖A e_z − b‖. Once the set is shrunk some ξ has none, and keeps the outcomes away."""
+    ‖A e_z − b‖. Once the set is shrunk, some ξ has no x, and a random x ⊗ ξ lies outside it."""
     grid, regrets = _no_regret(t)
     game, orthant = grid.excess(regrets), vg.Orthant(len(regrets.offsets))
     run = vg.simulate(game, vg.Blackwell(orthant), vg.Adversary(-t.array(*grid.shape)), stages=40)
@@ -159,8 +159,8 @@ def either_way(t: Example) -> None:
 
 @certificate
 def out_of_the_cycle(t: Evidence) -> None:
-    """Against the Nature of example-grid-cycle, that strategy has W₂² ≤ 1/√(2n) at n = 10, 50,
-    200."""
+    """Against the Nature of example-grid-cycle, Blackwell's strategy on the constraints has
+    W₂² ≤ 1/√(2n) at n = 10, 50 and 200."""
     player = Player(vg.Blackwell(vg.Orthant(2)), SQUARE.excess(NO_REGRET), exact=False)
     sums = np.zeros((2, 2))
     for n in range(1, 201):

@@ -121,7 +121,8 @@ def dilation(p: Proof) -> None:
 
 @certificate
 def dilation_on_grids(t: Evidence) -> None:
-    """On 2, 5 and 12 equal atoms the shipped plan is that map, at the cost of those potentials."""
+    """On 2, 5 and 12 equal atoms the shipped plan is the map x ↦ x/2, and its cost is the value of
+    the potentials for s = 1/2."""
     for count in (2, 5, 12):
         x = _midpoints(count)
         best = w2_squared(Measure(x), Measure(x / 2))
@@ -132,8 +133,8 @@ def dilation_on_grids(t: Evidence) -> None:
 @erratum(
     47,
     Grade.SLIP,
-    printed="in Proposition 9.15 the optimal map is x − ∇φ(x).",
-    correction="with the cost ‖x − y‖² it is x − ∇φ(x)/2. The printed map suits half that cost.",
+    printed="In Proposition 9.15 the optimal map is x − ∇φ(x).",
+    correction="With the cost ‖x − y‖² it is x − ∇φ(x)/2. The printed map suits half that cost.",
 )
 def halved_map(t: Evidence) -> None:
     x = _midpoints(4)
@@ -152,8 +153,8 @@ PROPOSITION_9_15 = Claim(
     """(Brenier.) If μ has a positive density, the optimal plan from μ to ν and the normalised
     potential φ are unique, and the plan is the map x − ∇φ(x)/2.""",
     [dilation, dilation_on_grids],
-    out_of_reach="""it is about measures with a density, and false between atoms. The checks give
-    the map for the uniform laws on [0,1] and [0,s], and say nothing of uniqueness""",
+    out_of_reach="""It is about measures with a density, and false between atoms. The checks give
+    the map for the uniform laws on [0,1] and [0,s], and say nothing of uniqueness.""",
     errata=[halved_map],
 )
 
@@ -171,7 +172,7 @@ def squaring(p: Proof) -> None:
 
 @certificate
 def squaring_on_a_grid(t: Evidence) -> None:
-    """On 8 equal atoms the shipped field is that φ'/2."""
+    """From 8 equal atoms to their squares, the shipped field is φ'/2 = x − x²."""
     x = _midpoints(8)
     t.equal(w2_squared(Measure(x), Measure(x**2)).fields[0][:, 0], x - x**2)
 
@@ -179,7 +180,7 @@ def squaring_on_a_grid(t: Evidence) -> None:
 @erratum(
     47,
     Grade.SLIP,
-    printed="in Corollary 9.16, ∇φ is a gradient normal.",
+    printed="In Corollary 9.16, ∇φ is a gradient normal.",
     correction="∇φ/2 is one, when the projection has a positive density.",
 )
 def halved_normal(t: Evidence) -> None:
@@ -200,7 +201,7 @@ COROLLARY_9_16 = Claim(
     """If φ is a potential normal to A at a measure with a positive density, then ∇φ/2 is a gradient
     normal there.""",
     [squaring, squaring_on_a_grid],
-    out_of_reach="it rests on Proposition 9.15. The checks give one instance, on [0,1]",
+    out_of_reach="It rests on Proposition 9.15. The checks give one instance, on [0,1].",
     errata=[halved_normal],
 )
 
@@ -209,7 +210,7 @@ LEMMA_9_17 = Claim(
     "9.2",
     """While μ stays in a compact set of measures with positive densities, the normalised potential
     from μ to ν is unique and uniformly continuous in (μ,ν).""",
-    out_of_reach="it rests on compactness and gives no modulus; between atoms it is false",
+    out_of_reach="It rests on compactness and gives no modulus. Between atoms it is false.",
 )
 
 
