@@ -43,7 +43,8 @@ def test_no_folder_imports_from_a_later_layer():
 
 def test_the_dependencies_are_the_libraries_imported():
     project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
-    listed = project["dependencies"] + project["optional-dependencies"]["plot"]
+    extras = project["optional-dependencies"]
+    listed = project["dependencies"] + extras["plot"] + extras["table"]
     imported = {name[0] for file in PACKAGE.rglob("*.py") for name in imports(file)}
     libraries, homes = imported - {*sys.stdlib_module_names, "verigame"}, packages_distributions()
     used = {homes[name][0].lower().replace("_", "-") for name in libraries}

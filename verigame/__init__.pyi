@@ -76,6 +76,7 @@ from .proving.prove import assert_proved as assert_proved
 from .proving.prove import prove as prove
 from .report.pictures import plot as plot
 from .report.sweeps import sweep as sweep
+from .report.tables import table as table
 from .strategies.approachability.blackwell import Blackwell as Blackwell
 from .strategies.bandits.exp3 import Exp3 as Exp3
 from .strategies.calibration.grids import Forecaster as Forecaster

@@ -16,6 +16,8 @@ from verigame.printing import Printable, text
 
 FEW = 3
 """A report of at most so many claims prints them all in full."""
+IN_DOUBT = Status.FAILED, Status.CONDITIONAL
+"""Claims with these statuses are printed in full in a report of any length."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,13 @@ class Verification(Printable):
         found = Counter(claim.status for claim in self.claims)
         return {status: found[status] for status in Status}
 
+    @property
+    def counts_by_chapter(self) -> dict[str, dict[Status, int]]:
+        """For each chapter, the count of each status that some claim has, and of `failed`."""
+        found = Counter((claim.chapter, claim.status) for claim in self.claims)
+        statuses = [status for status, n in self.counts.items() if n or status is Status.FAILED]
+        return {chapter: {s: found[chapter, s] for s in statuses} for chapter, _ in found}
+
     def __getitem__(self, id: str) -> ClaimResult:
         return {claim.id: claim for claim in self.claims}[id]
 
@@ -109,9 +118,8 @@ class Verification(Printable):
 
     def __str__(self) -> str:
         """The claims in full, or of many only those in doubt; then a count."""
-        doubtful = Status.FAILED, Status.CONDITIONAL
         few = len(self.claims) <= FEW
-        shown = (c for c in self.claims if few or c.status in doubtful or c.kernel_objection)
+        shown = (c for c in self.claims if few or c.status in IN_DOUBT or c.kernel_objection)
         return "\n\n".join((*map(str, shown), repr(self)))
 
     def __repr__(self) -> str:

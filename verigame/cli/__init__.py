@@ -7,12 +7,14 @@ from io import TextIOWrapper
 import typer
 
 from verigame.cli import loading
+from verigame.cli.placeholders import Command, Group
 from verigame.cli.statuses import CLOSED_PIPE, FAILED, Ended, guarded, status_of
 from verigame.cli.supervisor import supervising
 
 COMMANDS = ("verify", "check", "prove", "solve", "recheck", "simulate", "audit")
 
 app = typer.Typer(
+    cls=Group,
     help="Verify learning in repeated games: approachability, calibration and regret.",
     epilog="Exit status: 0 nothing failed, 1 a check failed, 2 bad input, 3 undecided, "
     "4 an internal error.",
@@ -22,7 +24,7 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for name in COMMANDS:
-    app.command(name)(guarded(import_module(f"{__name__}.{name}").command))
+    app.command(name, cls=Command)(guarded(import_module(f"{__name__}.{name}").command))
 
 
 def main() -> None:

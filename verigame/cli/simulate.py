@@ -28,7 +28,7 @@ from verigame.printing import text
 from verigame.writing import write_whole
 
 if TYPE_CHECKING:
-    from verigame.model.numbers import Rationals
+    from verigame.model.numbers import Floats, Rationals
     from verigame.play.runs import Run
 
 
@@ -37,10 +37,11 @@ def command(
         str, typer.Argument(help="A game file, or a name from `solve --list`.", show_default=False)
     ],
     strategy: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Such as regret-matching, Hedge:rate=0.1, or MODULE:NAME for your own.",
+            help="Such as regret-matching, Hedge:rate=0.1, or MODULE:NAME for your own. "
+            "Repeat it to compare several.",
             show_default="the best for the game",
         ),
     ] = None,
@@ -67,6 +68,13 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Write each run's measures at stages 1, 2, 5, 10, …"),
     ] = None,
+    total: Annotated[
+        bool, typer.Option("--total", help="In --plot and --csv, give sums in place of averages.")
+    ] = False,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A name for each strategy in turn, in --plot and --csv."),
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(help="Processes for the runs of a learner in plain Python.")
     ] = None,
@@ -82,6 +90,14 @@ def command(
     require_picture(plot, csv, keep=file)
     if measure and not plot:
         raise InputError("--measure says what to draw; give --plot FILE too")
+    if (total or label) and not (plot or csv):
+        raise InputError(
+            "--total and --label are for pictures and tables; give --plot or --csv too"
+        )
+    if label and len(label) != len(strategy or [None]):
+        raise InputError("give one --label for each --strategy, or none")
+    if len(labels := label or strategy or []) > len(set(labels)):
+        raise InputError("two strategies have the same name; give each its own --label")
     import numpy as np
 
     from verigame.cli import players
@@ -96,61 +112,86 @@ def command(
     problem = load(file, header=header, row_names=row_names, totals=totals, decimal=decimal)
     game, guard = problem.game, Guard(csv, plot)
     with redirect_stdout(sys.stderr), cluster(scheduler) as executor:  # A user's learner may print.
-        rows = strategy_for(problem) if strategy is None else players.strategy(strategy, problem)
+        chosen = [players.strategy(name, problem) for name in strategy or ()]
+        chosen = chosen or [strategy_for(problem)]
         columns = players.nature(nature, problem)
         guard.check()
         if measure := measure and measure.replace("-", "_"):
-            from verigame.report.plot_runs import measures
+            from verigame.report.measures import names_in, require_measure
 
-            measures(game, problem.target or getattr(rows, "target", None), measure)
-        run = simulate(
-            game,
-            rows,
-            columns,
-            stages=horizon,
-            runs=runs,
-            seed=seed,
-            checkpoints=None if plot or csv else (),
-            target=problem.target,
-            workers=workers,
-            executor=executor,
-        )
-    if not all(np.isfinite(values).all() for values in (run.payoff, *run.measures.values())):
+            for rows in chosen:
+                target = problem.target or getattr(rows, "target", None)
+                require_measure(measure, names_in(game, target))
+        played = [
+            simulate(
+                game,
+                rows,
+                columns,
+                stages=horizon,
+                runs=runs,
+                seed=seed,
+                checkpoints=None if plot or csv else (),
+                target=problem.target,
+                workers=workers,
+                executor=executor,
+            )
+            for rows in chosen
+        ]
+    if not all(
+        np.isfinite(v).all() for run in played for v in (run.payoff, *run.measures.values())
+    ):
         raise LimitError("the sums of payoffs overflow a float; rescale the payoffs")
     guard.check()
-    _print(run, strategy or players.spelt(rows), nature, seed, as_json, problem.reward)
+    named = list(zip(strategy or [players.spelt(chosen[0])], played, strict=True))
+    if as_json:
+        objects = [_fields(run, name, seed, problem.reward) for name, run in named]
+        print_json(objects[0] if len(objects) == 1 else {"strategies": objects})
+    else:
+        show("\n\n".join(_report(run, name, nature, problem.reward) for name, run in named))
+    result = dict(zip(labels, played, strict=True)) if label or len(played) > 1 else played[0]
     if csv:
-        from verigame.report.spreadsheets import csv_text
+        from verigame.report import spreadsheets, tables
 
-        write_whole(csv, csv_text(run.table()))
-    draw(plot, run, measure=measure)
+        write_whole(csv, spreadsheets.csv_text(tables.columns(result, total=total)))
+    draw(plot, result, measure=measure, total=total)
 
 
-def _print(
-    run: "Run", strategy: str, nature: str, seed: int, as_json: bool, reward: "Rationals | None"
-) -> None:
-    game, runs, horizon = run.game, len(run.weights), int(run.stages[-1])
+def _last(run: "Run", reward: "Rationals | None") -> dict[str, "Floats"]:
+    """Each measure of each run at the last stage."""
     last = {name: values[:, -1] for name, values in ({"payoff": run.payoff} | run.measures).items()}
     if reward is not None:
-        last["reward"] = last["payoff"].reshape(runs, -1) @ reward.floats
-    played = {
+        last["reward"] = last["payoff"].reshape(len(run.weights), -1) @ reward.floats
+    return last
+
+
+def _frequencies(run: "Run") -> dict[str, "Floats"]:
+    return {
         "row_frequencies": run.row_frequencies[:, -1].mean(axis=0),
         "column_frequencies": run.column_frequencies[:, -1].mean(axis=0),
     }
-    if as_json:
-        means = {name: values.mean(axis=0) for name, values in last.items()}
-        request = {"strategy": strategy, "stages": horizon, "runs": runs, "seed": seed}
-        return print_json(request | means | played)
 
-    over = f", mean of {runs} runs ± standard error" * (runs > 1)
-    lines = {}
-    for name, values in last.items():
+
+def _fields(run: "Run", strategy: str, seed: int, reward: "Rationals | None") -> dict[str, object]:
+    """The JSON object of one strategy."""
+    request = {"strategy": strategy, "stages": int(run.stages[-1]), "runs": len(run.weights)}
+    means = {name: values.mean(axis=0) for name, values in _last(run, reward).items()}
+    return {**request, "seed": seed, **means, **_frequencies(run)}
+
+
+def _report(run: "Run", strategy: str, nature: str, reward: "Rationals | None") -> str:
+    game, runs, lines = run.game, len(run.weights), {}
+    for name, values in _last(run, reward).items():
         lines[name] = ", ".join(
             f"{v.mean():.6g}" + (f" ± {v.std(ddof=1) / runs**0.5:.2g}" if runs > 1 else "")
             for v in values.reshape(runs, -1).T
         )
-    for (name, law), names in zip(played.items(), (game.rows, game.columns), strict=True):
+    for (name, law), names in zip(
+        _frequencies(run).items(), (game.rows, game.columns), strict=True
+    ):
         lines[name] = ", ".join(f"{n}: {p:.4g}" for n, p in zip(names, law, strict=True) if p)
-    show(text(f"{strategy} against {nature}, at stage {horizon:,}{over}"))
-    for name, line in lines.items():
-        show(text(f"  {name.replace('_', ' '):{max(map(len, lines))}}  {line}"))
+    over = f", mean of {runs} runs ± standard error" * (runs > 1)
+    width = max(map(len, lines))
+    return text(
+        f"{strategy} against {nature}, at stage {run.stages[-1]:,}{over}"
+        + "".join(f"\n  {name.replace('_', ' '):{width}}  {line}" for name, line in lines.items())
+    )

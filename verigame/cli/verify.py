@@ -31,10 +31,13 @@ def command(
     ids: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[ID]...",
+            metavar="ID",
             help="Ids (lemma-5.3), prefixes (lemma), chapters (5, lab) or errata (E31).",
         ),
     ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="List every claim, in place of the counts by chapter.")
+    ] = False,
     module: Annotated[
         list[str] | None,
         typer.Option(help="Take the claims from this module or package, not from the thesis."),
@@ -69,11 +72,11 @@ def command(
     written = [markdown / name for name in ("claims.md", "errata.md")] if markdown else []
     for path in written:
         require_writable(path, keep=html)
-    from verigame.claims.catalogue import THESIS
+    from verigame.claims.catalogue import THESIS, discover
     from verigame.claims.runner import verify
     from verigame.play.executors import cluster
     from verigame.report import pages
-    from verigame.report.terminal import rendered
+    from verigame.report.terminal import overview, rendered
 
     guard = Guard(html, *written)
     if module:
@@ -88,14 +91,15 @@ def command(
             executor=executor,
             lean=lean,
         )
+        used = pages.theorems_used(report, discover(module or [THESIS])) if html else {}
     guard.check()
     if as_json:
         print_json({"passed": report.passed, "counts": report.counts, **asdict(report)})
     else:
-        console().print(rendered(report))
+        console().print(rendered(report) if ids or module or every else overview(report))
     source = ", ".join(module) if module else pages.THESIS
     if html:
-        write_whole(html, pages.html(report, source))
+        write_whole(html, pages.html(report, source, used))
     if markdown:
         for name, page in pages.markdown(report, source).items():
             write_whole(markdown / name, page)

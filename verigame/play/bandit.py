@@ -30,7 +30,7 @@ from verigame.learners.feedback import REWARD, Reward, require_feedback
 from verigame.learners.natures import Iid
 from verigame.learners.protocols import Maker, State
 from verigame.learners.setting import Setting
-from verigame.learners.strategy import state
+from verigame.learners.strategy import Strategy, state
 from verigame.model.games import Game
 from verigame.model.laws import Law
 from verigame.model.numbers import Entries, Exact, Floats, Integers, Rationals
@@ -57,6 +57,7 @@ class BanditRun(Printable):
 
     `pulls` is N^L_n, `wins` is Σ X_k 1{U_k = L}, and `mixes` is the law that U_n was drawn from.
     The arms have the means `theta`, and the `variances` of Bernoulli arms unless they are given.
+    `strategy` played them, and was told that rewards lie in `payoff_range`.
     """
 
     theta: Array
@@ -65,6 +66,8 @@ class BanditRun(Printable):
     wins: Array
     mixes: Array
     variances: Array | None = field(default=None, kw_only=True)
+    strategy: Strategy[Any] | None = field(default=None, kw_only=True)
+    payoff_range: tuple[float, float] = field(default=(0.0, 1.0), kw_only=True)
 
     @property
     def gain(self) -> Array:
@@ -352,10 +355,12 @@ class Bandit(Printable):
         [(wins, pulls, summed)] = play_all([match], marks, runs, workers, executor, progress)
         mixes = np.diff(summed, axis=1, prepend=0)  # Every table is summed over the checkpoints.
         mixes /= mixes.sum(axis=2, keepdims=True)
+        known = strategy if isinstance(strategy, Strategy) else None
+        told: dict[str, Any] = {"strategy": known, "payoff_range": self.payoff_range}
         if self.rewards == "bernoulli":
-            return BanditRun(theta, marks, pulls, wins.astype(np.int64), mixes)
+            return BanditRun(theta, marks, pulls, wins.astype(np.int64), mixes, **told)
         variances = np.full(len(theta), (self.sigma or math.nan) ** 2)
-        return BanditRun(theta, marks, pulls, wins, mixes, variances=variances)
+        return BanditRun(theta, marks, pulls, wins, mixes, variances=variances, **told)
 
     def tree(self, strategy: Maker[Reward], *, stages: int) -> BanditTree:
         """Every play of positive probability, on Fractions. There may be (2 x arms)^stages."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -136,12 +136,22 @@ class Run(Printable):
 
     def table(self) -> dict[str, Floats | Integers]:
         """Columns for `pandas.DataFrame`, with a row for each run and checkpoint."""
-        measures = self.measures
-        if not self.game.scalar:
-            measures |= {f"payoff_{k}": self.payoff[..., k] for k in range(self.game.dimension)}
-        runs, stages = np.meshgrid(range(len(self.weights)), self.stages, indexing="ij")
-        return {name: v.ravel() for name, v in {"run": runs, "stage": stages, **measures}.items()}
+        return tidy(self.stages, self.measures | {"payoff": self.payoff})
 
     def __repr__(self) -> str:
         means = "".join(f", {k}={v[:, -1].mean():.4g}" for k, v in self.measures.items())
         return f"Run(runs={len(self.weights)}, stages={self.stages[-1]}{means})"
+
+
+def tidy(stages: Integers, measures: Mapping[str, Floats]) -> dict[str, Floats | Integers]:
+    """Arrays of runs x `stages` as columns, with a row for each run and stage.
+
+    A measure with a last axis gets a column for each entry of it: `payoff_0`, `payoff_1`, …
+    """
+    runs = len(next(iter(measures.values())))
+    columns: dict[str, Floats | Integers] = {"run": np.arange(runs).repeat(len(stages))}
+    columns["stage"] = np.tile(stages, runs)
+    for name, values in measures.items():
+        parts = values.reshape(runs * len(stages), -1).T
+        columns |= {name + f"_{k}" * (values.ndim > 2): part for k, part in enumerate(parts)}
+    return columns

@@ -32,7 +32,7 @@ class SelfPlay(Printable):
     """`joint[r, c]` is the mean law of the action profile in run r, up to stage `stages[c]`.
 
     Measures are arrays of runs x checkpoints, with a last axis of players if each has their own.
-    `game` is the game that was played.
+    `game` is the game that was played, and stage t counts t^`weighting` in the means.
 
     >>> vg.self_play(vg.Game([[1, 0], [0, 1]]), vg.Hedge(), stages=10).external_regret.shape
     (1, 4, 2)
@@ -41,6 +41,7 @@ class SelfPlay(Printable):
     game: StrategicGame
     stages: Integers
     joint: Floats
+    weighting: float = 0
 
     @cached_property
     def marginals(self) -> tuple[Floats, ...]:
@@ -166,4 +167,4 @@ def self_play(
     match = _Together(tuple(makers), stages, seed, workload, *options)
     [(sums,)] = play_all([match], marks, runs, workers, executor, progress)
     sums /= sums.sum(axis=(2, 3), keepdims=True)
-    return SelfPlay(game, marks, sums.reshape(runs, len(marks), *game.actions))
+    return SelfPlay(game, marks, sums.reshape(runs, len(marks), *game.actions), float(weighting))

@@ -13,7 +13,10 @@ from verigame.model.targets import Target, Union
 from verigame.printing import text
 
 BLUE, RED, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#666666"
-"""Told apart by colour-blind readers too."""
+"""Colour-blind readers can tell these apart too."""
+PALETTE = [BLUE, RED, GREEN, "#cc79a7", "#e69f00", "#000000"]
+PALETTE += ["#56b4e9", "#882255", "#999933", "#332288", "#8c564b", "#117733"]
+"""The colours of curves that are compared, in order."""
 NAMED = 12
 """With more cells, actions or bins than this, a picture does not name each."""
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
@@ -27,7 +30,9 @@ def literal(words: object, width: int = 40) -> str:
 
 
 def finish(ax: Axes, title: str, x: str = "", y: str = "", **legend: Any) -> None:
-    ax.set_title(fill(title, 68), loc="left", fontsize="medium")
+    ax.set_title(
+        "\n".join(fill(line, 68) for line in title.split("\n")), loc="left", fontsize="medium"
+    )
     ax.set(xlabel=x, ylabel=y)
     ax.spines[["top", "right"]].set_visible(False)
     if ax.get_legend_handles_labels()[0]:

@@ -1,13 +1,14 @@
 """The report of `verify` as pages: one of HTML on the run, and two of Markdown on what it found."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
 from verigame.claims.checks import Kind
-from verigame.claims.claim import Grade, Status
+from verigame.claims.claim import Claim, Grade, Status
 from verigame.claims.results import ErratumResult, Verification
 from verigame.printing import text
 from verigame.report.terminal import ON_ERRATA, chapters
@@ -71,9 +72,45 @@ def formula(source: str, quote: Callable[[str], str] = escape) -> Markup:
     return Markup("".join([*parts, quote(source[done:])]))
 
 
-def html(report: Verification, source: str = THESIS) -> str:
-    """One page that needs no other file, no script and no network."""
-    return _render("report.html", report, source)
+@dataclass(frozen=True)
+class Used:
+    """A theorem that a proof applies. `claim` is the id of a claim that it proves, if any."""
+
+    name: str
+    description: str
+    cited: bool
+    claim: str | None
+
+
+def theorems_used(report: Verification, claims: Iterable[Claim]) -> dict[str, list[Used]]:
+    """What the proofs of each claim with a theorem apply, directly or through other theorems.
+
+    A report holds theorems as text only, so this runs the proofs of its `claims` again.
+    """
+    by_id = {claim.id: claim for claim in claims}
+    proves: dict[tuple[str, str], str] = {}
+    for claim in sorted(by_id.values(), key=lambda claim: claim.restates is not None):
+        for check in claim.proved_by:
+            proves.setdefault((check.function.__module__, check.function.__name__), claim.id)
+    found = {}
+    for id in (claim.id for claim in report if claim.theorem):
+        used = (
+            Used(t.name, t.description, t.source == "citation", proves.get((t.module, t.name)))
+            for check in by_id[id].proved_by
+            for t in check.theorem.uses
+        )
+        found[id] = [one for one in dict.fromkeys(used) if one.claim != id]
+    return found
+
+
+def html(
+    report: Verification, source: str = THESIS, used: Mapping[str, list[Used]] | None = None
+) -> str:
+    """One page that needs no other file, no script and no network.
+
+    With what `theorems_used` returns as `used`, it also lists what each proof applies.
+    """
+    return _render("report.html", report, source, used=used or {})
 
 
 def markdown(report: Verification, source: str = THESIS) -> dict[str, str]:
@@ -81,7 +118,7 @@ def markdown(report: Verification, source: str = THESIS) -> dict[str, str]:
     return {name: _render(name, report, source) for name in ("claims.md", "errata.md")}
 
 
-def _render(name: str, report: Verification, source: str) -> str:
+def _render(name: str, report: Verification, source: str, **more: object) -> str:
     templates = Environment(
         loader=PackageLoader("verigame.report"),
         autoescape=select_autoescape(),
@@ -106,6 +143,7 @@ def _render(name: str, report: Verification, source: str) -> str:
         on_errata=ON_ERRATA,
         statuses=STATUSES,
         kinds=KINDS,
+        **more,
     )
 
 

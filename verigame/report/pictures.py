@@ -21,12 +21,13 @@ from verigame.errors import InputError, VerigameError
 from verigame.guarantees.guarantee import Guarantee
 from verigame.learners.protocols import Maker
 from verigame.model.laguerre import LaguerreDiagram
-from verigame.play.bandit import BanditRun
-from verigame.play.runs import Run
+from verigame.report.measures import Played, cases
 from verigame.writing import write_whole
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from verigame.report.plot_runs import Options
 
 SIZE = (6.8, 4.6)
 
@@ -36,23 +37,36 @@ def plot(
     ax: Axes | None = None,
     *,
     measure: str | None = None,
+    total: bool = False,
+    label: str | None = None,
+    bounds: bool = True,
     guarantee: Guarantee[Any] | None = None,
     learner: Maker[Any] | None = None,
 ) -> Axes:
     """Draw `result` on `ax`, by default in a new figure, and return the axes.
 
-    - A `Run`: a regret or the distance, under the bound of `guarantee`, by default that of the
-      `learner` who played. `measure` names another of `run.measures`; "payoff" is the
-      path of the average payoff.
+    - What `simulate`, `Bandit.play` or `self_play` returns: a measure against the stage, under the
+      bound of `guarantee`, by default that of the `learner` who played. `measure` names it, such
+      as "swap_regret", "pseudo_regret" or "payoff". With `total` it is a sum over the stages, and
+      not an average. `label` names the curve, for a comparison with others on the same axes.
+      `bounds=False` leaves out the bounds.
+    - A dict from labels to such results, or what `sweep` returns: a curve for each.
     - What `check` finds: the last mixes and payoffs. Given the `learner`, and its
       `guarantee` if it carries none, both sides of the broken inequality along the play.
-    - What `solve`, `value`, `decide`, `response_complex`, `audit`, `audit_regret` or `Bandit.play`
-      returns, or a `LaguerreDiagram`.
+    - What `solve`, `value`, `decide`, `response_complex`, `audit` or `audit_regret` returns, or a
+      `LaguerreDiagram`.
+
+    By default a bandit's run shows its pseudo-regret, or its gain if no other option is given.
 
     >>> plot(vg.value([[2, -1], [-1, 1]])).get_title(loc='left')
     'Optimal mixed actions, with value 1/5'
     """
-    draw = _drawing(result, measure, guarantee, learner)
+    require_matplotlib()
+    from verigame.report.plot_runs import Options
+
+    if not (guarantee is None or isinstance(guarantee, Guarantee)):
+        raise InputError(f"guarantee is {guarantee!r}; give one such as Hedge().guarantee")
+    draw = _drawing(result, label, Options(measure, bool(total), bounds, learner, guarantee))
     if ax is not None:
         if not hasattr(ax, "plot"):
             raise InputError(
@@ -86,29 +100,24 @@ def require_matplotlib() -> None:
         raise VerigameError("pictures need matplotlib; install it with: pip install matplotlib")
 
 
-def _drawing(
-    result: object, measure: str | None, guarantee: object, learner: Maker[Any] | None
-) -> Callable[[Axes], None]:
-    require_matplotlib()
+def _drawing(result: object, label: str | None, options: Options) -> Callable[[Axes], None]:
     from verigame.report import plot_games, plot_logs, plot_runs
 
-    if not (guarantee is None or isinstance(guarantee, Guarantee)):
-        raise InputError(f"guarantee is {guarantee!r}; give one such as Hedge().guarantee")
     if isinstance(result, CheckReport):
         if result.counterexample is None:
             raise InputError(f"the verdict is {result.verdict}, so there is no play to draw")
         result = result.counterexample
-    if isinstance(result, Run):
-        return partial(plot_runs.run, result, measure, learner, guarantee)
-    if isinstance(result, Counterexample) and measure is None:
-        return partial(plot_logs.counterexample, result, learner, guarantee)
-    if any(option is not None for option in (measure, guarantee, learner)):
+    if labelled := _labelled(result, label):
+        return partial(plot_runs.runs, labelled, options)
+    if options.total or options.measure or label is not None or not options.bounds:
+        raise InputError("each of measure=, total=, label= and bounds= is for a Run; leave it out")
+    if isinstance(result, Counterexample):
+        return partial(plot_logs.counterexample, result, options.learner, options.guarantee)
+    if options.guarantee or options.learner:
         raise InputError(
-            "measure= is for a Run, and learner= and guarantee= for a Run or a counterexample; "
-            "leave out what does not apply"
+            "learner= and guarantee= are for a Run or a counterexample; leave them out"
         )
     drawings: dict[type, Callable[[Any, Axes], None]] = {
-        BanditRun: plot_runs.gain,
         Solution: plot_games.solution,
         Value: plot_games.saddle_point,
         Decision: plot_games.decision,
@@ -122,5 +131,30 @@ def _drawing(
             return partial(draw, result)
     raise InputError(
         f"there is no picture of a {type(result).__name__}; give what simulate, check, solve, "
-        "value, decide, response_complex, audit or Bandit.play returns, or a LaguerreDiagram"
+        "value, decide, response_complex, audit, Bandit.play, self_play or sweep returns, "
+        "a dict of runs by their labels, or a LaguerreDiagram"
     )
+
+
+def _labelled(result: object, label: str | None) -> dict[str | None, Played]:
+    """The simulated play in `result`, by its labels in the legend. It is empty if there is none."""
+    if isinstance(result, Played):
+        return {None if label is None else str(label): result}
+    keys, parts = cases(result)
+    if parts.get(()) is result:
+        return {}
+    labelled: dict[str | None, Played] = {}
+    for values, part in parts.items():
+        words = [
+            str(value) if isinstance(value, str) or key == "label" else f"{key} = {value}"
+            for key, value in zip(keys, values, strict=True)
+        ]
+        name = ", ".join(words if label is None else [str(label), *words])
+        if not isinstance(part, Played):
+            raise InputError(
+                f"{name!r} is a {type(part).__name__}; only what simulate, Bandit.play or "
+                "self_play returns is compared"
+            )
+        if labelled.setdefault(name, part) is not part:
+            raise InputError(f"two results have the label {name!r}; give each its own")
+    return labelled

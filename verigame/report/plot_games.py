@@ -175,7 +175,7 @@ def _tile(ax: Axes, place: Floats, heights: Floats, labels: list[str]) -> dict[i
         heights = np.tile(heights, 2)
     tiles = drawing.cells(place, heights)
     for l, tile in tiles.items():
-        style: dict[str, Any] = {"facecolor": _colour(l), "edgecolor": "white"}
+        style: dict[str, Any] = {"facecolor": _colour(l), "edgecolor": GREY, "linewidth": 0.4}
         style["label"] = labels[l] if 0 < len(labels) <= NAMED else None
         if strip:
             ax.axvspan(tile[:, 0].min(), tile[:, 0].max(), **style)
@@ -219,9 +219,8 @@ def concavification(game: IncompleteGame, found: Concavification, ax: Axes) -> N
     value = f"= {_short(found.lower)}"
     if found.value is None:
         value = f"is between {float(found.lower):.6g} and {float(found.upper):.6g}"
-    finish(
-        ax, f"At the prior, Cav u {value}", "probability of state 0", **BESIDE if count == 2 else {}
-    )
+    title = f"At the prior, Cav u {value}"
+    finish(ax, title, "probability of state 0", "value", **BESIDE if count == 2 else {})
 
 
 def _named(best: Value) -> str:

@@ -104,7 +104,7 @@ def reliability(scores: Reliability, ax: Axes) -> None:
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.2, 1.03), yticks=np.linspace(0, 1, 6))
     title = f"{scores.count:,} forecasts, calibration error {scores.calibration_error:.3g}"
     if isinstance(scores, Audit):
-        title += f": {'rejected' if scores.rejected else 'not rejected'} at level {scores.level:g}"
+        title += f"\n{'Rejected' if scores.rejected else 'Not rejected'} at level {scores.level:g}"
         if rejected := sum(group.rejected for group in scores.groups):
             title += f" (in {rejected} of {len(scores.groups)} groups, which are pooled here)"
     finish(ax, title, "mean forecast", "mean outcome", loc="upper left")

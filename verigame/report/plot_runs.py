@@ -1,142 +1,171 @@
-"""Pictures of runs: a measure under its bound, the path of the mean payoff, a bandit's gain."""
+"""Pictures of simulated play: a measure against the stage, or the path of the average payoff."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from verigame.errors import InputError
-from verigame.guarantees.approachability import Approachability, mean_payoff
 from verigame.guarantees.guarantee import Guarantee
-from verigame.guarantees.regret import ExternalRegret, InternalRegret, SwapRegret
-from verigame.guarantees.signals import RegretByType, SignalRegret
-from verigame.learners.setting import Setting
+from verigame.learners.protocols import Maker
 from verigame.learners.strategy import Strategy
-from verigame.model.games import Game
-from verigame.model.numbers import Floats
-from verigame.play.bandit import BanditRun, BanditTree
+from verigame.play.bandit import BanditRun
 from verigame.play.runs import Run
-from verigame.report.drawing import BESIDE, BLUE, GREY, NAMED, RED, finish, shade
+from verigame.play.self_play import SelfPlay
+from verigame.report import curves
+from verigame.report.bounds import average_bounds, bounded_measure
+from verigame.report.curves import Bound, Curve
+from verigame.report.drawing import BESIDE, GREY, PALETTE, RED, finish, literal, shade
+from verigame.report.measures import Played, names_of, require_measure, values_of
 
 PATHS = 20
 """The most runs whose paths are drawn."""
+TITLES = {
+    "distance": "Distance to the target",
+    "pseudo_regret": "Pseudo-regret",
+    "hannan_gap": "Gap to the Hannan set",
+    "correlated_gap": "Gap to the correlated equilibria",
+}
 
 
-def run(
-    run: Run, measure: str | None, learner: object, guarantee: Guarantee[Any] | None, ax: Axes
-) -> None:
-    learner = learner or run.strategy
-    held = guarantee or getattr(learner, "guarantee", None)
-    bounded = _bounded(held, run) if isinstance(held, Guarantee) else None
-    known = measures(run.game, run.target, measure)
-    measure = measure or (bounded if guarantee or run.target is None else None) or known[0]
-    if measure == "payoff":
-        return _path(run, ax)
-    if guarantee and bounded != measure:
+@dataclass(frozen=True)
+class Options:
+    """The options of `plot` that apply to simulated play."""
+
+    measure: str | None
+    total: bool
+    bounds: bool
+    learner: Maker[Any] | None
+    guarantee: Guarantee[Any] | None
+
+    def player(self, played: Played) -> object:
+        return self.learner or getattr(played, "strategy", None)
+
+    def bounded(self, played: Played) -> tuple[Any, str | None]:
+        """The guarantee to draw, by default the player's, and the measure that it bounds."""
+        held = self.guarantee or getattr(self.player(played), "guarantee", None)
+        if isinstance(played, SelfPlay) or not isinstance(held, Guarantee):
+            return None, None
+        return held, bounded_measure(held, played)
+
+
+def runs(labelled: Mapping[str | None, Played], options: Options, ax: Axes) -> None:
+    """One measure of each result, on the same axes. A single result may have no label."""
+    first, total = next(iter(labelled.values())), options.total
+    if any(type(other) is not type(first) for other in labelled.values()):
+        raise InputError("these results are of different kinds; draw each kind on its own axes")
+    measure = options.measure or _default_measure(labelled, options)
+    if isinstance(first, Run) and measure == "payoff" and first.game.dimension == 2 and not total:
+        return _paths(labelled, ax)
+    drawn = [c for label, run in labelled.items() for c in _curves(label, run, measure, options)]
+    if len(drawn) > len(PALETTE):
+        raise InputError(f"there are {len(drawn)} curves; at most {len(PALETTE)} are drawn")
+    earned = measure in ("payoff", "gain")
+    curves.draw(drawn, ax, falling=not (total or earned), total=total)
+    if earned and not total:
+        _landmarks(list(labelled.values()), ax)
+    title = TITLES.get(measure, measure.replace("_", " ").capitalize())
+    unit = "total over the stages" if total else "average per stage"
+    finish(ax, title, "stage", unit, **curves.placed(curves.legend(ax), ax))
+
+
+def _default_measure(labelled: Mapping[str | None, Played], options: Options) -> str:
+    """The distance if there is a target, or what the guarantees bound if they all agree."""
+    first, *others = results = list(labelled.values())
+    if isinstance(first, BanditRun):
+        alone = None in labelled and not (options.total or options.guarantee or options.learner)
+        return "gain" if alone else "pseudo_regret"
+    shared = next(name for name in names_of(first) if all(name in names_of(o) for o in others))
+    bounded = {options.bounded(played)[1] for played in results}
+    if len(bounded) > 1 or (shared == "distance" and not options.guarantee):
+        return shared
+    return bounded.pop() or shared
+
+
+def _curves(label: str | None, played: Played, measure: str, options: Options) -> Iterator[Curve]:
+    """The curve of a measure under its bound, or one curve for each player or coordinate."""
+    require_measure(measure, names_of(played))
+    (held, bounded), player, bound = options.bounded(played), options.player(played), None
+    if options.guarantee and bounded != measure:
         raise InputError(
-            f"the guarantee is on {guarantee.name}, which is not this run's {measure}; "
+            f"the guarantee is on {options.guarantee.name}, which is not this run's {measure}; "
             + (f'give measure="{bounded}"' if bounded else "leave it out")
         )
-    if held := held if measure == bounded else None:
-        run = run.realised if held.sampled else run.mixed
-    who = f"{type(learner).__name__}, " * isinstance(learner, Strategy)
-    colour = _decay(run, getattr(run, measure), who, ax)
-    if held:
-        setting = Setting.of(run.game, int(run.stages[-1]))
-        stages = np.geomspace(run.stages[0], run.stages[-1], 200).round().astype(int)
-        bounds = np.array([held.average_bound(n, setting) for n in stages.tolist()], float)
-        label = "bound in expectation" if held.in_expectation else "bound on every run"
-        label = f"bound with probability {1 - held.delta:g}" if held.delta else label
-        ax.plot(stages, bounds, "--", color=colour, label=label)
-    name = "distance to the target" if measure == "distance" else measure.replace("_", " ")
-    finish(ax, name.capitalize(), "stage", "average per stage")
+    if isinstance(played, Run) and bounded == measure and options.bounds:
+        if options.guarantee or played.sampled == getattr(player, "sampled", False):
+            played = played.realised if held.sampled else played.mixed
+        # A run that the user scored the other way stays so, and the bound is not about it.
+        bound = _bound(held, played, options.total) if played.sampled == held.sampled else None
+    elif isinstance(played, BanditRun) and bounded == measure and options.bounds:
+        bound = _bound(held, played, options.total)
+    values = values_of(played, measure, options.total)
+    if not (isinstance(played, BanditRun) or options.total or measure == "payoff"):
+        # Rounding errors would stretch a logarithmic axis over many decades.
+        values = np.where(abs(values) > 1e-13 * abs(played.game.payoffs.floats).max(), values, 0)
+    name = type(player).__name__ * isinstance(player, Strategy) if label is None else _entry(label)
+    if values.ndim == 2:
+        yield Curve(name, played.stages, values, label is not None, bound)
+        return
+    part = "player" if isinstance(played, SelfPlay) else "coordinate"
+    prefix = "" if label is None else f"{name}, "
+    for k in range(values.shape[2]):
+        yield Curve(f"{prefix}{part} {k}", played.stages, values[..., k], compared=True)
 
 
-def gain(run: BanditRun, ax: Axes) -> None:
-    """G_n, and the mean of each arm."""
-    if isinstance(run, BanditTree):
-        raise InputError("the paths of a tree are not equally likely; draw what `play` returns")
-    _band(run, run.gain, run.gain.mean(axis=0), "", ax)
-    for arm, mean in enumerate(run.theta):
-        ax.axhline(mean, color=GREY, linestyle="--", label=None if arm else "the arms' means")
-    finish(ax, "Gain", "stage", "average reward")
+def _entry(label: str) -> str:
+    """A legend skips a label that is empty or begins with an underscore, unless a space leads."""
+    return " " * (label[:1] in "_") + literal(label, 60)
 
 
-def measures(game: Game, target: object, wanted: str | None) -> list[str]:
-    """What can be drawn of runs of this game, the most telling first. It must hold `wanted`."""
-    regrets = ["external_regret", "internal_regret", "swap_regret"] * game.scalar
-    known = ["distance"] * (target is not None) + regrets + ["payoff"]
-    if wanted not in (None, *known):
-        raise InputError(f"the measure is {wanted!r}; in this game give {' or '.join(known)}")
-    return known
+def _bound(held: Guarantee[Any], run: Run | BanditRun, total: bool) -> Bound:
+    stages = np.unique(np.geomspace(run.stages[0], run.stages[-1], 200).round().astype(int))
+    values = average_bounds(held, run, stages) * (stages if total else 1)
+    if held.delta:
+        return Bound(stages, values, f"bound with probability {1 - held.delta:g}", ":")
+    if held.in_expectation:
+        return Bound(stages, values, "bound in expectation", "-.")
+    return Bound(stages, values, "bound on every run", "--")
 
 
-def _bounded(held: Guarantee[Any], run: Run) -> str | None:
-    """The measure of the run that is the very quantity which `held` bounds, if there is one."""
-    game, names = run.game, dict[object, str]()
-    if held.reads_play or held.game not in (None, game) or held.actions not in (None, game.actions):
-        return None
-    if isinstance(held, Approachability):
-        if held.target == run.target and held.average is mean_payoff:
-            names[Approachability.measure] = "distance"
-    elif game.scalar and game.signals is None:
-        names[ExternalRegret.measure] = names[SignalRegret.measure] = "external_regret"
-        names[InternalRegret.measure] = "internal_regret"
-        names[SwapRegret.measure] = "swap_regret"
-    elif game.scalar:
-        names[SignalRegret.measure] = "external_regret"
-        if run.counts.shape[2] > 1 or not getattr(held, "spread", None):
-            names[RegretByType.measure] = "internal_regret"
-    return names.get(type(held).measure)
+def _landmarks(results: list[Played], ax: Axes) -> None:
+    """The means of the arms, or a target on a line, if all the results have the same."""
+    first = results[0]
+    if isinstance(first, BanditRun):
+        if all(isinstance(r, BanditRun) and np.array_equal(r.theta, first.theta) for r in results):
+            for arm, mean in enumerate(first.theta):
+                label = None if arm else "the arms' means"
+                ax.axhline(mean, color=GREY, linestyle="--", linewidth=1, label=label)
+    elif isinstance(first, Run) and first.game.dimension == 1:
+        _shade_target([run for run in results if isinstance(run, Run)], ax)
 
 
-def _decay(run: Run, values: Floats, who: str, ax: Axes) -> Any:
-    """Log-log axes have no place for 0, so a mean that is not positive is marked on their edge."""
-    values = np.where(abs(values) > 1e-13 * abs(run.game.payoffs.floats).max(), values, 0)
-    mean = values.mean(axis=0)
-    ax.grid(alpha=0.25)
-    if not (mean > 0).any():
-        return _band(run, values, mean, who, ax)
-    ax.set_yscale("log")
-    floor = mean[mean > 0].min() / 5
-    colour = _band(run, values.clip(floor), np.where(mean > 0, mean, np.nan), who, ax)
-    ax.lines[-1].sticky_edges.y.append(floor)  # A band cut at the floor runs off the axes.
-    if len(none := run.stages[mean <= 0]):
-        edge = {"transform": ax.get_xaxis_transform(), "color": colour, "label": "0 or less"}
-        ax.plot(none, np.full(len(none), 0.015), "v", markersize=5, **edge)
-    return colour
+def _shade_target(results: list[Run], ax: Axes) -> None:
+    target = results[0].target
+    if target is not None and all(run.target == target for run in results):
+        payoffs = [run.game.payoffs.floats.reshape(-1, run.game.dimension) for run in results]
+        shade(ax, target, np.vstack(payoffs))
 
 
-def _band(run: Run | BanditRun, values: Floats, mean: Floats, who: str, ax: Axes) -> Any:
-    """The mean over the runs, inside their range and their middle half. Returns its colour."""
-    runs = len(values)
-    label = who + (f"mean and range of {runs:,} runs" if runs > 1 else "one run")
-    dots = "." * (len(mean) < 40)
-    colour = ax.plot(run.stages, mean, dots + "-", label=label)[0].get_color()
-    for share in (0, 0.25)[: (runs > 1) + (runs > 7)]:
-        low, high = np.quantile(values, [share, 1 - share], axis=0)
-        ax.fill_between(run.stages, low, high, color=colour, alpha=0.15, linewidth=0)
-    ax.set_xscale("log")
-    return colour
-
-
-def _path(run: Run, ax: Axes) -> None:
-    game = run.game
-    paths = run.payoff.reshape(len(run.payoff), len(run.stages), game.dimension)
-    payoffs = game.payoffs.floats.reshape(-1, game.dimension)
-    if game.dimension > NAMED:
-        raise InputError(f"payoffs have {game.dimension} coordinates; at most {NAMED} are drawn")
-    if run.target is not None and game.dimension <= 2:
-        shade(ax, run.target, payoffs)
-    if game.dimension != 2:
-        for k, values in enumerate(np.moveaxis(paths, 2, 0)):
-            _band(run, values, values.mean(axis=0), f"coordinate {k}, " * (game.dimension > 1), ax)
-        return finish(ax, "The average payoff", "stage", "average payoff")
+def _paths(labelled: Mapping[str | None, Played], ax: Axes) -> None:
+    """The average payoff in the plane, with the first run of each result in bold."""
+    planar = {k: r for k, r in labelled.items() if isinstance(r, Run) and r.game.dimension == 2}
+    if not len(labelled) == len(planar) <= len(PALETTE):
+        raise InputError(f"paths are drawn for at most {len(PALETTE)} results with 2 coordinates")
+    _shade_target(list(planar.values()), ax)
+    payoffs = np.vstack([run.game.payoffs.floats.reshape(-1, 2) for run in planar.values()])
     ax.plot(*payoffs.T, "x", color=GREY, label="the game's payoffs")
-    for path in paths[1:PATHS]:
-        ax.plot(*path.T, color=BLUE, alpha=0.2, linewidth=0.8)
-    ax.plot(*paths[0].T, ".-", color=BLUE, label="the first run", markersize=3)
-    ax.plot(*paths[0, 0], "o", color=BLUE, fillstyle="none", label=f"stage {run.stages[0]:,}")
-    ax.plot(*paths[:PATHS, -1].T, "o", color=RED, markersize=5, label=f"stage {run.stages[-1]:,}")
+    for (label, run), colour in zip(planar.items(), PALETTE, strict=False):
+        paths, name = run.payoff[:PATHS], "the first run" if label is None else _entry(label)
+        for path in paths[1:]:
+            ax.plot(*path.T, color=colour, alpha=0.2, linewidth=0.8)
+        ax.plot(*paths[0].T, ".-", color=colour, label=name, markersize=3)
+    for (label, run), colour in zip(planar.items(), PALETTE, strict=False):
+        paths = run.payoff[:PATHS]
+        start, end = (f"stage {n:,}" for n in run.stages[[0, -1]])
+        ax.plot(*paths[0, 0], "o", color=colour, fillstyle="none", label=start)
+        ends = RED if label is None else colour
+        ax.plot(*paths[:, -1].T, "o", color=ends, markersize=5, label=end, zorder=3)
     title = "The path of the average payoff"
-    finish(ax, title, "coordinate 0", "coordinate 1", **BESIDE)
+    finish(ax, title, "coordinate 0", "coordinate 1", **BESIDE, **curves.legend(ax))

@@ -1,8 +1,33 @@
-"""A table as CSV that a spreadsheet opens safely."""
+"""Tables as columns: stacking several, and writing CSV that a spreadsheet opens safely."""
 
 import csv
+import math
 from collections.abc import Iterable, Mapping
 from io import StringIO
+from typing import Any, TypeAlias
+
+from verigame.errors import InputError
+
+Columns: TypeAlias = dict[str, list[Any]]
+
+
+def stacked(keys: tuple[str, ...], tables: Mapping[tuple[Any, ...], Columns]) -> Columns:
+    """The rows of each table in turn, after columns that give its values of the `keys`.
+
+    A column that a table lacks is NaN in its rows.
+
+    >>> stacked(("rate",), {(1,): {"x": [5, 6]}, (2,): {"y": [7]}})
+    {'rate': [1, 1, 2], 'x': [5, 6, nan], 'y': [nan, nan, 7]}
+    """
+    names = dict.fromkeys(name for table in tables.values() for name in table)
+    for key in names.keys() & keys:
+        raise InputError(f"the table has its own column {key!r}; rename that parameter")
+    columns: Columns = {name: [] for name in (*keys, *names)}
+    for values, table in tables.items():
+        fixed, rows = dict(zip(keys, values, strict=True)), len(next(iter(table.values())))
+        for name, column in columns.items():
+            column += table[name] if name in table else [fixed.get(name, math.nan)] * rows
+    return columns
 
 
 def csv_text(columns: Mapping[str, Iterable[object]]) -> str:

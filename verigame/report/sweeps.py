@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
-import numpy as np
-
 from verigame.errors import InputError, LimitError
 from verigame.learners.feedback import FeedbackOrName
 from verigame.play.checkpoints import Checkpoints
@@ -19,7 +17,7 @@ from verigame.play.progress import Progress
 from verigame.play.runs import Run
 from verigame.play.simulation import Case, simulate_each
 from verigame.printing import Printable
-from verigame.report.spreadsheets import csv_text
+from verigame.report.spreadsheets import csv_text, stacked
 from verigame.writing import write_whole
 
 MAX_CASES = 100_000
@@ -43,16 +41,11 @@ class Sweep(Printable):
 
         A measure that makes no sense in a case is NaN there.
         """
-        tables = {values: run.table() for values, run in self.runs.items()}
-        names = [*self.parameters, *(name for table in tables.values() for name in table)]
-        columns: dict[str, list[Any]] = {name: [] for name in names}
-        for values, table in tables.items():
-            fixed, rows = dict(zip(self.parameters, values, strict=True)), len(table["run"])
-            for name, column in columns.items():
-                column += (
-                    table[name].tolist() if name in table else [fixed.get(name, np.nan)] * rows
-                )
-        return columns
+        tables = {
+            values: {name: column.tolist() for name, column in run.table().items()}
+            for values, run in self.runs.items()
+        }
+        return stacked(self.parameters, tables)
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         write_whole(path, csv_text(self.table()))

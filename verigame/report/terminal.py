@@ -1,4 +1,4 @@
-"""The report of `verify` in a terminal: a table of claims, one claim in full, and a summary."""
+"""The report of `verify` in a terminal: counts by chapter, a list of claims, or one in full."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,7 +10,7 @@ from rich.text import Text
 
 from verigame.claims.checks import Kind
 from verigame.claims.claim import Status
-from verigame.claims.results import FEW, ClaimResult, Verification
+from verigame.claims.results import FEW, IN_DOUBT, ClaimResult, Verification
 from verigame.printing import text
 
 COLOURS = {
@@ -49,15 +49,43 @@ def rendered(report: Verification) -> Group:
     single = len(report.claims) == 1
     parts: list[RenderableType] = [] if single else [*_table(report), Text()]
     for claim in report:
-        if single or claim.status in (Status.FAILED, Status.CONDITIONAL):
+        if single or claim.status in IN_DOUBT:
             parts += [*_in_full(claim), Text()]
-    return _Trimmed(*parts, *_summary(report))
+    return _Trimmed(*parts, *_verdict(report), *_footnotes(report))
+
+
+def overview(report: Verification) -> Group:
+    """The counts by chapter, in full each claim that is in doubt, and how to see more."""
+    rows = {_title(chapter): counts for chapter, counts in report.counts_by_chapter.items()}
+    totals = {status: report.counts[status] for status in next(iter(rows.values()))}
+    grid = Table("", box=None, pad_edge=False, padding=(0, 0, 0, 2))
+    for status in totals:
+        grid.add_column(_text(status, COLOURS[status] if totals[status] else ""), justify="right")
+    for title, counts in rows.items():
+        grid.add_row(_text(title), *(str(n or "-") for n in counts.values()))
+    grid.add_row("All", *map(str, totals.values()), style="bold")
+    parts: list[RenderableType] = [grid, Text()]
+    for claim in report:
+        if claim.status in IN_DOUBT:
+            parts += [*_in_full(claim), Text()]
+    errata = _errata(report)
+    more = (
+        f"{errata}. "
+        * bool(errata)
+        + "For more, add --all (every claim), --html FILE (a web page), "
+        "a chapter (5), a claim (lemma-5.3) or an erratum (E31)."
+    )
+    return _Trimmed(*parts, *_verdict(report), _text(more, "dim"))
+
+
+def _title(chapter: str) -> str:
+    return f"Chapter {chapter}" if chapter.isdigit() else chapter.title()
 
 
 def chapters(report: Verification) -> list[tuple[str, list[ClaimResult]]]:
     """The title of each chapter, and its claims."""
     groups = groupby(report, key=lambda claim: claim.chapter)
-    return [(f"Chapter {k}" if k.isdigit() else k.title(), list(claims)) for k, claims in groups]
+    return [(_title(chapter), list(claims)) for chapter, claims in groups]
 
 
 def _table(report: Verification) -> Iterator[Text]:
@@ -118,8 +146,10 @@ def _in_full(claim: ClaimResult) -> Iterator[RenderableType]:
     yield Padding(grid, (0, 0, 0, 2), expand=False)
 
 
-def _summary(report: Verification) -> Iterator[Text]:
+def _verdict(report: Verification) -> Iterator[Text]:
     yield _text(f"{report!r}.", "bold" if report.passed else "bold red")
+    if refuted := [claim.id for claim in report if claim.status is Status.REFUTED]:
+        yield _text(f"Refuted as expected, by an exact counterexample: {_some(refuted)}.")
     if checked := sum(claim.kernel_checked for claim in report):
         theorems = sum(claim.theorem is not None for claim in report)
         yield _text(f"Lean's kernel accepted the theorems of {checked} of {theorems} claims.")
@@ -127,22 +157,32 @@ def _summary(report: Verification) -> Iterator[Text]:
     for claim in (claim for claim in report if claim.kernel_objection):
         objections.setdefault(claim.kernel_objection, []).append(claim.id)
     for objection, ids in objections.items():
-        which = ", ".join(ids[:FEW]) + f" and {len(ids) - FEW} more" * (len(ids) > FEW)
-        yield _text(f"Not kernel-checked: {which}. {objection}.", "bold red")
+        yield _text(f"Not kernel-checked: {_some(ids)}. {objection}.", "bold red")
     budget = f"{'Thorough' if report.thorough else 'Quick'} run, seed {report.seed}."
     if level := report.false_alarm_level:
         budget += f" Total false-alarm level of the statistical tests: {level:.2g}."
     yield _text(budget)
-    if errata := {erratum.id for claim in report for erratum in claim.errata}:
-        yield _text(
-            f"{len(errata)} {'errata' if len(errata) > 1 else 'erratum'}. {ON_ERRATA}", "dim"
-        )
-    if len(report.claims) > 1 and report.counts[Status.TESTED]:
-        yield _text(ON_SENSITIVITY, "dim")
+
+
+def _footnotes(report: Verification) -> Iterator[Text]:
+    if errata := _errata(report):
+        yield _text(f"{errata}. {ON_ERRATA}", "dim")
     if len(report.claims) > 1:
+        if report.counts[Status.TESTED]:
+            yield _text(ON_SENSITIVITY, "dim")
         yield _text(
             "Give one id to see its statement, its theorem, its checks and its errata.", "dim"
         )
+
+
+def _errata(report: Verification) -> str:
+    """How many errata there are, in words, or nothing if there are none."""
+    count = len({erratum.id for claim in report for erratum in claim.errata})
+    return f"{count} {'errata' if count > 1 else 'erratum'}" if count else ""
+
+
+def _some(ids: list[str]) -> str:
+    return ", ".join(ids[:FEW]) + f" and {len(ids) - FEW} more" * (len(ids) > FEW)
 
 
 def _text(words: str, style: str = "") -> Text:
