@@ -6,10 +6,10 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
-from verigame.claims.checks import certificate, statistical
+from verigame.claims.checks import certificate, proof, statistical
 from verigame.claims.claim import Claim, Erratum, Grade, erratum
 from verigame.claims.runner import verify
-from verigame.report.pages import formula, html, markdown
+from verigame.report.pages import formula, html, markdown, theorems_used
 
 WORDS = '<script>alert(1)</script> a|b *c* [d](e) &amp; "{{ 7 * 7 }}" $f$'
 
@@ -75,6 +75,54 @@ def test_a_failure_is_named_at_the_top_and_shown_open():
     assert page.select_one(".alarm").text == "Failed: broken"
     assert WORDS in page.select_one("#claim-broken details[open] .alarm").text
     assert len(page.select("details[open]")) == 1
+
+
+@proof
+def square(p):
+    """A square is not <i>negative."""
+    p.at_most(0, p.real("x") ** 2)
+
+
+@proof
+def shifted(p):
+    """Nor is the square of y + 1."""
+    y = p.real("y")
+    p.use(square, x=y + 1)
+    p.at_most(0, (y + 1) ** 2)
+
+
+PROVED = [
+    Claim(check.function.__name__, "1", "So.", proved_by=[check]) for check in (square, shifted)
+]
+
+
+def test_each_theorem_is_shown_with_what_its_proof_uses():
+    report = verify(*PROVED)
+    page = BeautifulSoup(html(report, used=theorems_used(report, PROVED)), "html.parser")
+    assert "Then 0 ≤ x²." in page.select_one("#claim-square .theorem").text
+    assert "uses no other theorem" in page.select_one("#claim-square").text
+    (used,) = page.select("#claim-shifted .used li")
+    assert (used.a["href"], used.small.text) == ("#claim-square", square.description)
+    assert "uses no other theorem" not in html(report)
+
+
+@pytest.mark.parametrize(
+    ("answer", "badge", "alarm"),
+    [
+        ({}, "not checked by Lean", None),
+        ({"kernel_checked": True}, "✓ accepted by Lean", None),
+        ({"kernel_objection": "No Lean"}, "not checked by Lean", "Lean was asked"),
+        ({"kernel_objection": "No", "kernel_rejected": True}, "✗ refused by Lean", "Refused by"),
+    ],
+)
+def test_only_a_theorem_that_lean_accepted_looks_checked(answer, badge, alarm):
+    report = verify(PROVED[0])
+    report = replace(report, claims=(replace(report["square"], **answer),))
+    page, accepted = BeautifulSoup(html(report), "html.parser"), "kernel_checked" in answer
+    assert page.select_one("article .kernel").text == badge
+    assert bool(page.select(".accepted")) == ("accepted the" in page.text) == accepted
+    alarms = [p.text for p in page.select("body > .alarm")]
+    assert [p.startswith(alarm) and p.endswith("square") for p in alarms] == [True] * bool(alarm)
 
 
 def test_slips_stand_apart_from_false_statements():

@@ -19,34 +19,57 @@ def command(
     file: Annotated[
         str,
         typer.Argument(
+            metavar="FILE",
             help="A CSV, gzip or Parquet file with a header, or - for standard input.",
             show_default=False,
         ),
     ],
     forecast: Annotated[
-        list[str] | None, _column("Probabilities. Repeat for each class, or to pool pairs.")
+        list[str] | None,
+        _column(
+            "The probabilities. Repeat it for each class, or with --outcome to pool several pairs."
+        ),
     ] = None,
     outcome: Annotated[
         list[str] | None, _column("What happened: 1, 0, 0.5 for a tie, or the true label.")
     ] = None,
     predicted: Annotated[str | None, _column("The label that the forecast is about.")] = None,
     by: Annotated[str | None, _column("Test calibration within each group of rows.")] = None,
-    order: Annotated[str | None, _column("Dates or numbers. Rows of one time count once.")] = None,
+    order: Annotated[
+        str | None,
+        _column("The date or number that orders the rows. Rows with the same time count once."),
+    ] = None,
     event: Annotated[
-        list[str] | None, _column("What a row is about. Rows of one event count once.")
+        list[str] | None,
+        _column("The event that a row forecasts. Rows about the same event count once."),
     ] = None,
     independent: Annotated[
-        bool, typer.Option("--independent", help="Rows of one time or two groups count apart.")
+        bool,
+        typer.Option(
+            "--independent",
+            help="Assume that rows with the same time, or in different groups, are independent.",
+        ),
     ] = False,
-    bins: Annotated[int, typer.Option(help="Number of equal bins.")] = 10,
-    closed: Annotated[Literal["left", "right"], typer.Option(help="A bin's closed end.")] = "left",
-    level: Annotated[float, typer.Option(help="Chance of rejecting calibrated forecasts.")] = 0.05,
-    percent: Annotated[bool, typer.Option("--percent", help="Forecasts go up to 100.")] = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a rejection.")] = False,
+    bins: Annotated[int, typer.Option(help="The number of bins, of equal width.")] = 10,
+    closed: Annotated[
+        Literal["left", "right"], typer.Option(help="Which end belongs to each bin.")
+    ] = "left",
+    level: Annotated[
+        float, typer.Option(help="The largest chance of rejecting calibrated forecasts.")
+    ] = 0.05,
+    percent: Annotated[
+        bool, typer.Option("--percent", help="Read the forecasts as percentages.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with status 1 if calibration is rejected.")
+    ] = False,
     action: Annotated[str | None, _column("For regret: the action played.")] = None,
-    payoff: Annotated[list[str] | None, _column("For regret: repeat for each action.")] = None,
+    payoff: Annotated[
+        list[str] | None, _column("For regret: the payoff of an action. Repeat it for each.")
+    ] = None,
     skip_missing: Annotated[
-        bool, typer.Option("--skip-missing", help="Leave out, and count, rows with a gap.")
+        bool,
+        typer.Option("--skip-missing", help="Leave out rows with a missing value, and count them."),
     ] = False,
     decimal: Decimal = None,
     date_format: DateFormat = None,

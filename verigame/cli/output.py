@@ -23,13 +23,13 @@ Inputs = str | Path | Sequence[str | Path | None] | None
 """The file or files that a command reads."""
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
+Seed = Annotated[int, typer.Option(min=0, help="The seed of every random draw.")]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the cluster of this Dask scheduler.")
 ]
 StallLimit = Annotated[
     float,
-    typer.Option(metavar="SECONDS", help="How long your own code may go without progress."),
+    typer.Option(metavar="SECONDS", help="Give up if your own code makes no progress for so long."),
 ]
 Plot = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the result in a .png, .svg or .pdf file.")

@@ -21,7 +21,7 @@ _NATURES = "uniform, iid:0.3,0.7, fixed:0,1,1"
 
 
 def strategy(text: str, problem: Problem | None) -> Any:
-    """NAME among the exported strategies, or MODULE:NAME; either may end in :key=value,…"""
+    """The strategy that `text` names: a shipped NAME or MODULE:NAME, then any :key=value,…"""
     return _player(text, problem, (Strategy,))
 
 
@@ -32,7 +32,7 @@ def spelt(chosen: Strategy[Any]) -> str:
 
 
 def nature(text: str, problem: Problem) -> Any:
-    """uniform, a law, fixed:COLUMNS, or the name of a nature or of a strategy."""
+    """The nature that `text` names: uniform, a law, fixed:COLUMNS, a nature or a strategy."""
     game = problem.game
     head, _, tail = text.partition(":")
     if re.match(r"\s*[-+.\d[(]", head) and not tail:
@@ -112,7 +112,7 @@ def _value(text: str, problem: Problem | None) -> object:
 
 
 def _built(kind: type, options: dict[str, object], problem: Problem | None) -> Any:
-    """The class on these options. The file supplies a required `game`, `target` or `reward`."""
+    """An instance with these options. The file supplies a required `game`, `target` or `reward`."""
     name, parameters = kind.__name__, inspect.signature(kind).parameters
     for key in options.keys() - parameters.keys():
         raise InputError(

@@ -31,18 +31,26 @@ def command(
             help="A strategy, or a class or function that makes a learner from a Setting.",
         ),
     ],
-    guarantee: Annotated[str | None, typer.Option(help="As for the command check.")] = None,
+    guarantee: Annotated[
+        str | None,
+        typer.Option(
+            help="A strategy's name (Hedge) or MODULE:NAME, with the same default as in check."
+        ),
+    ] = None,
     invariant: Annotated[
         str | None,
         typer.Option(
             metavar="MODULE:NAME",
-            help="For a new algorithm. By default MODULE.invariant, if there is one.",
+            help="The invariant from which to prove a new algorithm. By default "
+            "MODULE.invariant, if there is one.",
         ),
     ] = None,
     payoff_range: Annotated[
         tuple[float, float], typer.Option(help="The lowest and the highest payoff.")
     ] = (0.0, 1.0),
-    least_actions: Annotated[int, typer.Option(help="Prove it from so many actions up.")] = 1,
+    least_actions: Annotated[
+        int, typer.Option(help="Prove the bound only for at least so many actions.")
+    ] = 1,
     lean: Annotated[
         Path | None,
         typer.Option(
@@ -50,12 +58,19 @@ def command(
         ),
     ] = None,
     stages: Annotated[
-        float, typer.Option(metavar="N", help="The longest runs on doubles.")
+        float,
+        typer.Option(
+            metavar="N",
+            help="The most stages in a run of the search for a counterexample, which comes first.",
+        ),
     ] = 100_000,
     time_limit: Annotated[
-        float, typer.Option(help="Seconds for the runs, and again for the proof.")
+        float,
+        typer.Option(metavar="SECONDS", help="The time for that search, and again for the proof."),
     ] = 120,
-    save: Annotated[Path | None, typer.Option(help="Write a counterexample here.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(help="Write the counterexample, if one is found.")
+    ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:

@@ -14,14 +14,26 @@ def _switch(name: str, description: str) -> object:
 
 Header = Annotated[bool | None, _switch("header", "Whether the first row names the columns.")]
 RowNames = Annotated[bool | None, _switch("row-names", "Whether the first column names the rows.")]
-Totals = Annotated[bool | None, _switch("totals", "Whether it closes with totals to leave out.")]
+Totals = Annotated[
+    bool | None, _switch("totals", "Whether the table ends in totals, to be left out.")
+]
 Decimal = Annotated[
-    Literal[".", ","] | None, typer.Option(help="The decimal mark.", rich_help_panel=_PANEL)
+    Literal[".", ","] | None,
+    typer.Option(metavar="MARK", help="The decimal mark: . or ,", rich_help_panel=_PANEL),
 ]
 ExactLabels = Annotated[
-    bool, typer.Option("--exact-labels", help="Groups a and A differ.", rich_help_panel=_PANEL)
+    bool,
+    typer.Option(
+        "--exact-labels",
+        help="Keep apart groups with similar labels, such as a and A.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 DateFormat = Annotated[
     str | None,
-    typer.Option(metavar="FORMAT", help="Such as %d.%m.%Y, or number.", rich_help_panel=_PANEL),
+    typer.Option(
+        metavar="FORMAT",
+        help="How to read --order: a format such as %d.%m.%Y, or number, or parts.",
+        rich_help_panel=_PANEL,
+    ),
 ]

@@ -16,12 +16,18 @@ if TYPE_CHECKING:
 
 
 def command(
-    certificate: Annotated[Path, typer.Argument(help="A file from `solve --certificate`.")],
+    certificate: Annotated[
+        Path, typer.Argument(metavar="CERTIFICATE", help="A file from `solve --certificate`.")
+    ],
     game: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Fail unless it is about this game and its target."),
+        typer.Option(
+            metavar="FILE", help="Fail unless the certificate is about this game and its target."
+        ),
     ] = None,
-    time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="Then exit 3.")] = 60,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Give up after so long, with status 3.")
+    ] = 60,
     header: Header = None,
     row_names: RowNames = None,
     totals: Totals = None,
@@ -57,6 +63,7 @@ def command(
 def _against(
     file: str, layout: "Options", certificate: Path, time_limit: float
 ) -> "CertificateReport":
+    """Recheck the certificate against the game in `file`, whose reading counts in the limit."""
     from verigame.analysis.certificates import recheck
     from verigame.checker import CertificateReport
     from verigame.files.games import load

@@ -34,15 +34,17 @@ if TYPE_CHECKING:
 
 def command(
     file: Annotated[
-        str, typer.Argument(help="A game file, or a name from `solve --list`.", show_default=False)
+        str,
+        typer.Argument(
+            metavar="GAME", help="A game file, or a name from `solve --list`.", show_default=False
+        ),
     ],
     strategy: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME",
             help="Such as regret-matching, Hedge:rate=0.1, or MODULE:NAME for your own. "
-            "Repeat it to compare several.",
-            show_default="the best for the game",
+            "Repeat it to compare several. By default, the best shipped strategy for the game.",
         ),
     ] = None,
     nature: Annotated[
@@ -53,7 +55,9 @@ def command(
             help="uniform, iid:0.3,0.7, fixed:0,1,1, adversary, or a strategy on the columns.",
         ),
     ] = "uniform",
-    stages: Annotated[str, typer.Option(metavar="N", help="Such as 5000 or 1e6.")] = "10000",
+    stages: Annotated[
+        str, typer.Option(metavar="N", help="The length of a run, such as 5000 or 1e6.")
+    ] = "10000",
     runs: Annotated[int, typer.Option(help="Independent runs to average over.")] = 1,
     header: Header = None,
     row_names: RowNames = None,
@@ -76,7 +80,10 @@ def command(
         typer.Option(metavar="TEXT", help="A name for each strategy in turn, in --plot and --csv."),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(help="Processes for the runs of a learner in plain Python.")
+        int | None,
+        typer.Option(
+            help="Spread the runs over so many processes, as a learner in plain Python needs."
+        ),
     ] = None,
     scheduler: Scheduler = None,
     stall_limit: StallLimit = 60,

@@ -32,12 +32,18 @@ if TYPE_CHECKING:
 def command(
     file: Annotated[
         str | None,
-        typer.Argument(help="A TOML, JSON, CSV, Parquet or .nfg file, or a shipped game's name."),
+        typer.Argument(
+            metavar="GAME",
+            help="A TOML, JSON, CSV, Parquet or .nfg file, or a shipped game's name.",
+        ),
     ] = None,
     certificate: Annotated[
-        Path | None, typer.Option(metavar="OUT", help="Write the proof, for `recheck`.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a proof of the answers, for `recheck`."),
     ] = None,
-    time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="Then exit 3.")] = 20,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Give up after so long, with status 3.")
+    ] = 20,
     width: Annotated[
         str | None,
         typer.Option(metavar="NUMBER", help="How far apart the bounds on the best reward may be."),

@@ -43,7 +43,10 @@ def command(
         typer.Option(help="Take the claims from this module or package, not from the thesis."),
     ] = None,
     thorough: Annotated[
-        bool, typer.Option("--thorough/--quick", help="Ten times more examples and samples.")
+        bool,
+        typer.Option(
+            "--thorough/--quick", help="A thorough run tries ten times more examples and samples."
+        ),
     ] = False,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the report as one web page.")
@@ -58,14 +61,18 @@ def command(
         ),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(help="Processes for the checks. By default, up to one a core.")
+        int | None,
+        typer.Option(help="The number of processes. By default, up to one for each core."),
     ] = None,
     scheduler: Scheduler = None,
     stall_limit: StallLimit = 300,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Check the claims of the thesis. With one id, show its theorem, checks and errata."""
+    """Check the claims of the thesis, and count them by chapter.
+
+    With ids or chapters, list those claims. With one id, show its theorem, checks and errata.
+    """
     require_positive(stall_limit=stall_limit)
     delegate(math.inf if scheduler else stall_limit, "raise --stall-limit", pulses=True)
     require_writable(html, ".html", ".htm")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from numbers import Integral
 from typing import Any
 
@@ -57,6 +59,7 @@ class Table(pd.DataFrame):
         errors = {name: f"{name}_se" for name in names if f"{name}_se" in frame.columns}
         names = [name for name in names if name not in errors.values()]
         quote = escaped if escape else str
+        short = [name for name in names if name not in errors and _are_short(frame[name])]
 
         def cell(name: Hashable, value: Any, error: float) -> str:
             if formatters and name in formatters:
@@ -70,7 +73,7 @@ class Table(pd.DataFrame):
             if not isinstance(value, float):
                 return quote(value)
             if float_format is None:
-                return number(value, error)
+                return f"${value:.9g}$" if name in short else number(value, error)
             form = float_format if callable(float_format) else float_format.__mod__
             return " $\\pm$ ".join(form(x) for x in (value, error) if not math.isnan(x))
 
@@ -87,6 +90,11 @@ class Table(pd.DataFrame):
         shown = pd.DataFrame(rows, columns=[heading(name) for name in names])
         options = {"index": False, "column_format": "l" * options.get("index", 0) + sides} | options
         return shown.to_latex(buf, escape=False, **options)
+
+
+def _are_short(column: Iterable[object]) -> bool:
+    """Whether these are short decimals, such as the rates of a sweep, which are not rounded."""
+    return all(re.fullmatch(r"-?\d{1,4}\.\d{1,5}", str(value)) for value in column)
 
 
 def escaped(words: object) -> str:
@@ -112,7 +120,7 @@ def number(value: float, error: float = math.nan) -> str:
         return "$0$"
     power = 0 if 1e-4 <= size < 1e7 else math.floor(math.log10(size))
     decimals = max(3 - len(shown) - math.floor(math.log10(abs(shown[-1]))) + power, 0)
-    digits = " \\pm ".join(f"{x / 10.0**power:z,.{decimals}f}" for x in shown).replace(",", "{,}")
+    digits = " \\pm ".join(f"{Decimal(x).scaleb(-power):z,.{decimals}f}" for x in shown)
     if power:
         digits = (f"({digits})" if len(shown) > 1 else digits) + f" \\times 10^{{{power}}}"
-    return f"${digits}$"
+    return f"${digits}$".replace(",", "{,}")

@@ -1,4 +1,4 @@
-"""The report of `verify` as pages: one of HTML on the run, and two of Markdown on what it found."""
+"""The report of `verify` as pages: one in HTML, and the claims and errata in Markdown."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -11,7 +11,7 @@ from verigame.claims.checks import Kind
 from verigame.claims.claim import Claim, Grade, Status
 from verigame.claims.results import ErratumResult, Verification
 from verigame.printing import text
-from verigame.report.terminal import ON_ERRATA, chapters
+from verigame.report.terminal import ON_ERRATA, ON_REFUTED, chapters
 
 THESIS = (
     "V. Perchet, Approchabilité, Calibration et Regret dans les Jeux à Observations Partielles "
@@ -54,7 +54,7 @@ _PIECE = re.compile(
 
 
 def formula(source: str, quote: Callable[[str], str] = escape) -> Markup:
-    """HTML with the scripts set and `code` kept. All else goes through `quote`.
+    """HTML with subscripts, superscripts and `code` marked up. The text goes through `quote`.
 
     >>> print(formula("x_{n+1} < n^(−1/2)"))
     x<sub>n+1</sub> &lt; n<sup>−1/2</sup>
@@ -141,6 +141,7 @@ def _render(name: str, report: Verification, source: str, **more: object) -> str
         errata=errata,
         erratum_count=len({id for group in errata.values() for id in group}),
         on_errata=ON_ERRATA,
+        on_refuted=ON_REFUTED,
         statuses=STATUSES,
         kinds=KINDS,
         **more,

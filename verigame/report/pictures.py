@@ -155,6 +155,7 @@ def _labelled(result: object, label: str | None) -> dict[str | None, Played]:
                 f"{name!r} is a {type(part).__name__}; only what simulate, Bandit.play or "
                 "self_play returns is compared"
             )
-        if labelled.setdefault(name, part) is not part:
+        if name in labelled:
             raise InputError(f"two results have the label {name!r}; give each its own")
+        labelled[name] = part
     return labelled

@@ -61,7 +61,9 @@ def runs(labelled: Mapping[str | None, Played], options: Options, ax: Axes) -> N
         return _paths(labelled, ax)
     drawn = [c for label, run in labelled.items() for c in _curves(label, run, measure, options)]
     if len(drawn) > len(PALETTE):
-        raise InputError(f"there are {len(drawn)} curves; at most {len(PALETTE)} are drawn")
+        raise InputError(
+            f"there are {len(drawn)} curves; give a dict of at most {len(PALETTE)} runs"
+        )
     earned = measure in ("payoff", "gain")
     curves.draw(drawn, ax, falling=not (total or earned), total=total)
     if earned and not total:

@@ -30,6 +30,7 @@ def table(result: object, *, summary: bool = False, total: bool = False) -> Tabl
     - What `audit` returns has a row for each bin, its `groups` one for each group, and what
       `audit_regret` returns one for each action. The summary of an audit holds its scores.
     - A dict from labels to such results gives their rows in turn, with a column `label`.
+    - A DataFrame gets the same `to_latex`, which some operations of pandas, such as `agg`, lose.
 
     >>> game, nature = vg.Game([[1, 0], [0, 1]]), vg.Fixed([0])
     >>> run = vg.simulate(game, vg.RegretMatching(), nature, stages=10)
@@ -39,8 +40,12 @@ def table(result: object, *, summary: bool = False, total: bool = False) -> Tabl
     """
     if find_spec("pandas") is None:
         raise VerigameError("tables need pandas; install it with: pip install pandas")
+    from pandas import DataFrame
+
     from verigame.report.latex import Table
 
+    if isinstance(result, DataFrame) and not (summary or total):
+        return Table(result)
     return Table(columns(result, summary=summary, total=total))
 
 

@@ -1,5 +1,6 @@
 """The report of `verify` in a terminal: counts by chapter, a list of claims, or one in full."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -28,6 +29,7 @@ ON_ERRATA = (
     "The errata of the thesis were found in a text conversion of its 2010 edition, which may have "
     "caused some of the slips. They say nothing of the journal versions."
 )
+ON_REFUTED = "Refuted as expected, by an exact counterexample"
 ON_SENSITIVITY = (
     "In brackets, the smallest violation that a tested claim would have caught: on the inputs "
     "tried (>), and in a sample mean as a share of its bound (%). A ? marks a part with no figure."
@@ -35,7 +37,7 @@ ON_SENSITIVITY = (
 
 
 class _Trimmed(Group):
-    """Without the spaces that Rich adds to fill each line."""
+    """A group that is rendered without the spaces that Rich adds to fill each line."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
         for segments in console.render_lines(Group(*self.renderables), options, pad=False):
@@ -123,6 +125,10 @@ def _in_full(claim: ClaimResult) -> Iterator[RenderableType]:
         row("theorem", claim.theorem, *claim.legend, style="bold")
     if claim.kernel_checked:
         row("Lean", "The kernel accepted this theorem.", style="green")
+    elif claim.kernel_objection:
+        row("Lean", f"{claim.kernel_objection}.", style="bold red")
+    elif claim.theorem:
+        row("Lean", "Not checked in this run. To have it checked, add --lean FOLDER.")
     if claim.restates:
         row("restates", f"{claim.restates}, and shares its checks.")
     for check in claim.checks:
@@ -147,9 +153,11 @@ def _in_full(claim: ClaimResult) -> Iterator[RenderableType]:
 
 
 def _verdict(report: Verification) -> Iterator[Text]:
-    yield _text(f"{report!r}.", "bold" if report.passed else "bold red")
+    # Breaking the line inside "0 failed" would leave the word alone, like an alarm.
+    counts = re.sub(r"^(?=.{81})(.{1,79},) ", "\\1\n", f"{report!r}.")
+    yield _text(counts, "bold" if report.passed else "bold red")
     if refuted := [claim.id for claim in report if claim.status is Status.REFUTED]:
-        yield _text(f"Refuted as expected, by an exact counterexample: {_some(refuted)}.")
+        yield _text(f"{ON_REFUTED}: {_some(refuted)}.")
     if checked := sum(claim.kernel_checked for claim in report):
         theorems = sum(claim.theorem is not None for claim in report)
         yield _text(f"Lean's kernel accepted the theorems of {checked} of {theorems} claims.")
