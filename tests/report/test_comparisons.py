@@ -92,6 +92,14 @@ def test_strategies_with_different_guarantees_are_compared_on_one_measure(runs):
     assert [bound.get_color() for bound in lines(ax, "bound")] == [ax.lines[1].get_color()]
 
 
+def test_a_later_curve_takes_the_measure_that_is_on_the_axes(runs):
+    ax, internal = drawn(runs["Hedge"], label="Hedge"), played(vg.InternalRegretMatching())
+    (mean,) = lines(vg.plot(internal, ax, label="internal"), "internal")
+    assert mean.get_ydata() == pytest.approx(internal.external_regret.mean(axis=0))
+    with pytest.raises(vg.InputError, match="have total=False"):
+        vg.plot(internal, ax, total=True)
+
+
 def test_bandits_are_compared_on_their_pseudo_regret():
     ax = drawn({"UCB1": (run := pulled(UCB1())), "Greedy": pulled(Greedy())}, total=True)
     assert lines(ax, "UCB1")[0].get_ydata() == pytest.approx(0.2 * run.pulls[..., 1].mean(axis=0))

@@ -63,7 +63,7 @@ class ClaimResult(Printable):
 
     @property
     def failures(self) -> list[str]:
-        """Why it failed."""
+        """A line for each check, and each witness of an erratum, that failed."""
         checks = (f"{c.kind}: {'; '.join(c.details)}" for c in self.checks if not c.passed)
         errata = (f"erratum {e.id}: {e.witness}" for e in self.errata if e.confirmed is False)
         return [*checks, *errata]
@@ -117,7 +117,7 @@ class Verification(Printable):
         return iter(self.claims)
 
     def __str__(self) -> str:
-        """The claims in full, or of many only those in doubt; then a count."""
+        """The claims in full, then their counts. A long report shows only those in doubt."""
         few = len(self.claims) <= FEW
         shown = (c for c in self.claims if few or c.status in IN_DOUBT or c.kernel_objection)
         return "\n\n".join((*map(str, shown), repr(self)))

@@ -108,6 +108,7 @@ class Run(Printable):
 
     @property
     def _hidden(self) -> bool:
+        """Whether the player saw only signals, so that regret is measured against V(μ)."""
         return self.game.scalar and self.game.signals is not None
 
     @cached_property

@@ -32,9 +32,14 @@ class Bound:
 
 @dataclass(frozen=True)
 class Curve:
-    """`values` is runs x `stages`. A curve that is `compared` with others has a narrower band."""
+    """The `values` of a `measure`, as runs x `stages`.
+
+    Its band is ± 2 standard errors if it is `compared` with others, and otherwise the range of the
+    runs and their middle half.
+    """
 
     label: str
+    measure: str
     stages: Integers
     values: Floats
     compared: bool
@@ -44,7 +49,14 @@ class Curve:
 class _Mean(Line2D):
     """The line of a curve's mean, by which a later picture on the same axes finds it."""
 
+    measure: str
+    total: bool
     bound: Line2D | None = None
+
+
+def last_drawn(ax: Axes) -> tuple[str, bool] | None:
+    """The measure of the last curve on these axes and whether it is a total, if there is one."""
+    return next(((m.measure, m.total) for m in reversed(ax.lines) if isinstance(m, _Mean)), None)
 
 
 def draw(curves: Sequence[Curve], ax: Axes, falling: bool, total: bool) -> None:
@@ -62,6 +74,7 @@ def draw(curves: Sequence[Curve], ax: Axes, falling: bool, total: bool) -> None:
     lines = [_mean_and_band(curve, ax, floor) for curve in curves]
     reach = ax.dataLim.y1 * (LOG_REACH if floor else LINEAR_REACH)
     for curve, line in zip(curves, lines, strict=True):
+        line.measure, line.total = curve.measure, total
         if bound := curve.bound:
             points = np.c_[bound.stages, bound.values]
             line.bound = Line2D(*points.T, color=line.get_color(), linestyle=bound.dashes)
@@ -78,7 +91,9 @@ def draw(curves: Sequence[Curve], ax: Axes, falling: bool, total: bool) -> None:
 
 
 def _mean_and_band(curve: Curve, ax: Axes, floor: float | None) -> _Mean:
-    """A logarithmic axis has no place for 0. Bands are cut at its `floor`, and a mean that is not
+    """Draw a curve without its bound, in the next colour, and return the line of its mean.
+
+    A logarithmic axis has no place for 0. Bands are cut at its `floor`, and a mean that is not
     positive is marked on its edge.
     """
     stages, values, runs = curve.stages, curve.values, len(curve.values)
@@ -150,6 +165,8 @@ def placed(legend: dict[str, Any], ax: Axes) -> dict[str, Any]:
         return legend | {"frameon": True, "edgecolor": "none"}
     under = ax.transAxes + ScaledTranslation(0, -0.5, figure.dpi_scale_trans)
     inches = ax.get_position(original=True).width * ax.figure.bbox.width / figure.dpi
-    columns = int(inches / (0.6 + 0.055 * max(map(len, labels)))) or 1
+    # An entry is about this wide in inches, and the legend may reach into the margins.
+    entry = 0.5 + 0.05 * max(map(len, labels))
+    columns = int(1.15 * inches / entry) or 1
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": under}
     return legend | place | {"ncols": columns}

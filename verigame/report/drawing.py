@@ -30,6 +30,7 @@ def literal(words: object, width: int = 40) -> str:
 
 
 def finish(ax: Axes, title: str, x: str = "", y: str = "", **legend: Any) -> None:
+    """Add the title, the names of the axes and, if anything has a label, a legend."""
     ax.set_title(
         "\n".join(fill(line, 68) for line in title.split("\n")), loc="left", fontsize="medium"
     )
@@ -40,7 +41,7 @@ def finish(ax: Axes, title: str, x: str = "", y: str = "", **legend: Any) -> Non
 
 
 def name_rows(ax: Axes, names: list[str]) -> None:
-    """Rows at the heights 0, 1, …, with the first on top."""
+    """Name the rows at the heights 0, 1, …, with the first on top."""
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     if len(names) <= 2 * NAMED:
@@ -48,7 +49,7 @@ def name_rows(ax: Axes, names: list[str]) -> None:
 
 
 def polygon(ax: Axes, corners: Floats, names: list[str]) -> None:
-    """An outline with a name at each corner, in place of the axes."""
+    """Replace the axes by the outline of a polygon, with a name at each corner."""
     ax.fill(*corners.T, fill=False, edgecolor=GREY)
     for corner, name in zip(corners, names, strict=True):
         shift = 0, 12 if corner[1] > corners[:, 1].mean() else -12
@@ -61,7 +62,7 @@ def polygon(ax: Axes, corners: Floats, names: list[str]) -> None:
 
 
 def shade(ax: Axes, target: Target, points: Floats, upright: bool = False) -> None:
-    """Frame these points and the target's nearest to them, and shade the target in that frame.
+    """Shade the target, in a frame around these points and their projections on it.
 
     A target on a line lies along the y axis or, if `upright`, along the x axis.
     """
@@ -69,7 +70,7 @@ def shade(ax: Axes, target: Target, points: Floats, upright: bool = False) -> No
     centre, half = (points.max(0) + points.min(0)) / 2, 0.56 * (np.ptp(points, axis=0).max() or 1)
     style: dict[str, Any] = {"facecolor": GREEN + "30", "edgecolor": GREEN, "linewidth": 2}
     style |= {"label": "target", "zorder": 1}
-    # The projection of a loop around the frame outlines what a convex set has in it.
+    # The projection of a loop around the frame outlines the part of a convex set inside it.
     turn = np.exp(2j * np.pi * np.arange(720) / 720)
     loop = centre + 3 * half * np.c_[turn.real, turn.imag][:, : target.dimension]
     for piece in _pieces(target):
@@ -101,7 +102,7 @@ def _pieces(target: Target) -> list[Target]:
 
 
 def hull(points: Floats) -> Floats:
-    """The corners of the convex hull in order, be it a polygon, a segment or a point."""
+    """The corners of the convex hull in order. It may be a polygon, a segment or a point."""
     points = np.unique(points, axis=0)
     unit = (points - points[0]) / np.maximum(np.ptp(points, axis=0), 1e-300)
     if np.linalg.matrix_rank(unit) < 2:

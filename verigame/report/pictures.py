@@ -56,7 +56,8 @@ def plot(
     - What `solve`, `value`, `decide`, `response_complex`, `audit` or `audit_regret` returns, or a
       `LaguerreDiagram`.
 
-    By default a bandit's run shows its pseudo-regret, or its gain if no other option is given.
+    The default measure is the one already on `ax`, or else the distance to a target, or what the
+    guarantee bounds. A bandit's run shows its gain, and its pseudo-regret in a total or comparison.
 
     >>> plot(vg.value([[2, -1], [-1, 1]])).get_title(loc='left')
     'Optimal mixed actions, with value 1/5'

@@ -26,7 +26,7 @@ from verigame.report import drawing
 from verigame.report.drawing import BESIDE, BLUE, GREY, NAMED, RED, TRIANGLE, finish, literal
 
 SAMPLING = 30
-"""The most seconds for the values of u."""
+"""The most seconds spent computing u on its grid of beliefs."""
 
 
 def require_drawable(game: Game | IncompleteGame) -> None:
@@ -38,7 +38,7 @@ def require_drawable(game: Game | IncompleteGame) -> None:
 
 
 def solution(found: Solution, ax: Axes) -> None:
-    """The first that applies and was found: Cav u, the target, the cells, the optimal mixes."""
+    """Draw the first of these that was found: Cav u, the target, the cells, the optimal mixes."""
     game, cells = found.game, found.responses
     if isinstance(game, IncompleteGame) and found.concavification:
         return concavification(game, found.concavification, ax)
@@ -97,7 +97,7 @@ def decision(found: Decision, ax: Axes) -> None:
 
 
 def responses(cells: ResponseComplex, ax: Axes, best: Value | None = None) -> None:
-    """On Nature's mixed actions if she has 2 or 3 columns; otherwise on the polytope of flags."""
+    """The cells, on Nature's mixed actions if there are 2 or 3 columns, or else on the flags."""
     game, flags = cells.game, cells.flags
     own = game.outcomes in (2, 3)
     z = np.eye(game.outcomes) if own else fractions(flags.basis).T.astype(float)
@@ -130,7 +130,10 @@ def responses(cells: ResponseComplex, ax: Axes, best: Value | None = None) -> No
 
 
 def laguerre(diagram: LaguerreDiagram, ax: Axes) -> None:
-    """On the simplex if the sites have 3 coordinates or are laws on 2 states; else around them."""
+    """The cells, on the simplex if the sites have 3 coordinates or are laws on 2 states.
+
+    Otherwise they are drawn in a box around the sites.
+    """
     sites, d = diagram.sites.floats, diagram.dimension
     if d > 3:
         raise InputError(
@@ -162,7 +165,7 @@ def laguerre(diagram: LaguerreDiagram, ax: Axes) -> None:
 
 
 def _colour(cell: Any) -> Any:
-    """Pale, so that lines and names show on it."""
+    """The colour of a cell. It is pale, so that lines and names show on it."""
     return 0.25 + 0.75 * np.array(colormaps["Set3"](cell % 12))
 
 

@@ -76,7 +76,7 @@ def _sides(found: Counterexample, judge: Judge) -> tuple[Integers, Floats, Float
 
 
 def _last_stages(found: Counterexample, ax: Axes) -> None:
-    """A table, shaded by the probability of each action."""
+    """The payoffs of the last stages as a table, shaded by the probability of each action."""
     count, actions = found.mixes.shape
     image = ax.imshow(found.mixes.T, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="probability in the mix (numbers are payoffs)")

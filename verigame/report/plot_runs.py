@@ -56,7 +56,12 @@ def runs(labelled: Mapping[str | None, Played], options: Options, ax: Axes) -> N
     first, total = next(iter(labelled.values())), options.total
     if any(type(other) is not type(first) for other in labelled.values()):
         raise InputError("these results are of different kinds; draw each kind on its own axes")
-    measure = options.measure or _default_measure(labelled, options)
+    earlier, summed = curves.last_drawn(ax) or (None, total)
+    if summed != total:
+        raise InputError(f"the curves on these axes have total={summed}; give the same")
+    if options.guarantee or earlier not in names_of(first):
+        earlier = None
+    measure = options.measure or earlier or _default_measure(labelled, options)
     if isinstance(first, Run) and measure == "payoff" and first.game.dimension == 2 and not total:
         return _paths(labelled, ax)
     drawn = [c for label, run in labelled.items() for c in _curves(label, run, measure, options)]
@@ -108,12 +113,12 @@ def _curves(label: str | None, played: Played, measure: str, options: Options) -
         values = np.where(abs(values) > 1e-13 * abs(played.game.payoffs.floats).max(), values, 0)
     name = type(player).__name__ * isinstance(player, Strategy) if label is None else _entry(label)
     if values.ndim == 2:
-        yield Curve(name, played.stages, values, label is not None, bound)
+        yield Curve(name, measure, played.stages, values, label is not None, bound)
         return
     part = "player" if isinstance(played, SelfPlay) else "coordinate"
     prefix = "" if label is None else f"{name}, "
     for k in range(values.shape[2]):
-        yield Curve(f"{prefix}{part} {k}", played.stages, values[..., k], compared=True)
+        yield Curve(f"{prefix}{part} {k}", measure, played.stages, values[..., k], compared=True)
 
 
 def _entry(label: str) -> str:

@@ -29,6 +29,10 @@ ON_ERRATA = (
     "The errata of the thesis were found in a text conversion of its 2010 edition, which may have "
     "caused some of the slips. They say nothing of the journal versions."
 )
+ON_MORE = (
+    "For more, add --all (every claim), --html FILE (a web page), a chapter (5), "
+    "a claim (lemma-5.3) or an erratum (E31)."
+)
 ON_REFUTED = "Refuted as expected, by an exact counterexample"
 ON_SENSITIVITY = (
     "In brackets, the smallest violation that a tested claim would have caught: on the inputs "
@@ -70,13 +74,7 @@ def overview(report: Verification) -> Group:
     for claim in report:
         if claim.status in IN_DOUBT:
             parts += [*_in_full(claim), Text()]
-    errata = _errata(report)
-    more = (
-        f"{errata}. "
-        * bool(errata)
-        + "For more, add --all (every claim), --html FILE (a web page), "
-        "a chapter (5), a claim (lemma-5.3) or an erratum (E31)."
-    )
+    more = ". ".join(filter(None, (_errata(report), ON_MORE)))
     return _Trimmed(*parts, *_verdict(report), _text(more, "dim"))
 
 
