@@ -12,6 +12,7 @@ from verigame.claims.claim import Claim, Grade, Status
 from verigame.claims.results import ErratumResult, Verification
 from verigame.printing import text
 from verigame.report.terminal import ON_ERRATA, ON_REFUTED, chapters
+from verigame.symbolic.theorems import Theorem
 
 THESIS = (
     "V. Perchet, Approchabilité, Calibration et Regret dans les Jeux à Observations Partielles "
@@ -88,14 +89,18 @@ def theorems_used(report: Verification, claims: Iterable[Claim]) -> dict[str, li
     A report holds theorems as text only, so this runs the proofs of its `claims` again.
     """
     by_id = {claim.id: claim for claim in claims}
-    proves: dict[tuple[str, str], str] = {}
-    for claim in sorted(by_id.values(), key=lambda claim: claim.restates is not None):
-        for check in claim.proved_by:
-            proves.setdefault((check.function.__module__, check.function.__name__), claim.id)
+    originals = sorted(by_id.values(), key=lambda claim: claim.restates is not None)
+    proofs = [(check, claim.id) for claim in originals for check in claim.proved_by]
+
+    def proves(theorem: Theorem) -> str | None:
+        # Comparing the names first avoids running the proofs of every other claim.
+        named = ((check, id) for check, id in proofs if check.function.__name__ == theorem.name)
+        return next((id for check, id in named if check.theorem is theorem), None)
+
     found = {}
     for id in (claim.id for claim in report if claim.theorem):
         used = (
-            Used(t.name, t.description, t.source == "citation", proves.get((t.module, t.name)))
+            Used(t.name, t.description, t.source == "citation", proves(t))
             for check in by_id[id].proved_by
             for t in check.theorem.uses
         )
