@@ -10,6 +10,7 @@ from .analysis.solution import solve as solve
 from .analysis.values import value as value
 from .auditing.audit import audit as audit
 from .auditing.audit import audit_regret as audit_regret
+from .checking.check import CheckReport as CheckReport
 from .checking.check import assert_guarantee as assert_guarantee
 from .checking.check import check as check
 from .checking.counterexamples import Counterexample as Counterexample
@@ -52,6 +53,7 @@ from .learners.natures import Fixed as Fixed
 from .learners.natures import Iid as Iid
 from .learners.natures import Nature as Nature
 from .learners.protocols import Learner as Learner
+from .learners.protocols import Maker as Maker
 from .learners.setting import Setting as Setting
 from .learners.strategy import Strategy as Strategy
 from .model.games import Game as Game
@@ -72,6 +74,7 @@ from .play.runs import Run as Run
 from .play.self_play import self_play as self_play
 from .play.simulation import simulate as simulate
 from .proving.prove import Play as Play
+from .proving.prove import ProofReport as ProofReport
 from .proving.prove import assert_proved as assert_proved
 from .proving.prove import prove as prove
 from .report.pictures import plot as plot
