@@ -77,11 +77,12 @@ def test_the_level_holds_on_a_panel(forecasters, by_outcome):
     assert np.mean(rejected) <= 0.05
 
 
-def test_the_level_fails_where_repeated_rows_are_called_independent():
+def test_the_level_fails_only_where_no_column_shows_that_rows_repeat():
     rng = np.random.default_rng(0)
     logs = [panel(rng, 35, False) for _ in range(20)]
-    assert np.mean([audit("p", "y", log, independent=True).rejected for log in logs]) > 0.5
-    for options in ({}, {"by": "model"}, {"by": "model", "order": "day"}):
+    assert np.mean([audit(log["p"], log["y"], independent=True).rejected for log in logs]) > 0.5
+    told = {"independent": True}, {"independent": True, "order": "day"}
+    for options in ({}, {"by": "model"}, {"by": "model", "order": "day"}, *told):
         assert sum(audit("p", "y", log, **options).rejected for log in logs) <= 1
 
 
@@ -156,6 +157,42 @@ def test_rows_that_share_a_time_do_not_hide_the_event_that_outlasts_it():
     teams = {"home": match // 10, "away": match % 10}
     assert audit("p", "y", log, order="time").rejected
     assert not audit("p", "y", log | teams, order="time").rejected
+
+
+def test_a_group_that_is_surely_wrong_does_not_spare_the_others_the_search_for_events():
+    rng, match = np.random.default_rng(0), np.repeat(range(100), 40)
+    chance = rng.uniform(0.2, 0.8, 100)
+    log = {"p": chance[match], "y": (rng.random(100) < chance)[match], "match": match}
+    log["p"][0], log["who"] = 1 - log["y"][0], np.where(np.arange(4000), "calibrated", "sure")
+    assert [group.rejected for group in audit("p", "y", log, by="who").groups] == [False, True]
+
+
+def test_a_panel_in_columns_is_audited_as_it_is_in_rows():
+    rng = np.random.default_rng(0)
+    chance, day = rng.uniform(0.1, 0.7, 600), np.arange(600) // 2
+    wide = {"Ann": chance, "Bo": chance + 0.2, "y": rng.random(600) < chance, "day": day}
+    p, who = np.r_[wide["Ann"], wide["Bo"]], np.repeat(["Ann", "Bo"], 600)
+    result = audit(["Ann", "Bo"], "y", wide, panel=True, order="day")
+    assert result == audit(p, np.tile(wide["y"], 2), by=who, order=np.tile(day, 2))
+    assert [group.rejected for group in result.groups] == [False, True]
+    with pytest.raises(ValueError, match=r"forecasters and not classes, give .*panel"):
+        audit(["Ann", "Bo"], "y", wide)
+    with pytest.raises(ValueError, match="its columns are its groups"):
+        audit(["Ann", "Bo"], "y", wide, panel=True, by="day")
+
+
+def test_the_columns_of_a_panel_are_never_independent_of_each_other():
+    p, y = np.full((30, 20), 0.4), np.arange(30) % 2
+    assert not audit(p, y, panel=True, independent=True).rejected
+    assert audit(p.T.ravel(), np.tile(y, 20), independent=True).rejected
+
+
+@pytest.mark.parametrize("role", ["order", "event"])
+def test_a_skipped_row_needs_no_time_or_event_and_counts_as_no_evidence(role):
+    log = {"p": [0.5, 0.2, 0.7, 0.4], "y": [None, 0, 1, None], "key": [None, 1, 2, 3]}
+    result = audit("p", "y", log, skip_missing=True, **{role: "key"})
+    assert result.p_value == audit([0.2, 0.7], [0, 1], **{role: [1, 2]}).p_value
+    assert "that of 2 rows" in result.assumptions
 
 
 def test_the_two_sides_of_a_match_are_one_event():

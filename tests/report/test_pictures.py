@@ -136,6 +136,12 @@ def test_the_reliability_diagram():
     assert line(ax, "a bin").tolist() == [[0.25, 0.5], [0.75, 1]]
 
 
+def test_the_reliability_diagram_names_the_rejected_groups():
+    ax = drawn(vg.audit([0.1] * 40 + [0.5] * 40, [0, 1] * 40, by=["_low"] * 40 + ["fair"] * 40))
+    assert line(ax, "rejected: _low").tolist() == [[0.1, 0.5]]
+    assert line(ax, "not rejected").tolist() == [[0.5, 0.5]]
+
+
 def test_a_counterexample_crosses_its_bound_at_its_last_stage():
     report = vg.check(Leader, BOUND, stages=200, examples=0)
     found, ax = report.counterexample, drawn(report, learner=Leader)

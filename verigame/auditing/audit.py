@@ -5,30 +5,22 @@ from __future__ import annotations
 import os
 import reprlib
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import replace
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Protocol, TypeAlias, cast
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from verigame.analysis.logs.audit import Audit, Forecasts, Labels, audit_forecasts
-from verigame.analysis.logs.dependence import (
-    Dependence,
-    measures_outcome,
-    renumbered,
-    repeated_events,
-)
+from verigame.analysis.logs.audit import Audit, audit_forecasts, weaker_evidence
+from verigame.analysis.logs.dependence import Dependence
 from verigame.analysis.logs.regrets import RegretAudit, audit_actions
 from verigame.analysis.logs.reliability import Side
-from verigame.auditing.columns import folded, key, labels_of, series, vector
+from verigame.auditing.columns import key, series, vector
+from verigame.auditing.events import events_in, groups_in, unnamed_events
 from verigame.auditing.forecasts import chosen, forecasts, values
 from verigame.auditing.logs import Log, frame_log, read_log
 from verigame.errors import InputError
-from verigame.files.notation import Mark, option, reading
+from verigame.files.notation import Mark
 from verigame.files.text import Source, is_source, name_of, within
-from verigame.model.numbers import Integers
 
 
 class Frame(Protocol):
@@ -51,6 +43,7 @@ def audit(
     data: Data | None = None,
     *,
     predicted: ArrayLike | None = None,
+    panel: bool = False,
     by: ArrayLike | None = None,
     order: ArrayLike | None = None,
     event: ArrayLike | None = None,
@@ -72,7 +65,9 @@ def audit(
     - `forecast` and `outcome` lie in [0,1]. Several names, or n x C arrays, pool C pairs.
     - Several forecasts and one `outcome` are a classifier's log: a probability for each class, and
       the true label. With `predicted` labels, `forecast` is the confidence in each of them.
-    - `by` makes each group an inspection rule.
+    - With `panel`, several forecasts of one `outcome` are those of so many forecasters, and each
+      is a group.
+    - `by` scores and tests each group of rows too, as an inspection rule.
     - `order` holds the times, and `event` (one column or several) what each row is about. Rows
       that share either may depend on each other in any way. `independent` says that those of one
       time, or of different groups, do not.
@@ -90,20 +85,33 @@ def audit(
     roles = {"forecast": forecast, "outcome": outcome, "predicted": predicted}
     with _naming(data, forecast):
         log, names = _log(data, roles | {"by": by, "order": order, "event": event}, decimal, totals)
-        classes = _titles(data, forecast, names["forecast"])
-        pairs = forecasts(log, names, classes, percent, skip_missing, check_totals=totals is None)
+        titles = _titles(data, forecast, names["forecast"])
+        if panel:
+            if by is not None or predicted is not None or len(names["outcome"]) > 1:
+                raise InputError("a panel has one outcome, and its columns are its groups")
+            names["outcome"] *= len(titles)
+        pairs = forecasts(log, names, titles, percent, skip_missing, check_totals=totals is None)
         if date_format and order is None:
             raise InputError("there is a date format but no column of times; name it with --order")
-        groups = None if by is None else _groups(log, names["by"][0], exact_labels)
+        groups = None if by is None else groups_in(log, names["by"][0], exact_labels)
+        log = log.ignoring(
+            ~pairs.known.any(axis=0), names.get("order", []) + names.get("event", [])
+        )
         times = None if order is None else log.times(names["order"][0], date_format)
-        events = None if event is None else _events(log, names["event"])
-        test = partial(audit_forecasts, pairs, groups, bins=bins, closed=closed, level=level)
-        result = test(dependence := Dependence(times, events, independent))
-        if result.p_value <= max(level, _SUSPECT) and event is None and not independent:
-            # The column of times is left out, since rows that share a time already count once.
-            for name, codes in _unnamed_events(log, pairs, names.get("by", [])).items():
-                cautious = test(replace(dependence, events=codes, found_in=name))
-                result = max(result, cautious, key=lambda own: own.p_value)
+        events = None if event is None else events_in(log, names["event"])
+
+        def test(dependence: Dependence) -> Audit:
+            if panel:
+                stacked = *pairs.stacked(titles), dependence.repeated(*pairs.p.shape)
+                return audit_forecasts(*stacked, bins, closed, level)
+            return audit_forecasts(pairs, groups, dependence, bins, closed, level)
+
+        result = test(Dependence(times, events, independent))
+        if result.p_value <= max(level, _SUSPECT) and event is None:
+            # Rows that share a time already count once, unless they were called independent.
+            named = names.get("by", []) + names.get("order", []) * independent
+            for name, codes in unnamed_events(log, pairs, named).items():
+                result = weaker_evidence(result, test(Dependence(times, codes, independent, name)))
         return result
 
 
@@ -181,38 +189,3 @@ def _names(role: str, value: Any) -> list[str]:
 def _titles(data: Data | None, value: object, names: Sequence[str]) -> list[str]:
     """What the user calls these columns: their names, or in a plain array their positions."""
     return list(map(str, getattr(value, "columns", range(len(names))) if data is None else names))
-
-
-def _groups(log: Log, name: str, exact: bool) -> Labels:
-    codes, labels = log.labels(name)
-    alike = folded(labels)
-    for code in (~alike.is_first_distinct()).arg_true()[: 0 if exact else 1]:
-        raise InputError(
-            f"{log.label_place(name, code)} is {labels[code]!r}, which may or may not be the group "
-            f"{labels.filter(alike == alike[code])[0]!r}; write both the same way, or keep them "
-            f"apart with {option('exact_labels')}"
-        )
-    return Labels(codes, labels.to_list())
-
-
-def _events(log: Log, names: Sequence[str]) -> Integers:
-    """A code for each combination of labels. Near ones are merged, which can only lose power."""
-    events = np.zeros(1, np.int64)
-    for name in names:
-        codes, labels = log.labels(name)
-        for code in (labels == "").arg_true():
-            raise InputError(f"{log.label_place(name, code)} is empty; say which event it is about")
-        events = renumbered(events * len(labels) + labels_of(folded(labels))[0][codes])
-    return events
-
-
-def _unnamed_events(log: Log, pairs: Forecasts, named: list[str]) -> dict[str, Integers]:
-    """The columns of the log, `named` or unused, that the outcomes show to tell its events."""
-    y, keys = pairs.y.argmax(axis=0)[None] * 1.0 if pairs.classes else pairs.y, {}
-    for column in (*(log.columns[name].alias(name) for name in named), *log.others()):
-        with suppress(InputError):  # A column of lists, say, tells no events.
-            codes, labels = labels_of(column)
-            numbers = reading(labels, ".").cast(float).to_numpy()
-            if np.isnan(numbers).all() or not measures_outcome(numbers[codes], y):
-                keys[repr(column.name)] = codes
-    return repeated_events(keys, y)

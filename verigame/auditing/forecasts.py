@@ -37,7 +37,12 @@ def forecasts(
     p = values(log, said, skip)
     if len(said) > len(seen):
         # The 1 under p_win and p_loss is no position, so a class must be named.
-        true = chosen(log, seen[0], classes, skip, positions=False)
+        try:
+            true = chosen(log, seen[0], classes, skip, positions=False)
+        except InputError as error:
+            raise InputError(
+                f"{error}. If the columns are forecasters and not classes, give {option('panel')}"
+            ) from None
         y = np.where(true < 0, np.nan, np.arange(len(said))[:, None] == true)
         return Forecasts(_laws(log, said, _probabilities(log, said, p, percent)), y, tuple(classes))
     if "predicted" in names:

@@ -126,6 +126,17 @@ class Log:
             raise InputError("there is no row above the totals")
         return replace(self, columns=columns, others=lambda: (own[:-1] for own in self.others()))
 
+    def ignoring(self, skipped: NDArray[np.bool_], names: Sequence[str]) -> "Log":
+        """The log in which these columns repeat a kept row's cell on each `skipped` row.
+
+        A row that is left out then needs no time or event, and moves no event's time.
+        """
+        if skipped.all() or not skipped.any():
+            return self
+        rows = np.where(skipped, skipped.argmin(), np.arange(len(skipped)))
+        filled = {name: self.columns[name].gather(rows) for name in names}
+        return replace(self, columns=self.columns | filled)
+
     def refuse_totals(self, values: Sequence[Floats]) -> None:
         """Refuse a file's last row if, in these columns, it sums or averages the others."""
         if self.lines is None:

@@ -27,13 +27,17 @@ def command(
     forecast: Annotated[
         list[str] | None,
         _column(
-            "The probabilities. Repeat it for each class, or with --outcome to pool several pairs."
+            "The probabilities. Repeat it for classes, for a --panel, or with --outcome to pool."
         ),
     ] = None,
     outcome: Annotated[
         list[str] | None, _column("What happened: 1, 0, 0.5 for a tie, or the true label.")
     ] = None,
     predicted: Annotated[str | None, _column("The label that the forecast is about.")] = None,
+    panel: Annotated[
+        bool,
+        typer.Option("--panel", help="Take each --forecast for a forecaster of the one --outcome."),
+    ] = False,
     by: Annotated[str | None, _column("Test calibration within each group of rows.")] = None,
     order: Annotated[
         str | None,
@@ -69,7 +73,9 @@ def command(
     ] = None,
     skip_missing: Annotated[
         bool,
-        typer.Option("--skip-missing", help="Leave out rows with a missing value, and count them."),
+        typer.Option(
+            "--skip-missing", help="Leave out, and count, rows with no forecast or outcome."
+        ),
     ] = False,
     decimal: Decimal = None,
     date_format: DateFormat = None,
@@ -82,7 +88,7 @@ def command(
     require_picture(plot, keep=file)
     from verigame.auditing.audit import audit, audit_regret
 
-    calibration = forecast, outcome, predicted, by, order, event, independent, date_format
+    calibration = forecast, outcome, predicted, panel, by, order, event, independent, date_format
     if action and payoff and not (any(calibration) or percent or strict):
         regrets = audit_regret(
             action, payoff, file, skip_missing=skip_missing, decimal=decimal, totals=totals
@@ -99,6 +105,7 @@ def command(
         outcome,
         file,
         predicted=predicted,
+        panel=panel,
         by=by,
         order=order,
         event=event,

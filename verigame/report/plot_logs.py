@@ -1,12 +1,13 @@
 """Pictures of one recorded play: a counterexample, and the audits of a log."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from verigame.analysis.logs.audit import Audit
+from verigame.analysis.logs.audit import Audit, Group
 from verigame.analysis.logs.regrets import RegretAudit
 from verigame.analysis.logs.reliability import Reliability
 from verigame.checking.check import guarantee_of
@@ -19,7 +20,7 @@ from verigame.guarantees.guarantee import Guarantee
 from verigame.guarantees.sameness import SameAs
 from verigame.learners.protocols import Maker
 from verigame.model.numbers import Floats, Integers
-from verigame.report.drawing import BLUE, GREY, NAMED, RED, finish, literal, name_rows
+from verigame.report.drawing import BLUE, GREY, NAMED, PALETTE, RED, finish, literal, name_rows
 
 
 def counterexample(
@@ -94,8 +95,11 @@ def reliability(scores: Reliability, ax: Axes) -> None:
     said, seen, counts = np.array([(b.forecast, b.outcome, b.count) for b in scores.table]).T
     lows, highs = np.array([(b.low, b.high) for b in scores.table]).T
     ax.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="calibrated")
-    ax.vlines(said, said, seen, color=RED, linewidth=1)
-    ax.plot(said, seen, "o", color=BLUE, markersize=6 if len(said) < 40 else 2, label="a bin")
+    if isinstance(scores, Audit) and len(scores.groups) > 1:
+        _groups(scores.groups, ax)
+    else:
+        ax.vlines(said, said, seen, color=RED, linewidth=1)
+        ax.plot(said, seen, "o", color=BLUE, markersize=6 if len(said) < 40 else 2, label="a bin")
     heights = 0.12 * counts / counts.max()
     style: dict[str, Any] = {"color": GREY, "alpha": 0.25, "label": "forecasts in the bin"}
     bars = ax.bar((lows + highs) / 2, heights, 0.92 * (highs - lows), -0.2, **style)
@@ -106,8 +110,24 @@ def reliability(scores: Reliability, ax: Axes) -> None:
     if isinstance(scores, Audit):
         title += f"\n{'Rejected' if scores.rejected else 'Not rejected'} at level {scores.level:g}"
         if rejected := sum(group.rejected for group in scores.groups):
-            title += f" (in {rejected} of {len(scores.groups)} groups, which are pooled here)"
+            title += f", in {rejected} of {len(scores.groups):,} groups"
+        if len(scores.groups) > NAMED:
+            title += f"\nThe {NAMED} groups with the least p-values are drawn"
     finish(ax, title, "mean forecast", "mean outcome", loc="upper left")
+
+
+def _groups(groups: Sequence[Group], ax: Axes) -> None:
+    """A curve for each of the groups with the least p-values. The rejected ones are named."""
+    shown = sorted(groups, key=lambda group: group.p_value)[:NAMED]
+    kept = [group for group in shown if not group.rejected]
+    for colour, group in zip(PALETTE, shown, strict=False):
+        said, seen, counts = np.array([(b.forecast, b.outcome, b.count) for b in group.table]).T
+        style: dict[str, Any] = {"color": colour, "zorder": 3}
+        label = f"rejected: {literal(group.name, 30)}"
+        if not group.rejected:
+            style, label = {"color": GREY, "alpha": 0.35}, "not rejected" * (group is kept[0])
+        ax.plot(said, seen, linewidth=1.2, label=label, **style)
+        ax.scatter(said, seen, s=4 + 40 * counts / counts.max(), linewidths=0, **style)
 
 
 def regrets(audit: RegretAudit, ax: Axes) -> None:

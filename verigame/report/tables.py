@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,7 @@ def columns(result: object, *, summary: bool = False, total: bool = False) -> Co
     if isinstance(result, RegretAudit):
         return _of_actions(result, summary)
     if isinstance(result, tuple) and all(isinstance(group, Group) for group in result):
-        return _fields(result, *Group.__dataclass_fields__)
+        return _fields(result, *(own.name for own in fields(Group) if own.repr))
     raise InputError(
         f"there is no table of a {type(result).__name__}; give what simulate, Bandit.play, "
         "self_play, sweep, verify, audit or audit_regret returns, or a dict of them by their labels"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +48,18 @@ class Forecasts(NamedTuple):
     y: Floats
     classes: tuple[str, ...] = ()
 
+    @property
+    def known(self) -> NDArray[np.bool_]:
+        """Which cells hold both a forecast and its outcome."""
+        return np.asarray(~(np.isnan(self.p) | np.isnan(self.y)))
+
+    def stacked(self, names: Sequence[str]) -> tuple[Forecasts, Labels]:
+        """The columns one after the other, and the name of the column that each row came from."""
+        if len(set(names)) < len(names):
+            raise InputError("two forecasters have one name; rename a column")
+        source = np.repeat(np.arange(len(names)), self.p.shape[1])
+        return Forecasts(self.p.reshape(1, -1), self.y.reshape(1, -1)), Labels(source, names)
+
     def top_label(self) -> Forecasts:
         """The probability of the likeliest class, and whether it came. Ties go to the first."""
         top = self.p.argmax(axis=0)[None]  # NaN counts as the largest, so a gap stays a gap.
@@ -56,7 +68,10 @@ class Forecasts(NamedTuple):
 
 @dataclass(frozen=True)
 class Group(Printable):
-    """One inspection rule: the rows with a given label. `p_value` allows for the other rules."""
+    """One inspection rule: the rows with a given label, and their scores as in `Reliability`.
+
+    `forecast` and `outcome` are their means. `p_value` already allows for the other tests.
+    """
 
     name: str
     count: int
@@ -66,6 +81,7 @@ class Group(Printable):
     outcome: float
     p_value: float
     rejected: bool
+    table: tuple[Bin, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -161,8 +177,8 @@ def audit_forecasts(
     """
     if not 0 < level < 1:
         raise InputError(f"level is {level}; give a probability between 0 and 1, such as 0.05")
-    p, y, _ = log.top_label() if log.classes else log
-    known = ~(np.isnan(p) | np.isnan(y))
+    scored = log.top_label() if log.classes else log
+    p, y, known = scored.p, scored.y, scored.known
     if not known.any():
         raise InputError("no row has both a forecast and its outcome")
     members = _members(by, known) if by else {}
@@ -190,14 +206,15 @@ def audit_forecasts(
     def group(name: str, rows: Integers) -> Group:
         own, value = score(rows), test(rows)
         mean = sum(row.count * row.forecast for row in own.table) / own.count
-        error = own.calibration_error
-        return Group(name, own.count, own.brier, error, mean, own.base_rate, value, value <= level)
+        scores = own.count, own.brier, own.calibration_error, mean, own.base_rate
+        return Group(name, *scores, value, value <= level, own.table)
 
     scores, vector = score(slice(None)), None
     if log.classes:
         vector = vector_scores(log.classes, log.p[:, known[0]], log.y[:, known[0]], bins, closed)
     groups = tuple(group(*member) for member in sorted(members.items()))
     least = min([test(slice(None)) if pooled else 1.0, *(g.p_value for g in groups)])
+    used = rounds.codes if complete else rounds.codes[known.any(axis=0)]
     return Audit(
         **vars(scores),
         bins=int(bins),
@@ -207,9 +224,17 @@ def audit_forecasts(
         rejected=least <= level,
         groups=groups,
         skipped=p.size - scores.count,
-        assumptions=dependence.assumptions(bool(members), int(renumbered(rounds.codes).max()) + 1),
+        assumptions=dependence.assumptions(bool(members), int(renumbered(used).max()) + 1),
         vector=vector,
     )
+
+
+def weaker_evidence(first: Audit, second: Audit) -> Audit:
+    """`second`, with the larger of each p-value. It is valid if either test of the log is."""
+    pairs = zip(first.groups, second.groups, strict=True)
+    groups = tuple(max(pair, key=lambda group: group.p_value) for pair in pairs)
+    value = max(first.p_value, second.p_value)
+    return replace(second, p_value=value, rejected=value <= second.level, groups=groups)
 
 
 def _members(by: Labels, known: NDArray[np.bool_]) -> dict[str, Integers]:

@@ -1,7 +1,7 @@
 """Which rows of a log may depend on each other, and so give their evidence only once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -45,6 +45,12 @@ class Dependence:
         """Whether it is known which rows of different groups are about the same event."""
         return self.independent or (self.events is not None and self.found_in is None)
 
+    def repeated(self, copies: int, rows: int) -> "Dependence":
+        """The same for so many copies of a log, one after the other, which share their outcomes."""
+        events = np.arange(rows) if self.events is None and self.independent else self.events
+        tiled = [own if own is None else np.tile(own, copies) for own in (self.times, events)]
+        return replace(self, times=tiled[0], events=tiled[1])
+
     def rounds(self, size: int) -> Rounds:
         if (times := self.times) is not None and self.events is None and not self.independent:
             return Rounds(times, timed=True)
@@ -71,12 +77,12 @@ class Dependence:
         if grouped and not self.pools_groups:
             sentences.append(
                 "Groups may repeat each other's events, so each is tested alone; "
-                "--event or --independent adds a test of them all together."
+                "--event adds a test of them all together."
             )
         if self.found_in is not None:
             sentences.append(
                 f"The outcomes show that rows with the same {self.found_in} are about one event; "
-                "if they are not, give --independent."
+                "if they are not, drop that column or name the true events with --event."
             )
         if sharing:
             sentences.append(
@@ -91,16 +97,15 @@ class Dependence:
 
 
 def repeated_events(keys: Mapping[str, Integers], y: Floats) -> dict[str, Integers]:
-    """The columns of codes, or else the pairs of them, whose values look like events.
+    """The columns of codes whose values look like events, and the first such pair of the others.
 
     `y` holds columns of outcomes. A pair is named as "day and city".
     """
     found = {name: codes for name, codes in keys.items() if _repeats_events(codes, y)}
-    for (one, first), (two, second) in combinations(
-        list(keys.items())[: 0 if found else PAIRED], 2
-    ):
+    others = [(name, codes) for name, codes in keys.items() if name not in found]
+    for (one, first), (two, second) in combinations(others[:PAIRED], 2):
         if _repeats_events(codes := renumbered(first * (second.max() + 1) + second), y):
-            return {f"{one} and {two}": codes}
+            return found | {f"{one} and {two}": codes}
     return found
 
 
