@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Protocol, TypeAlias, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from verigame.analysis.logs.audit import Audit, audit_forecasts, weaker_evidence
@@ -94,9 +95,8 @@ def audit(
         if date_format and order is None:
             raise InputError("there is a date format but no column of times; name it with --order")
         groups = None if by is None else groups_in(log, names["by"][0], exact_labels)
-        log = log.ignoring(
-            ~pairs.known.any(axis=0), names.get("order", []) + names.get("event", [])
-        )
+        skipped = np.asarray(~pairs.known.any(axis=0))
+        log = log.ignoring(skipped, names.get("order", []) + names.get("event", []))
         times = None if order is None else log.times(names["order"][0], date_format)
         events = None if event is None else events_in(log, names["event"])
 
