@@ -1,4 +1,4 @@
-"""General tools for the lab's almost sure limits, on any process. They know nothing of bandits."""
+"""Lemmas for the lab's almost sure limits. They hold for any process, and not only for bandits."""
 
 from fractions import Fraction
 
@@ -41,7 +41,8 @@ from verigame.symbolic.library.tails import maximal
 
 @Lemma
 def has_happened(p: Proof) -> None:
-    """Whether an event has happened is at most 1, never falls, and is 1 when it happens."""
+    """The running maximum of an event's indicator is at most 1, never falls, and is 1 whenever the
+    event happens."""
     H = any_process(p).histories
     hit = event(p.real("Y", H), p.real("θ"), STAGES.element("K"))
     ever, h = peak(hit), H.any()
@@ -133,7 +134,8 @@ def potential(M: Term, V: Term) -> Term:
 
 @Lemma
 def potential_falls(p: Proof) -> None:
-    """Its mean does not rise when M takes a centred step Y, and V rises by d ≥ E Y²."""
+    """If M takes a centred step Y, and V rises by d ≥ E Y², the mean of M²/V² + 1/V does not
+    rise."""
     (I,) = p.sets("I")
     w, Y, M, V, d = p.law("w", I), p.real("Y", I), p.real("M"), p.positive("V"), p.nonnegative("d")
     centred, variance = p.given_equal(w @ Y, 0), p.given_at_most(w @ Y**2, d)

@@ -1,6 +1,7 @@
 """The lab's oracle, greedy play and forced exploration (questions 1, 4, 5 and 8 to 11).
 
-Throughout, 0 < θ_B < θ_A < 1.
+The lab takes 0 < θ_B < θ_A < 1. Forced exploration gives ties to A, so its simulations also run
+with the arms exchanged.
 """
 
 import math
@@ -27,17 +28,19 @@ from verigame.thesis.bandit.greedy import greedy_locks
 from verigame.thesis.bandit.martingales import UNEVEN, question, trees
 
 APART = vg.Bandit(["9/10", "1/10"])
+BY_WORSE_ARM = {1: APART, 0: vg.Bandit(APART.theta.exact[::-1])}
+"""Those two arms in either order, under the number of the worse one."""
 EARLY_THEN_CUBES = ForcedExploration(
     [
-        lambda k: 2 * k if k <= 20 else (k - 17) ** 3,
-        lambda k: 2 * k + 1 if k <= 20 else (k - 17) ** 3 + 1,
+        lambda k: 2 * k - 2 if k <= 20 else (k - 17) ** 3,
+        lambda k: 2 * k - 1 if k <= 20 else (k - 17) ** 3 + 1,
     ]
 )
-"""20 early dates for each arm, then the cubes from 64 and their successors."""
+"""The arms share the first 40 dates. Then A has the cubes from 64, and B their successors."""
 
 
 def agrees_with_its_tree(t: Sample, rule: vg.Strategy[vg.Reward], stages: int) -> None:
-    """Simulated, G_n, N^A_n/n and p_n have the means of the exact tree."""
+    """Test that the simulated G_n, N^A_n/n and p_n have the means of the rule's exact tree."""
     tree = UNEVEN.tree(rule, stages=stages)
     run = UNEVEN.play(rule, stages=stages, runs=math.ceil(50_000 / stages) * t.effort, seed=t.seed)
     simulated, exact = ((r.gain, r.pulls[..., 0] / r.stages, r.p) for r in (run, tree))
@@ -68,8 +71,8 @@ def oracle_converges(t: Sample) -> None:
 
 @certificate
 def greedy_on_trees(t: Evidence) -> None:
-    """On trees of 5 stages, (1 − qⁿ) θ_B/(θ_A + θ_B) is the chance that B has paid, and no play
-    leaves an arm that has."""
+    """On trees of 5 stages, B has paid by stage n with probability (1 − qⁿ) θ_B/(θ_A + θ_B), where
+    q = 1 − (θ_A + θ_B)/2. No play leaves an arm that has paid."""
     for theta in t.each([UNEVEN.theta, APART.theta]):
         tree, (a, b) = vg.Bandit(theta).tree(Greedy(), stages=5), theta
         paid = tree.wins > 0
@@ -80,10 +83,15 @@ def greedy_on_trees(t: Evidence) -> None:
 
 @statistical()
 def greedy_simulated(t: Sample) -> None:
-    """With θ = (3/5, 2/5), B is kept at stage 60 with probability 2/5, up to 2⁻⁵⁹, and E G_n is
-    (θ_A² + θ_B²)/(θ_A + θ_B) = 13/25 less (1 − 2⁻ⁿ)/(25n)."""
+    """With θ = (3/5, 2/5), greedy play is sure of one arm at stage 60, except with probability
+    2⁻⁵⁹. That arm is B with probability 2/5, and E G_n is (θ_A² + θ_B²)/(θ_A + θ_B) = 13/25, less
+    (1 − 2⁻ⁿ)/(25n)."""
     run = vg.Bandit([0.6, 0.4]).play(Greedy(), stages=60, runs=15_000 * t.effort, seed=t.seed)
-    t.mean_equal(1 - run.p[:, -1], 0.4, (0, 1))
+    on_a = run.p[:, -1]
+    # A false alarm here is far less likely than the share of the level that is set aside.
+    t.less(len(on_a) * 2.0**-59, t.alpha())
+    t.equal((on_a * (1 - on_a)).max(), 0)
+    t.mean_equal(1 - on_a, 0.4, (0, 1))
     t.mean_equal(run.gain[:, -1], 13 / 25 - 1 / (25 * 60), (0, 1))
 
 
@@ -104,8 +112,8 @@ def follows_the_estimates(t: Evidence) -> None:
 
 
 def _play_on(rule: ForcedExploration, pays: Integers) -> tuple[Integers, int, int]:
-    """The arms pulled when stage n pays pays[n − 1]; B's forced dates; and n_0, which is 1 more
-    than the last n with θ̂^A_n < θ̂^B_n."""
+    """Play with the rewards pays[n − 1] at stage n. Return the arms pulled, the number of B's
+    forced dates, and n_0, which is 1 more than the last n with θ̂^A_n < θ̂^B_n."""
     learner = rule.start(vg.Setting(2, len(pays), exact=True))
     arms, settled, (wins, pulls) = [], 0, np.zeros((2, 2), int)
     for n, column in enumerate(pays.tolist(), 1):
@@ -135,7 +143,7 @@ def pulls_of_the_worse_arm(t: Example) -> None:
 
 
 def _misordered(pulls: int) -> float:
-    """A bound on the chance that θ̂^A < θ̂^B ever, once each arm of `APART` has so many pulls.
+    """A bound on the chance that the worse arm of `APART` ever leads, once each has so many pulls.
 
     One estimate must stray by 0.4, and Hoeffding's bound holds for all later times at once.
     """
@@ -144,11 +152,13 @@ def _misordered(pulls: int) -> float:
 
 @statistical()
 def forced_exploration_converges(t: Sample) -> None:
-    """With θ = (0.9, 0.1), forcing at squares and n = 8,000: N^B_n ≤ 89 + 402 but with probability
-    2 exp(−6.4), so E G_n ≥ 0.848, where greedy play gets 0.82."""
-    run = APART.play(ForcedExploration(), stages=8000, runs=500 * t.effort, seed=t.seed)
-    t.mean_at_most(run.pulls[:, -1, 1] > 89 + 402, _misordered(20), (0, 1))
-    t.mean_at_least(run.gain[:, -1], 0.9 - 0.8 * (491 / 8000 + _misordered(20)), (0, 1))
+    """Take the means 0.9 and 0.1 in either order, the squares and their successors as dates, and
+    n = 8,000. Except with probability 2 exp(−6.4), the worse arm is pulled only in the first 402
+    stages and on its 89 dates. So E G_n ≥ 0.848, where greedy play gets 0.82."""
+    for worse, bandit in BY_WORSE_ARM.items():
+        run = bandit.play(ForcedExploration(), stages=8000, runs=500 * t.effort, seed=t.seed)
+        t.mean_at_most(run.pulls[:, -1, worse] > 89 + 402, _misordered(20), (0, 1))
+        t.mean_at_least(run.gain[:, -1], 0.9 - 0.8 * (491 / 8000 + _misordered(20)), (0, 1))
 
 
 @statistical()
@@ -159,16 +169,19 @@ def forced_exploration_matches_its_tree(t: Sample) -> None:
 
 @statistical()
 def central_limit(t: Sample) -> None:
-    """With θ = (0.9, 0.1), 20 early dates an arm and then cubes, G_n at n = 2,500 is centred for
-    B's forced pulls and scaled. At −1, 0 and 1 its law is within 0.034 of the normal: the
-    Berry-Esseen bound 0.56 · 0.82/(0.3√n), and the chance of an unforced pull of B."""
-    n, forced = 2500, sum(EARLY_THEN_CUBES.forced(2500).values())
-    run = APART.play(EARLY_THEN_CUBES, stages=n, runs=3000 * t.effort, seed=t.seed, checkpoints=[])
-    z = (n * (run.gain[:, -1] - 0.9) + 0.8 * forced) / (0.3 * math.sqrt(n))
+    """Take the means 0.9 and 0.1 in either order, and force each arm on 20 early dates and then at
+    the cubes. At n = 2,500, centre G_n for the forced pulls of the worse arm, and scale it. At −1,
+    0 and 1 its distribution function is within 0.034 of the normal one. That is the Berry-Esseen
+    bound 0.56 · 0.82/(0.3√n), plus the chance of an unforced pull of the worse arm."""
+    n, runs = 2500, 3000 * t.effort
     error = 0.56 * 0.82 / (0.3 * math.sqrt(n)) + _misordered(20)
-    for point in (-1, 0, 1):
-        t.mean_at_most(z <= point, NormalDist().cdf(point) + error, (0, 1))
-        t.mean_at_least(z <= point, NormalDist().cdf(point) - error, (0, 1))
+    for worse, bandit in BY_WORSE_ARM.items():
+        forced = list(EARLY_THEN_CUBES.forced(n).values()).count(worse)
+        run = bandit.play(EARLY_THEN_CUBES, stages=n, runs=runs, seed=t.seed, checkpoints=[])
+        z = (n * (run.gain[:, -1] - 0.9) + 0.8 * forced) / (0.3 * math.sqrt(n))
+        for point in (-1, 0, 1):
+            t.mean_at_most(z <= point, NormalDist().cdf(point) + error, (0, 1))
+            t.mean_at_least(z <= point, NormalDist().cdf(point) - error, (0, 1))
 
 
 @erratum(
@@ -192,13 +205,14 @@ def E17(t: Evidence) -> None:
 CLAIMS = [
     question(
         1,
-        "Knowing θ, always pull the better arm: G_n → max(θ_A, θ_B) almost surely.",
+        """A player who knows θ and always pulls the better arm has a mean gain G_n that tends to
+        max(θ_A, θ_B) almost surely.""",
         [oracle_is_best, oracle_converges],
         proved_by=[oracle_earns_the_best],
     ),
     question(
         4,
-        "Simulated, greedy play settles on either arm, and its mean gain stays below θ_A.",
+        "In simulation, greedy play settles on either arm, and its mean gain stays below max θ.",
         [greedy_matches_its_tree, greedy_simulated],
     ),
     question(
@@ -218,19 +232,21 @@ CLAIMS = [
     ),
     question(
         9,
-        "Simulated, forced exploration leaves the worse arm, and its gain nears θ_A.",
+        "In simulation, forced exploration leaves the worse arm, and its mean gain nears max θ.",
         [forced_exploration_matches_its_tree, forced_exploration_converges],
     ),
     question(
         10,
-        "With o(√n) forced dates and θ_A > θ_B, √n(G_n − θ_A) tends in law to N(0, θ_A(1 − θ_A)).",
+        """Let θ_A > θ_B. Force each arm on infinitely many dates, of which o(√n) come before stage
+        n. Then √n(G_n − θ_A) tends in law to N(0, θ_A(1 − θ_A)).""",
         [pulls_of_the_worse_arm, central_limit],
         unchecked="the limit, which is slow when the arms are close",
         errata=[E17],
     ),
     question(
         11,
-        "Simulated on arms far apart, and centred for the forced pulls, G_n is close to normal.",
+        """In simulations of forced exploration on arms far apart, the mean gain G_n is close to
+        normal, once it is centred for the forced pulls.""",
         [central_limit],
     ),
 ]

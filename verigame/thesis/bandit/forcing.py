@@ -22,14 +22,13 @@ from verigame.symbolic.events import event
 from verigame.symbolic.library.foundations import (
     archimedes,
     limit_from_windows,
-    same_stage,
-    stages_apart,
     windows_from_limit,
 )
 from verigame.symbolic.library.functions import maximum_at_most
 from verigame.symbolic.library.limits import limit_of_sum
 from verigame.symbolic.library.processes import stages
 from verigame.symbolic.library.tails import maximal
+from verigame.thesis.approachability.doob import increasing
 from verigame.thesis.bandit.convergence import (
     maximal_until,
     potential,
@@ -97,8 +96,8 @@ def excess_stays(p: Proof) -> None:
 
 @proof
 def worse_arm_is_rare(p: Proof) -> None:
-    """With probability 1, N_B is at most B's dates plus n_0, which is 1 more than the last stage so
-    far with θ̂_A < θ̂_B."""
+    """With probability 1, N_B is at most the number of B's dates plus n_0, which is 1 more than the
+    last stage so far with θ̂_A < θ̂_B."""
     f, n = _Forcing(p), STAGES.any("n")
     F, N, h, play, estimates = f.count("B"), f.arms.pulls, f.h, f.play, f.arms.estimates
 
@@ -125,35 +124,6 @@ def worse_arm_is_rare(p: Proof) -> None:
 
 
 @Lemma
-def never_falls(p: Proof) -> None:
-    """If no step of F is negative, then F_K ≤ F_n for K ≤ n."""
-    F, K, n = p.real("F", STAGES), STAGES.element("K"), STAGES.any("n")
-    rises = p.given_at_most(F[n], F[n.next])
-    gain = STAGES.each(lambda n: indicator(K.value, n.value) * (F[n] - F[K]))
-
-    def just_reached(stage: Index, before: Fact) -> Fact:
-        def equal(gap: Fact) -> Fact:
-            return p.at_most(
-                0, gain[stage], by=p.use(same_stage, u=F, n=K, m=stage, by=[gap, before])
-            )
-
-        return p.split(K.value, stage.value, equal, lambda _: p.at_most(0, gain[stage]))
-
-    just_reached(STAGES.first, p.at_most(0, K.value))
-    with p.induction_on(n, 0, "≤", gain[n]) as so_far:
-
-        def past(gap: Fact) -> Fact:
-            p.at_most(K.value, n.next.value, slack=gap + 1)
-            return p.at_most(0, gain[n.next], slack=so_far + rises)
-
-        def before(_: Fact) -> Fact:
-            return just_reached(n.next, p.use(stages_apart, n=n, m=K)[0])
-
-        p.split(K.value, n.value, past, before)
-    p.conclude(so_far)
-
-
-@Lemma
 def better_arm_is_learnt(p: Proof) -> None:
     """If A has infinitely many dates, then θ̂_A → θ_A almost surely."""
     f, k = _Forcing(p), STAGES.any("k")
@@ -163,7 +133,7 @@ def better_arm_is_learnt(p: Proof) -> None:
     X, Z = (1 / (1 + N[h]) - 1 / (1 + h.length)).over(h), D.plus.over(h)
     (stays,) = p.use(excess_stays, D=D, y=1 - f.x, g=1 - f.on_a)
     p.at_most(play.next_mean(Z)[h], Z[h], slack=stays)
-    goal, (grown,) = (event(X, small, start)[h], Z[h]), p.use(never_falls, F=F, K=start)
+    goal, (grown,) = (event(X, small, start)[h], Z[h]), p.use(increasing, u=F, m=start)
 
     def plain(_: Fact) -> Fact:
         return p.at_most(*goal)
@@ -232,7 +202,8 @@ def rarely_misled(p: Proof) -> None:
 
 @Lemma
 def worse_arm_fades(p: Proof) -> None:
-    """If also B's dates have density 0, then N_B/n tends to 0 almost surely."""
+    """If θ_A > θ_B, A has infinitely many dates, and B's have density 0, then N_B/n tends to 0
+    almost surely."""
     f, k, last = _Forcing(p), STAGES.any("k"), STAGES.any("M")
     f.given_endless()
     (F, C, rare), h, play, gap = f.given_rare(), f.h, f.play, f.given_apart()

@@ -1,6 +1,6 @@
 """The lab's martingales (questions 2, 3, 6 and 7) and their law of large numbers (12 to 16).
 
-F_n holds the next arm: a strategy that draws lots does so before the stage.
+The arm of stage n + 1 is F_n-measurable: a random strategy makes its draw before the stage.
 """
 
 import math
@@ -62,7 +62,7 @@ def _has_bracket(t: Evidence, tree: BanditTree, martingale: Exact, bracket: Exac
 
 @tie
 def shipped_measures(p: Proof) -> None:
-    """The measures of a run are those formulas, on three arms."""
+    """On three arms, the martingales and brackets that a run reports are the formulas proved."""
     theta, pulls, wins = p.array("θ", 3), p.array("N", 3), p.array("wins", 3)
     run = BanditRun(theta, np.array([1]), pulls[None, None], wins[None, None], theta[None, None])
     p.all_equal(run.martingales[0, 0], wins - theta * pulls)
@@ -184,21 +184,23 @@ BEYOND_FINITE_DRAWS = """martingales on a general probability space. The proofs 
 CLAIMS = [
     question(
         2,
-        """Under any strategy M_n = Σ X_k − θ_A N^A_n − θ_B N^B_n is a martingale, and
-        ⟨M⟩_n = Σ_L θ_L(1 − θ_L) N^L_n.""",
+        """Under any strategy M_n = Σ X_k − θ_A N^A_n − θ_B N^B_n is a martingale. If F_n
+        includes the arm of stage n + 1, its bracket is ⟨M⟩_n = Σ_L θ_L(1 − θ_L) N^L_n.""",
         [shipped_measures, total_on_trees],
         proved_by=[gains.total_martingale],
     ),
     question(
         3,
-        """n min(θ_A(1 − θ_B), θ_B(1 − θ_A)) ≤ ⟨M⟩_n ≤ n/4. Almost surely M_n = o(n), and every
-        limit point of G_n lies between θ_B and θ_A.""",
+        """Under any strategy, the martingale of question 2 has n min(θ_A(1 − θ_B), θ_B(1 − θ_A)) ≤
+        ⟨M⟩_n ≤ n/4. Almost surely M_n = o(n), and every limit point of the mean gain G_n lies
+        between θ_B and θ_A.""",
         [martingale_is_small],
         proved_by=[gains.bracket_grows_linearly, gains.gain_lies_between],
     ),
     question(
         6,
-        "M^L_n = N^L_n (θ̂^L_n − θ_L) is a martingale, and ⟨M^L⟩_n = θ_L(1 − θ_L) N^L_n.",
+        """For each arm L, M^L_n = N^L_n (θ̂^L_n − θ_L) is a martingale. If F_n includes the arm of
+        stage n + 1, its bracket is ⟨M^L⟩_n = θ_L(1 − θ_L) N^L_n.""",
         [shipped_measures, each_arm_on_trees],
         proved_by=[gains.arm_martingale],
     ),
@@ -218,20 +220,20 @@ CLAIMS = [
     ),
     question(
         13,
-        """Let Y_t = M_t − M_{t−1}. Then M'_n = Σ Y_t 1{τ ≤ t}/V_t is a square-integrable
-        martingale.""",
+        """Take M, V and τ from question 12, and let Y_t = M_t − M_{t−1}. Then
+        M'_n = Σ Y_t 1{τ ≤ t}/V_t is a square-integrable martingale.""",
         [large_numbers.damped_martingale, damped_on_a_tree],
         unchecked=BEYOND_FINITE_DRAWS,
     ),
     question(
         14,
-        "The bracket of M' is V'_n = Σ 1{τ ≤ t}(V_t − V_{t−1})/V_t².",
+        "The martingale M' of question 13 has the bracket V'_n = Σ 1{τ ≤ t}(V_t − V_{t−1})/V_t².",
         [large_numbers.damped_bracket, damped_on_a_tree],
         unchecked=BEYOND_FINITE_DRAWS,
     ),
     question(
         15,
-        "V'_n ≤ 2/V_τ < 2, and M' converges almost surely.",
+        "The martingale M' of question 13 has V'_n ≤ 2/V_τ < 2, and converges almost surely.",
         [
             large_numbers.damped_bracket_bound,
             large_numbers.damped_converges,
@@ -242,7 +244,8 @@ CLAIMS = [
     ),
     question(
         16,
-        "If V_n → ∞ almost surely, then M_n/V_n → 0 almost surely.",
+        """If the bracket V_n of a square-integrable martingale M tends to ∞ almost surely, then
+        M_n/V_n → 0 almost surely.""",
         [large_numbers.law_of_large_numbers, kronecker_bound, martingale_is_small],
         unchecked=BEYOND_FINITE_DRAWS,
     ),

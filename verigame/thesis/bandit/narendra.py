@@ -17,7 +17,7 @@ from verigame.thesis.bandit.martingales import UNEVEN, question
 
 @tie
 def shipped_update(p: Proof) -> None:
-    """The shipped state takes that step, on symbolic p, c and n."""
+    """On symbolic p, c and n, the shipped strategy moves from p to p + γ_n f."""
     x, c, n = p.real("p"), p.positive("c"), p.positive("n")
     bits = BITS.no, BITS.yes
     for arm, reward in np.ndindex(2, 2):
@@ -59,7 +59,7 @@ def logistic_flow(p: Proof) -> None:
 
 @for_all(20)
 def shipped_flow(t: Example) -> None:
-    """`Narendra.ode` is that solution at the time γ_1 + … + γ_{n−1}, to 10⁻¹²."""
+    """`Narendra.ode` gives the solution of x' = h(x) at the time γ_1 + … + γ_{n−1}, to 10⁻¹²."""
     theta, n = t.array(2, low=0), t.integer(1, 30)
     c, start = Fraction(t.integer(1, 40), 4), Fraction(t.integer(1, 9), 10)
     time = sum(c / (c + k) for k in range(1, n))
@@ -70,8 +70,20 @@ def shipped_flow(t: Example) -> None:
 
 @statistical()
 def narendra_matches_its_tree(t: Sample) -> None:
-    """Simulated, Narendra's scheme has the exact means at stage 4."""
+    """In simulation, Narendra's scheme has the exact means at stage 4."""
     agrees_with_its_tree(t, Narendra(5, Fraction(1, 3)), 4)
+
+
+@statistical()
+def drift_simulated(t: Sample) -> None:
+    """With c = 3, θ = (1/2, 1/4) and p_1 = 1/3, the mean of p_n − Σ_{k<n} γ_k h(p_k) is still 1/3
+    at stage 50."""
+    stages, runs = np.arange(1, 51), 4000 * t.effort
+    rule = Narendra(3, Fraction(1, 3))
+    p = UNEVEN.play(rule, stages=50, runs=runs, seed=t.seed, checkpoints=stages.tolist()).p
+    gamma = 3 / (3 + stages[:-1])
+    drift = (p * (1 - p) / 4)[:, :-1] @ gamma
+    t.mean_equal(p[:, -1] - drift, 1 / 3, (-gamma.sum() / 16, 1))
 
 
 @statistical()
@@ -85,12 +97,13 @@ def fair_on_equal_arms(t: Sample) -> None:
 
 @statistical()
 def learns_with_small_steps(t: Sample) -> None:
-    """With c = 1, θ = (0.9, 0.1) and p_1 = 1/2, p_n ≥ p_1/n on every run. E p_n never falls, so at
-    stage 1,000 it is at least its exact value at stage 4."""
+    """With c = 1, θ = (0.9, 0.1) and p_1 = 1/2, p_n ≥ p_1/n on every run. E p_n rises, so at
+    stage 1,000 it is at least its exact value at stage 4, which exceeds 1/2."""
     tree = APART.tree(Narendra(), stages=4)
+    t.less(Fraction(1, 2), early := tree.mean(tree.p[:, -1]))
     run = APART.play(Narendra(), stages=1000, runs=2000 * t.effort, seed=t.seed)
     t.at_most(0.5 / run.stages, run.p.min(axis=0), tolerance=1e-12)
-    t.mean_at_least(run.p[:, -1], tree.mean(tree.p[:, -1]), (0, 1))
+    t.mean_at_least(run.p[:, -1], early, (0, 1))
 
 
 @statistical()
@@ -113,33 +126,36 @@ CLAIMS = [
     ),
     question(
         18,
-        "E[f | p_n] = (θ_A − θ_B) p_n(1 − p_n).",
+        "In Narendra's scheme p_{n+1} = p_n + γ_n f, E[f | p_n] = (θ_A − θ_B) p_n(1 − p_n).",
         [shipped_update, drift_on_a_tree],
         proved_by=[scheme.drift],
     ),
     question(
         19,
-        """p_{n+1} − p_n = γ_n(h(p_n) + ε_{n+1}), with h(x) = (θ_A − θ_B) x(1 − x) and ε centred. If
-        θ_A > θ_B, then for x' = h(x) the equilibrium 0 repels and 1 attracts.""",
+        """In Narendra's scheme p_{n+1} − p_n = γ_n(h(p_n) + ε_{n+1}), with h(x) = (θ_A − θ_B)
+        x(1 − x) and ε centred. If θ_A > θ_B, then for x' = h(x) the equilibrium 0 repels and 1
+        attracts.""",
         [scheme.drift, logistic_flow, shipped_update, drift_on_a_tree, shipped_flow],
         unchecked="the stability of the equilibria, beyond the formulas of the flow and of h'",
     ),
     question(
         20,
-        "Simulated, p_n has the drift γ_n h(p_n), and none on equal arms.",
-        [narendra_matches_its_tree, fair_on_equal_arms],
+        """In simulations of Narendra's scheme, p_n has the drift γ_n(θ_A − θ_B) p_n(1 − p_n), and
+        so none on equal arms.""",
+        [narendra_matches_its_tree, drift_simulated, fair_on_equal_arms],
     ),
     question(
         21,
-        """Let γ_n = c/(c + n) and θ_A > θ_B. E p_n rises, and for c ≤ 1, p_n ≥ p_1/n on every path.
-        Whenever cθ_B ≤ 1, p_n → 1 almost surely (Lamberton, Pagès and Tarrès, 2004).""",
+        """In Narendra's scheme, let γ_n = c/(c + n) and θ_A > θ_B. Then E p_n rises. If c ≤ 1,
+        then p_n ≥ p_1/n on every path. If cθ_B ≤ 1, then p_n → 1 almost surely (Lamberton, Pagès
+        and Tarrès, 2004).""",
         [shipped_update, learns_with_small_steps],
         proved_by=[scheme.mean_rises, scheme.never_gives_up, scheme.finds_the_better_arm],
     ),
     question(
         22,
-        """If γ_n = c/(c + n) and cθ_B > 1, the scheme can fail from any p_1 in (0, 1): A is never
-        pulled with probability at least (1 − p_1)^{c/(cθ_B − 1)} > 0.""",
+        """If γ_n = c/(c + n) and cθ_B > 1, Narendra's scheme can fail from any p_1 in (0, 1): A is
+        never pulled with probability at least (1 − p_1)^{c/(cθ_B − 1)} > 0.""",
         [shipped_update, failure_simulated],
         proved_by=[scheme.may_never_pull_the_best],
     ),

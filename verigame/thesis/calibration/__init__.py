@@ -1,9 +1,11 @@
 """Forecasts and calibration (chapter 3, sections 5.2 and 7.1).
 
-inspection_rules: Theorems 3.3 and 3.4, Oakes's adversary, and the examples of section 3.1.
+empirical_tests: tests that can be gamed, Oakes's adversary, and the other examples of section 3.1.
+inspection_rules: Theorems 3.3 and 3.4, and the inspector's game.
 merging: Theorem 3.8, Blackwell and Dubins, and Bayesian forecasters.
 from_internal_regret: Lemmas 5.8 and 6.12; Theorems 5.7, 6.13 and 7.12; Proposition 7.5.
-grid_calibration: Theorems 3.12 and 5.11; Lemmas 5.10, 5.12 and 6.3.
+grid_calibration: Theorem 3.12, Lemma 6.3, best replies to forecasts, and the size of a grid.
+graph_calibration: Lemmas 5.10 and 5.12, and Theorem 5.11.
 weak_calibration: Lemma 5.13, Theorem 5.14, weak calibration and random rounding.
 high_probability: Corollaries 7.6 and 7.13.
 laguerre_diagrams: Proposition 7.10, Lemma 7.11, Buck's bound and rescaling.

@@ -31,8 +31,8 @@ HALF, SWITCH = Fraction(1, 2), Fraction(1, 100)
 
 @Lemma
 def inspected_step(p: Proof) -> None:
-    """Let a mark that the chance of a 1 is within ε of p. For c = ±1 and t ≥ 0, the mean of
-    exp(a(tc(s − p) − tε − t²/8)) is at most 1."""
+    """Let a be 1 if the chance that s = 1 is within ε of p, and else 0. For c = ±1 and t ≥ 0, the
+    mean of exp(a(tc(s − p) − tε − t²/8)) is at most 1."""
     x, centre, epsilon = p.law("x", BITS), p.real("p"), p.real("ε")
     t, c, s = p.nonnegative("t"), p.real("c"), BITS.each(lambda b: b.value)
     unit, error = p.given_equal(c**2, 1), x[BITS.yes] - centre

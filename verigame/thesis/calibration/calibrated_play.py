@@ -193,8 +193,8 @@ def calibrated_on_a_diagram(p: Proof) -> None:
 
 @proof
 def calibrated_with_confidence(p: Proof) -> None:
-    """For any sites and weights, and any K > 0 with max ‖U‖ ≤ K, the same rule has
-    ‖Ū_n⁺‖ < K√(2 ln(2/δ)/n) with chance at least 1 − δ."""
+    """For any sites and weights, and any K > 0 with max ‖U‖ ≤ K, playing an invariant law of the
+    positive regrets gives ‖Ū_n⁺‖ < K√(2 ln(2/δ)/n) with chance at least 1 − δ."""
     game, U, largest, short = _on_a_diagram(p)
     above = p.given_at_most(largest, p.positive("K") ** 2)
     any_stage(p)
@@ -214,8 +214,8 @@ def distance_below(p: Proof) -> None:
 
 @proof
 def calibrated_on_bounded_outcomes(p: Proof) -> None:
-    """The same rule is calibrated for any points μ of R^D and any bounded outcomes a, which may
-    depend on the past and on Nature's draw."""
+    """Playing an invariant law of the positive regrets is calibrated for any points μ of R^D and
+    any bounded outcomes a, which may depend on the past and on Nature's draw."""
     game, (D,) = _Forecasting(p), p.sets("D")
     L, H, h, s = game.L, game.H, game.H.any(), game.S.any()
     mu, a, B = p.real("μ", L, D), p.real("a", H, game.S, D), p.nonnegative("B")

@@ -53,7 +53,7 @@ def averaging(p: Proof) -> None:
 
 @tie
 def averaging_as_shipped(p: Proof) -> None:
-    """The shipped powers, which score forecasts, obey it for 3 points of the plane."""
+    """The shipped powers, which score forecasts, obey this identity for 3 points of the plane."""
     points, sites, weights = p.array("s", 3, 2), p.array("μ", 2, 2), p.array("ω", 2)
     gaps = [np.diff(powers(sites, weights, s)) for s in (*points, points.sum(axis=0) / 3)]
     p.all_equal(sum(gaps[:3]) / 3, gaps[3])
@@ -62,7 +62,7 @@ def averaging_as_shipped(p: Proof) -> None:
 @for_all(10)
 def averaging_in_play(t: Example) -> None:
     """Exactly: over the stages of one forecast, the mean regret that the shipped forecaster learns
-    from is the right side, at the mean state."""
+    from is ‖s̄ − μ(l)‖² − ‖s̄ − μ(k)‖², where s̄ is the mean state."""
     forecaster = vg.Forecaster.on_grid(size := t.integer(2, 3), 2, sampled=True)
     learner = forecaster.state(vg.Setting.of(forecaster.game, exact=True))
     site = t.integer(0, len(forecaster.diagram) - 1)
@@ -158,14 +158,19 @@ THEOREM_5_7 = Claim(
 )
 
 
+def stage_regrets(diagram: vg.LaguerreDiagram) -> Exact:
+    """U[s, l, k] = pow_l(e_s) − pow_k(e_s), the regret from site l to site k in the state s."""
+    powers = np.array([diagram.powers(s) for s in np.eye(diagram.dimension, dtype=int)])
+    return np.asarray(powers[:, :, None] - powers[:, None, :])
+
+
 @for_all(25)
 def diagrams_on_fractions(t: Example) -> None:
     """On random sites and weights, exactly: Ū[l,k] = f(l)(pow_l − pow_k)(s̄(l)), Blackwell's
     condition holds at each stage, and n‖Ū⁺‖² ≤ max ‖U‖²."""
     sites = t.integer(1, 4)
     diagram = vg.LaguerreDiagram(t.array(sites, t.integer(2, 3)), t.array(sites))
-    powers = np.array([diagram.powers(s) for s in np.eye(diagram.dimension, dtype=int)])
-    largest = ((powers[:, :, None] - powers[:, None, :]) ** 2).sum(axis=2).max()
+    largest = (stage_regrets(diagram) ** 2).sum(axis=2).max()
     t.at_most(calibrates(t, diagram), largest)
     forecaster = vg.Forecaster(diagram)
     t.equal(forecaster.guarantee.bound(4, vg.Setting(sites)), math.sqrt(largest) / 2, 1e-12)

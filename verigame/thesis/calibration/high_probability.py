@@ -16,27 +16,27 @@ from verigame.claims import (
     erratum,
     exact_play,
     for_all,
+    meets_conditions,
     statistical,
 )
 from verigame.exact.polytopes import Polytope
 from verigame.model.grids import simplex_grid
-from verigame.model.numbers import Exact
 from verigame.thesis.calibration.calibrated_play import calibrated_with_confidence
+from verigame.thesis.calibration.from_internal_regret import stage_regrets
 from verigame.thesis.calibration.hoeffding_azuma import chernoff, cosh_coefficient, cosh_step
 from verigame.thesis.signals.shared_checks import plays
 from verigame.thesis.stepping import Player
 
 
-def _gains(diagram: vg.LaguerreDiagram) -> Exact:
-    """U[s, l, k] = pow_l(e_s) − pow_k(e_s)."""
-    powers = np.array([diagram.powers(s) for s in np.eye(diagram.dimension, dtype=int)])
-    return np.asarray(powers[:, :, None] - powers[:, None, :])
-
-
 def _cosh_moments(t: Example, diagram: vg.LaguerreDiagram) -> Fraction:
-    """The forecaster's next stage meets the cosh step, in each power of λ up to 8. Returns M²."""
-    forecaster, gains = vg.Forecaster(diagram, sampled=True), _gains(diagram)
+    """Confirm Blackwell's condition for five stages, and return M² = max ‖U‖².
+
+    At the last stage, also confirm E cosh λ‖(a + U)⁺‖ ≤ cosh λ‖a⁺‖ cosh λM for the summed regrets
+    a, in each power of λ up to 8.
+    """
+    forecaster, gains = vg.Forecaster(diagram, sampled=True), stage_regrets(diagram)
     history = exact_play(t, forecaster, forecaster.game, stages=5)
+    meets_conditions(t, forecaster, history)
     sums, x = history.regrets(before=True)[-1] * 5, history.mixes[-1]
     start, most = (np.maximum(sums, 0) ** 2).sum(), (gains**2).sum(axis=2).max()
     steps = np.eye(len(x), dtype=int)[:, :, None] * gains[:, None]
@@ -49,14 +49,16 @@ def _cosh_moments(t: Example, diagram: vg.LaguerreDiagram) -> Fraction:
 
 @for_all(25)
 def cosh_on_grids(t: Example) -> None:
-    """On random grids the shipped forecaster meets the cosh step exactly, and M² ≤ 4(L − 1)."""
+    """On random grids, exactly: the shipped forecaster meets Blackwell's condition, a stage
+    multiplies E cosh λ‖(nŪ_n)⁺‖ by at most cosh λM up to the order λ⁸, and M² ≤ 4(L − 1)."""
     diagram = vg.LaguerreDiagram(t.law(t.integer(2, 4), t.integer(2, 3)))
     t.at_most(_cosh_moments(t, diagram), 4 * (len(diagram) - 1))
 
 
 def _tail(t: Sample, diagram: vg.LaguerreDiagram) -> None:
     """‖Ū_n⁺‖ exceeds M√(2 ln(2/δ)/n) with a frequency of at most δ = 1/20."""
-    forecaster, gains, stages, delta = vg.Forecaster(diagram, True), _gains(diagram), 2000, 0.05
+    forecaster, gains = vg.Forecaster(diagram, sampled=True), stage_regrets(diagram)
+    stages, delta = 2000, 0.05
     radius = math.sqrt((gains**2).sum(axis=2).max() * 2 * math.log(2 / delta) / stages)
     for run in plays(t, forecaster, forecaster.game, stages):
         means = np.einsum("rls,slk->rlk", run.joint[:, 0], gains.astype(float))
@@ -65,7 +67,7 @@ def _tail(t: Sample, diagram: vg.LaguerreDiagram) -> None:
 
 @statistical()
 def tail_on_a_grid(t: Sample) -> None:
-    """On five forecasts, the bound for δ = 1/20 fails no more often than that."""
+    """On a grid of five forecasts, the bound for δ = 1/20 fails with probability at most δ."""
     _tail(t, vg.LaguerreDiagram(simplex_grid(2, 4)))
 
 
@@ -74,11 +76,12 @@ def tail_on_a_grid(t: Sample) -> None:
     Grade.GAP,
     printed="max Ū^{lk} ≤ 2M_n/√n + Θ_n, by Azuma's and Freedman's bounds on U_n − E U_n.",
     correction="""U_n − E U_n is no martingale difference, and the printed bound is neither proved
-    nor refuted here. The cosh step gives ‖Ū_n⁺‖ ≤ M√(2 ln(2/δ)/n), with the same rate.""",
+    nor refuted here. Bounding E cosh λ‖(nŪ_n)⁺‖ stage by stage gives ‖Ū_n⁺‖ ≤ M√(2 ln(2/δ)/n) with
+    probability at least 1 − δ, which is the same rate.""",
 )
 def E29(t: Evidence) -> None:
     forecaster = vg.Forecaster(vg.LaguerreDiagram(np.eye(2, dtype=int)), sampled=True)
-    gain = _gains(forecaster.diagram)[0, 0, 1]
+    gain = stage_regrets(forecaster.diagram)[0, 0, 1]
     means = [
         Player(forecaster, forecaster.game).mixes([(first, 0)] * 2)[1, 0] * gain for first in (0, 1)
     ]
@@ -92,8 +95,8 @@ def E29(t: Evidence) -> None:
 COROLLARY_7_6 = Claim(
     "corollary-7.6",
     "7.1",
-    """On a grid of L laws some strategy has ‖Ū_n⁺‖ ≤ M√(2 ln(2/δ)/n) with probability 1 − δ, where
-    M² = max ‖U‖² ≤ 4(L − 1).""",
+    """On a grid of L laws, the strategy of Proposition 7.5 has ‖Ū_n⁺‖ ≤ M√(2 ln(2/δ)/n) with
+    probability at least 1 − δ, where M² = max ‖U‖² ≤ 4(L − 1).""",
     [calibrated_with_confidence, cosh_step, chernoff, cosh_on_grids, tail_on_a_grid],
     unchecked="the printed bound 2M_n/√n + Θ_n, which this one replaces",
     errata=[E29],
@@ -102,13 +105,14 @@ COROLLARY_7_6 = Claim(
 
 @for_all(25)
 def cosh_on_arrangements(t: Example) -> None:
-    """For random hyperplanes through the simplex, the forecaster on their diagram meets the cosh
-    step, each U^{lk} ranges over at most 4√2 c, and M ≤ 4√L (c + b)."""
+    """For random hyperplanes through the simplex, the forecaster on their diagram meets
+    Blackwell's condition, and a stage multiplies E cosh λ‖(nŪ_n)⁺‖ by at most cosh λM up to the
+    order λ⁸. Each U^{lk} has a range of at most 4√2 c, and M ≤ 4√L (c + b)."""
     count, size = t.integer(1, 2), t.integer(2, 3)
     normals, points = t.array(count, size), (t.law(count, size) + 1) / (size + 1)
     cells = arrangement(normals, (normals * points).sum(axis=1), Polytope.simplex(size))
     if len(cells) > 1:
-        gains, square = _gains(cells.diagram), (cells.normals**2).sum(axis=1).max()
+        gains, square = stage_regrets(cells.diagram), (cells.normals**2).sum(axis=1).max()
         t.at_most(np.ptp([*gains, 0 * gains[0]], axis=0) ** 2, 32 * square)
         reach = math.sqrt(square) + abs(cells.offsets).max()
         t.at_most(_cosh_moments(t, cells.diagram), 16 * len(cells) * reach**2)
@@ -116,7 +120,8 @@ def cosh_on_arrangements(t: Example) -> None:
 
 @statistical()
 def tail_on_a_diagram(t: Sample) -> None:
-    """On the diagram of two lines in a triangle, the bound for δ = 1/20 fails no more often."""
+    """On the diagram of two lines in a triangle, the bound for δ = 1/20 fails with probability at
+    most δ."""
     _tail(t, arrangement([[1, -1, 0], [0, 1, -1]], ["1/10", 0], Polytope.simplex(3)).diagram)
 
 
@@ -129,7 +134,7 @@ def tail_on_a_diagram(t: Sample) -> None:
 def E34(t: Evidence) -> None:
     for normal, offset, size in ([1, -1], Fraction(1, 10), Fraction(1, 10)), ([1, 0], 10, 1):
         diagram = vg.LaguerreDiagram.from_hyperplanes([normal], [offset], [[1], [-1]])
-        deviation = abs(_gains(diagram)).max() / 2
+        deviation = abs(stage_regrets(diagram)).max() / 2
         t.refute(
             deviation <= 8 * size,
             f"for c = {normal}, b = {offset} and a uniform first type, K = {deviation} > 8·{size}.",

@@ -136,7 +136,7 @@ LEMMA_7_24 = Claim(
 @erratum(
     40,
     Grade.FALSE,
-    printed="after Lemma 7.25, P(max |Ū_n^{lk}| ≥ ε) ≤ 2L² exp(−nε²/8).",
+    printed="After Lemma 7.25, P(max |Ū_n^{lk}| ≥ ε) ≤ 2L² exp(−nε²/8).",
     correction="Ū^{lk} is not centred: only its positive part is small. The lemma itself stands.",
 )
 def E40(t: Evidence) -> None:

@@ -67,8 +67,8 @@ def random_arrangements(t: Example) -> None:
 @erratum(
     31,
     Grade.SLIP,
-    printed="formula (7.3) takes σ_t = 1 on the origin's side, and ω = ‖μ‖² + 2Σσ_t b_t / T.",
-    correction="""a sign is lost: σ_t is the sign of ⟨X,c_t⟩ − b_t in the cell, and
+    printed="Formula (7.3) takes σ_t = 1 on the origin's side, and ω = ‖μ‖² + 2Σσ_t b_t / T.",
+    correction="""A sign is lost: σ_t is the sign of ⟨X,c_t⟩ − b_t in the cell, and
     ω = ‖μ‖² − 2Σσ_t b_t / T. The proposition stands.""",
 )
 def E31(t: Evidence) -> None:
@@ -122,7 +122,7 @@ def rescaling(p: Proof) -> None:
 
 @tie
 def rescaling_as_shipped(p: Proof) -> None:
-    """So does the shipped rescaling, for 3 sites of the plane."""
+    """The shipped rescaling multiplies each difference of powers by γ, for 3 sites of the plane."""
     mu, omega, X, gamma = p.array("μ", 3, 2), p.array("ω", 3), p.array("X", 2), p.positive("γ")
     after, before = powers(*rescale(mu, omega, gamma), X), powers(mu, omega, X)
     p.all_equal(np.diff(after), np.diff(before) * np.array(gamma))
@@ -146,8 +146,8 @@ def random_rescalings(t: Example) -> None:
 @erratum(
     36,
     Grade.SLIP,
-    printed="the rescaled weight is γω + γ²‖μ‖² − γ‖μ‖.",
-    correction="the last term is γ‖μ‖².",
+    printed="The rescaled weight is γω + γ²‖μ‖² − γ‖μ‖.",
+    correction="The last term is γ‖μ‖².",
 )
 def E36(t: Evidence) -> None:
     sites, gamma = (0, 2), Fraction(1, 2)
@@ -204,8 +204,8 @@ def refined_complexes(t: Example) -> None:
 @erratum(
     32,
     Grade.FALSE,
-    printed="a remark says that φ(n,d) ≤ n^d.",
-    correction="that needs n, d ≥ 2. In general φ(n,d) ≤ n^d + 1.",
+    printed="A remark says that φ(n,d) ≤ n^d.",
+    correction="That needs n, d ≥ 2. In general φ(n,d) ≤ n^d + 1.",
 )
 def E32(t: Evidence) -> None:
     count = len(arrangement([[1]], [0]))
@@ -245,12 +245,23 @@ def _squared_distance(diagram: vg.LaguerreDiagram, cell: int, point: Exact) -> F
 @proof
 def hoffman_step(p: Proof) -> None:
     """If X − Π(X) = Σ u_k a_k with u ≥ 0, each ⟨a_k, X − Π(X)⟩ ≤ θ and each ⟨a_k, w⟩ ≥ 1, then
-    ‖X − Π(X)‖ ≤ θ‖w‖. For independent a_k the least such ‖w‖² is at most 1ᵀG⁻¹1."""
+    ‖X − Π(X)‖ ≤ θ‖w‖."""
     K, D = p.sets("K D")
     a, u, w, theta = p.real("a", K, D), p.nonnegative("u", K), p.real("w", D), p.nonnegative("θ")
     step = u @ a
     room = p.given_at_most(a @ step, theta) + theta * p.given_at_most(1, a @ w)
     p.at_most(step.norm2(), theta**2 * w.norm2(), slack=(theta * w - step).norm2() + 2 * u @ room)
+
+
+@proof
+def gram_solution(p: Proof) -> None:
+    """If Gv = 1, where G is the Gram matrix of the rows a_k, then w = Σ v_k a_k has each
+    ⟨a_k, w⟩ = 1, and ‖w‖² = Σ v_k. For independent rows, that sum is 1ᵀG⁻¹1."""
+    K, D = p.sets("K D")
+    a, v = p.real("a", K, D), p.real("v", K)
+    solves, w = p.given_equal(a @ a.T @ v, 1), p.define("w", v @ a)
+    p.equal(a @ w, 1, using=solves)
+    p.equal(w.norm2(), v.sum(), using=v @ solves)
 
 
 @for_all()
@@ -294,8 +305,8 @@ def E33(t: Evidence) -> None:
 @erratum(
     33,
     Grade.GAP,
-    printed="the proof ends on M_P = 2√(d/λ), λ the least eigenvalue of Gram matrices of the c_t.",
-    correction="""the c_t must be the rows 2(μ(k) − μ(l)), not the normals of the arrangement. One
+    printed="The proof ends on M_P = 2√(d/λ), λ the least eigenvalue of Gram matrices of the c_t.",
+    correction="""The c_t must be the rows 2(μ(k) − μ(l)), not the normals of the arrangement. One
     may take M_P² = max 1ᵀG⁻¹1, over the Gram matrices G of independent rows.""",
 )
 def E33_constant(t: Evidence) -> None:
@@ -317,6 +328,6 @@ LEMMA_7_11 = Claim(
     """If the Laguerre cell P(l) is not empty and pow_l(X) ≤ pow_k(X) + θ for all k, then
     d(X, P(l)) ≤ M_P θ. Here M_P² is the largest 1ᵀG⁻¹1 over the Gram matrices G of independent
     rows 2(μ(k) − μ(l)).""",
-    [hoffman_step, sharp_at_a_corner, random_diagrams],
+    [hoffman_step, gram_solution, sharp_at_a_corner, random_diagrams],
     errata=[E33, E33_constant],
 )

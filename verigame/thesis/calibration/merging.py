@@ -117,8 +117,8 @@ BLACKWELL_DUBINS = Claim(
 @certificate
 def laplace_is_the_uniform_prior(t: Evidence) -> None:
     """On all paths of up to 5 stages, Laplace's rule (k + 1)/(n + 2) gives k ones in n stages the
-    probability ∫ p^k (1 − p)^(n−k) dp. So the number of ones is uniform, and over 400 stages it is
-    4/5 away from a fair coin's in total variation."""
+    probability ∫ p^k (1 − p)^(n−k) dp. So the number of ones is uniform, and over 400 stages its
+    law is over 4/5 away from a fair coin's in total variation."""
     for path, (chance, x) in tree(Laplace(), 5).items():
         n, k = len(path), sum(path)
         t.equal(x[1], Fraction(k + 1, n + 2))
@@ -205,8 +205,8 @@ def E3(t: Evidence) -> None:
 LIKELIHOOD = Claim(
     "claim-3.4-likelihood",
     "3.2",
-    """If liminf (μ(h^n)/μ_0(h^n))^(1/n) ≥ 1 along a set of stages whose complement has density 0,
-    then μ merges almost weakly with μ_0.""",
+    """Suppose that μ_0-almost surely, liminf (μ(h^n)/μ_0(h^n))^(1/n) ≥ 1 along a set of stages
+    whose complement has density 0. Then μ merges almost weakly with μ_0.""",
     [likelihood_bounds_the_gaps],
     proved_by=[merges_almost_weakly],
     errata=[E3],

@@ -93,7 +93,7 @@ def norm_tail(p: Proof) -> None:
 
 @Lemma
 def norm_confidence(p: Proof) -> None:
-    """The same X_n is K√(2 ln(2/δ)/n) or more with chance at most δ."""
+    """Under the hypotheses of `norm_tail`, X_n ≥ K√(2 ln(2/δ)/n) with chance at most δ."""
     (play, _, _, X, K, n), delta = _squared_norm(p), any_confidence(p)
     radius = K * sqrt(2 * log(2 / delta) / n.value)
     tail = p.use(norm_tail, ε=radius)

@@ -25,7 +25,6 @@ from verigame.model.grids import simplex_grid
 from verigame.model.triangulation import Triangulation
 from verigame.strategies import MultiscaleForecaster, WeakForecaster
 from verigame.strategies.calibration.fixed_points import fixed_point
-from verigame.strategies.calibration.weak import weak_state
 from verigame.symbolic import Proof, log
 from verigame.thesis.calibration.rounding import rounding_is_calibrated, rounding_moves_little
 from verigame.thesis.stepping import holds_compiled, long_errors
@@ -47,7 +46,7 @@ def balancing_step(p: Proof) -> None:
 @for_all(20)
 def weak_on_fractions(t: Example) -> None:
     """On 2 to 4 states, exactly: each forecast is a fixed point, the mix is its rounding, and
-    n Σ_v ‖(1/n) Σ ω_v(μ_m)(s_m − μ_m)‖² ≤ 2. So it is in compiled play."""
+    n Σ_v ‖(1/n) Σ ω_v(μ_m)(s_m − μ_m)‖² ≤ 2. The same holds in compiled play."""
     forecaster = WeakForecaster(size := t.integer(2, 4), t.integer(1, 5 - size))
     history = exact_play(t, forecaster, forecaster.game, stages=5)
     meets_conditions(t, forecaster, history)
@@ -171,26 +170,26 @@ LEMMA_5_13 = Claim(
 
 @for_all(12)
 def blocks_on_fractions(t: Example) -> None:
-    """In block K = 1 or 2, exactly: each box is the set of points within half a side of its centre,
-    the boxes' summed errors have Σ‖E_V‖² ≤ 2Kn, and each forecast is a fixed point."""
+    """In block K = 1 or 2 of the shipped forecaster, exactly: each box is the set of points within
+    half a side of its centre, the boxes' summed errors have Σ‖E_V‖² ≤ 2Kn, and each forecast is a
+    fixed point for the boxes of all K levels."""
     k = t.integer(0, 1)
-    forecaster = MultiscaleForecaster(size := t.integer(2, 3 - k), levels=2)
+    forecaster = MultiscaleForecaster(size := t.integer(2, 3 - k), levels=k + 1, growth=3)
     grid, boxes = forecaster.grids[k], forecaster.boxes(k)
     for level, numbers in enumerate(boxes.T):
         centres = (grid.points[:, 1:] * 3 ** (level + 1) + HALF) // 1
         t.equal(numbers[:, None] == numbers, (centres[:, None] == centres).all(axis=2))
     members = (boxes[:, :, None] == np.arange(boxes.max() + 1)).sum(axis=1)
-    learner, sums = weak_state(grid, boxes, vg.Setting(1, exact=True)), np.zeros((1, size), int)
-    channel = forecaster.feedback.channel(vg.Setting.of(forecaster.game))
-    for n in range(1, 7):
-        x = learner.mix().copy()
-        tests, mean, s = x @ members, x @ grid.points, t.integer(0, size - 1)
+    history = exact_play(t, forecaster, forecaster.game, stages=3 * k + 6)
+    block = zip(history.mixes[-6:], np.asarray(history.outcomes)[-6:], strict=True)
+    sums = np.zeros((1, size), int)
+    for n, (x, s) in enumerate(block, 1):
+        tests, mean = x @ members, x @ grid.points
         label = (tests[:, None] * sums).sum(axis=0)
         t.at_most(label, label @ mean)
-        learner.observe(0, channel.send(0, s, forecaster.game.payoffs[:, s], 0.0))
         sums = sums + np.outer(tests, np.eye(size, dtype=int)[s] - mean)
         t.at_most((sums**2).sum(), 2 * (k + 1) * n)
-    t.reach("two levels", k == 1)
+    t.reach("a mix of unequal weights, on two levels", k == 1 and uneven(history))
 
 
 @statistical()
