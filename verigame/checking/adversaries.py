@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from verigame.checking.trials import SEEDS, Noise, Rule, Trial
+from verigame.checking.trials import SEEDS, Noise, Plan, Rule, Trial
 from verigame.model.games import Game
 from verigame.model.numbers import Floats, Integers
 from verigame.model.targets import Ball, Polyhedron
@@ -152,9 +152,7 @@ class Arena:
         assert self.game is not None
         return np.ascontiguousarray(self.game.payoffs.floats.swapaxes(0, 1))
 
-    def trial(
-        self, opponent: Opponent, stages: int, rng: np.random.Generator
-    ) -> tuple[Trial, Rule | None]:
+    def plan(self, opponent: Opponent, stages: int, rng: np.random.Generator) -> Plan:
         chosen = opponent.pattern(opponent.menu, stages, rng)
         outcomes, rule = (
             (np.zeros(stages, np.int64), chosen) if callable(chosen) else (chosen, None)

@@ -29,14 +29,29 @@ class Budget:
     def __init__(self, seconds: float = math.inf) -> None:
         self.seconds = seconds
         self._end, self._earliest = thread_time() + seconds, monotonic() + seconds
+        self._interrupts = False
 
     def check(self) -> None:
         """Raise `Expired` if the budget is spent. Call it where stopping leaves nothing undone."""
         if monotonic() < self._earliest:  # This clock is cheaper to read, and never the slower.
             return
-        if (left := self._end - thread_time()) <= 0:
+        if (left := self.left()) <= 0:
             raise Expired
         self._earliest = monotonic() + left
+
+    def left(self) -> float:
+        return self._end - thread_time()
+
+    def spend(self, seconds: float) -> None:
+        """Count CPU time that another process spent for this thread, and then `check`."""
+        self._end, self._earliest = self._end - seconds, self._earliest - seconds
+        self.check()
+        if self._interrupts:
+            self._set_timer()
+
+    def _set_timer(self) -> tuple[float, float]:
+        delay = min(max(self.left(), 0) + OVERRUN, LONGEST_TIMER)
+        return signal.setitimer(signal.ITIMER_VIRTUAL, delay, RETRY)
 
     @contextmanager
     def interrupting(self) -> Iterator[None]:
@@ -53,15 +68,15 @@ class Budget:
             return
 
         def interrupt(_: int, frame: FrameType | None) -> None:
-            if frame and thread_time() >= self._end + OVERRUN and _safe_to_unwind(frame):
+            if frame and self.left() <= -OVERRUN and _safe_to_unwind(frame):
                 raise Expired
 
         handler = signal.signal(signal.SIGVTALRM, interrupt)
-        delay = min(self.seconds + OVERRUN, LONGEST_TIMER)
-        timer = signal.setitimer(signal.ITIMER_VIRTUAL, delay, RETRY)
+        timer, self._interrupts = self._set_timer(), True
         try:
             yield
         finally:
+            self._interrupts = False
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             signal.signal(signal.SIGVTALRM, handler)
             signal.setitimer(signal.ITIMER_VIRTUAL, *timer)

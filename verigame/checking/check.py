@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict, TypeVar, Unpack
 
@@ -15,6 +15,7 @@ from verigame.checking.comparing import judge_of
 from verigame.checking.counterexamples import Counterexample, Verdict, false_alarm_level
 from verigame.checking.custom import Adversary, opponents
 from verigame.checking.hints import hints
+from verigame.checking.lookahead import Lookahead, Workers
 from verigame.checking.power import Power
 from verigame.checking.search import Search
 from verigame.checking.trials import global_randomness_kept
@@ -97,6 +98,7 @@ def check(
     adversaries: Sequence[Adversary] = (),
     climb: bool = True,
     progress: Progress = True,
+    workers: Workers = 1,
 ) -> CheckReport:
     """Search for a play on which a learner breaks its guarantee. It can refute, and never prove.
 
@@ -113,9 +115,11 @@ def check(
       On random arms a table holds their means.
     - Without `climb` the family is not searched. The long runs that expose an overflow are kept.
     - `progress` is True for a bar in a terminal, or a function that is told of the stages played.
+    - `workers` is a number of processes, or "auto" for one on each core. They start only if the
+      search is long enough to repay them, and the report is the same with any number.
     - A true bound in expectation, or with `delta`, is refuted with probability at most `level`.
     - The verdict is inconclusive after `time_limit` seconds of CPU time without a failure, or if no
-      play tried could have broken the guarantee.
+      play tried could have broken the guarantee. Plays in workers count as if they were made here.
 
     >>> too_fast = vg.ExternalRegret(lambda n, setting: 1 / n)
     >>> print(check(vg.Hedge(), too_fast, stages=50).verdict)
@@ -134,15 +138,18 @@ def check(
     column = arena.menu[0].size if arena.game else max(arena.sizes)
     if whole(stages, "stages") * column > MAX_CELLS:
         raise LimitError(f"a run would record over {MAX_CELLS:,} payoffs; ask for fewer stages")
+    workers = workers if workers == "auto" else whole(workers, "workers")
     rng = np.random.default_rng(whole(seed, "seed", 0))
     judge = judge_of(make, guarantee, budget=Budget(time_limit))
     search = Search(judge, arena, rng, int(stages), false_alarm_level(level), own, climb)
+    lookahead = Lookahead(make, guarantee.feedback, judge.budget, workers, search.planned())
     guesses: tuple[str, ...] = ()
     finished = True
     try:
         with (
             reporting(progress, search.planned(), "Checking") as judge.advance,
             global_randomness_kept(),
+            closing(lookahead) as judge.lookahead,
             judge.budget.interrupting(),
         ):
             search.run(whole(examples, "examples", 0))
@@ -178,6 +185,7 @@ class Options(TypedDict, total=False):
     adversaries: Sequence[Adversary]
     climb: bool
     progress: Progress
+    workers: Workers
 
 
 def assert_guarantee(

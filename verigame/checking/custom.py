@@ -1,8 +1,9 @@
 """The user's own adversaries, which are validated so that they cannot refute a true bound."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from pickle import PicklingError
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,10 +63,29 @@ def _asking(adversary: Callable[..., Any], arena: Arena, size: int) -> Pattern:
         setting = Setting(
             size, n, arena.payoff_range, rng, arena.game, delay=arena.delay, domain=arena.domain
         )
-        stages = count(1)
-        return lambda x: _move(adversary(next(stages), np.array(x, float), setting), arena, size)
+        return _Asking(adversary, arena, setting)
 
     return pattern
+
+
+@dataclass
+class _Asking:
+    """The rule that asks a user's function for each move."""
+
+    adversary: Callable[..., Any]
+    arena: Arena
+    setting: Setting
+    stage: int = 0
+
+    def __call__(self, x: list[float]) -> Any:
+        self.stage += 1
+        move = self.adversary(self.stage, np.array(x, float), self.setting)
+        return _move(move, self.arena, self.setting.actions)
+
+    def __reduce__(self) -> NoReturn:
+        raise PicklingError(
+            "it may keep state or draw from the search's generator, so it stays here"
+        )
 
 
 def _move(move: Any, arena: Arena, size: int) -> Any:

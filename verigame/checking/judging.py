@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,10 +11,12 @@ import numpy as np
 from verigame.checking.betting import evidence
 from verigame.checking.budget import Budget
 from verigame.checking.counterexamples import Counterexample, Verdict
+from verigame.checking.lookahead import Lookahead
 from verigame.checking.trials import (
     DOUBLE,
     SIDE_BY_SIDE,
     SINGLE,
+    Plan,
     Play,
     Rule,
     Trial,
@@ -90,6 +92,7 @@ class Judge:
     guarantee: Guarantee[Any]
     budget: Budget = field(default_factory=Budget)
     advance: Callable[[int], object] | None = None
+    lookahead: Lookahead | None = None
     lawless: bool = False
     trials: int = 0
     stages: int = 0
@@ -128,12 +131,19 @@ class Judge:
         if self.advance:
             self.advance(len(play.history))
 
-    def play(self, trial: Trial, adversary: Rule | None = None) -> Ruling:
-        """Play a trial, against an adaptive `adversary` if one is given, and judge it."""
+    def play(
+        self, trial: Trial, adversary: Rule | None = None, upcoming: Iterable[Plan] | None = None
+    ) -> Ruling:
+        """Play a trial, against an adaptive `adversary` if one is given, and judge it.
+
+        `upcoming` guesses at the next plays, which the `lookahead` may start meanwhile.
+        """
         feedback = self.guarantee.feedback
         trial = replace(trial, domain=getattr(self.guarantee, "domain", None))
         if trial.name == SIDE_BY_SIDE:
             play = isolation(self.make, feedback, trial, self.budget)
+        elif self.lookahead:
+            play = self.lookahead.record(trial, adversary, upcoming)
         else:
             play = record(self.make, feedback, trial, adversary, budget=self.budget)
         self.count(play)

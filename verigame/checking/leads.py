@@ -54,7 +54,6 @@ class Lead:
     ends: list[float] = field(default_factory=list)
     runs: list[Ruling] = field(default_factory=list)
     cleared: bool = False
-    promoted: bool = False
     worst: tuple[float, int] = (-math.inf, 0)
     grid: Integers = field(init=False)
     scores: Floats = field(init=False)

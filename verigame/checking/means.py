@@ -1,8 +1,9 @@
 """The betting tests of a bound on many runs. Earlier runs nominate, and only fresh ones refute."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from verigame.checking.betting import evidence, growth
 from verigame.checking.counterexamples import Counterexample
 from verigame.checking.judging import START_COST, Judge, Ruling, marks
 from verigame.checking.leads import Disaster, Lead
-from verigame.checking.trials import SEEDS, Trial
+from verigame.checking.trials import SEEDS, Plan, Trial
 from verigame.model.numbers import Floats
 
 NOMINEES, DISASTERS = 6, 2
@@ -89,11 +90,15 @@ class Bettor:
         runs: dict[int, Ruling] = {}
         ends: list[Floats | list[int]] = []
         look = FEWEST_RUNS
-        while True:
-            run, ruling = replace(trial, seed=trial.seed + len(ends) + 1), None
-            if not screen or self._play(run.until(screen.stage)).measure[-1] > screen.cut:
-                ruling = self._play(run)
-                runs[len(ends) + 1] = ruling = ruling.at(marks(ruling))
+        start = trial.until(screen.stage) if screen else trial
+        for seed in count(trial.seed + 1):
+            upcoming = ((replace(start, seed=later), None) for later in count(seed + 1))
+            ruling: Ruling | None = self._play(replace(start, seed=seed), upcoming)
+            if screen and ruling:
+                bad = ruling.measure[-1] > screen.cut
+                ruling = self._play(replace(trial, seed=seed)) if bad else None
+            if ruling:
+                runs[seed - trial.seed] = ruling = ruling.at(marks(ruling))
             ends.append(self.judge.multiples(ruling.at(np.array([-1]))) if ruling else [0])
             if len(ends) >= look or (screen and ruling):
                 look = math.ceil(LOOK_GROWTH * len(ends))
@@ -101,8 +106,8 @@ class Bettor:
                 table = np.array(ends, float)
                 yield table[:, table.mean(axis=0).argmax()]
 
-    def _play(self, trial: Trial) -> Ruling:
-        self.note((ruling := self.judge.play(trial)).failure)
+    def _play(self, trial: Trial, upcoming: Iterable[Plan] | None = None) -> Ruling:
+        self.note((ruling := self.judge.play(trial, None, upcoming)).failure)
         return ruling
 
     def _can_win(self, multiples: Floats, wealth: float, runs: int) -> bool:

@@ -1,20 +1,22 @@
 """The search that `check` runs: short games, adversaries, and a climb through longer plays."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import cycle as in_turn
+from functools import partial
 
 import numpy as np
 
 from verigame.checking.adversaries import Arena, Opponent, cycle
 from verigame.checking.counterexamples import Counterexample
-from verigame.checking.families import BASE, Genes, member
-from verigame.checking.judging import Judge, Ruling
+from verigame.checking.families import BASE, Genes
+from verigame.checking.judging import Judge
 from verigame.checking.leads import Lead
 from verigame.checking.means import DISASTERS, NOMINEES, Bettor
 from verigame.checking.power import Power
+from verigame.checking.rungs import NEAR, Rung, Step, new_sequence, redrawn
 from verigame.checking.trials import SEEDS, SIDE_BY_SIDE
 
 SIDE_BY_SIDE_STAGES = 8
@@ -28,10 +30,6 @@ RUNG = 5
 RUNG_STAGES, RUNG_PLAYS = (24_000, 200_000), (10, 30)
 """A rung gets so many stages, or the cost of so many of the longest plays if that is less: for a
 bound on every path, and for a bound on many runs."""
-NEAR, NEAR_EFFORT = 0.7, 3
-"""A rung on which a play reaches this share of a bound on every path gets this many times more."""
-MOVES = ("promote", "promote", "mutate"), ("promote", "repeat", "mutate", "invent", "repeat")
-"""What a rung does in turn, for the same two kinds of bound."""
 
 
 class _Refuted(Exception):
@@ -77,10 +75,13 @@ class Search:
         with suppress(_Refuted):
             library = list(self.arena.library(self.rng))
             pair = replace(library[0], name=SIDE_BY_SIDE, pattern=cycle)
-            self.play(pair, min(self.stages, SIDE_BY_SIDE_STAGES))
+            self.take(Step(self.arena.plan(pair, min(self.stages, SIDE_BY_SIDE_STAGES), self.rng)))
             self.play_short_games(examples)
+            long_runs = self.long_runs()
+            if self.judge.lookahead:
+                self.judge.lookahead.reserve(step.plan for step in long_runs)
             self.play_library([*self.own, *library])
-            self.climb()
+            self.climb(long_runs)
             if self.judge.statistical:
                 tests = f"{self.bettor.tests} betting tests on fresh seeds, with false-alarm level"
                 self.tried.append(
@@ -96,31 +97,36 @@ class Search:
         if self.failure:
             self.failure = self.judge.shrink(self.failure, self.arena.sizes, self.stages)
 
-    def play(self, opponent: Opponent, stages: int, seed: int | None = None) -> Ruling:
-        trial, rule = self.arena.trial(opponent, stages, self.rng)
-        ruling = self.judge.play(replace(trial, seed=seed or trial.seed), rule)
+    def take(self, step: Step, upcoming: Iterable[Step] = ()) -> None:
+        """Play a step, and keep what it shows. `upcoming` guesses at the next steps."""
+        ruling = self.judge.play(*step.plan, (later.plan for later in upcoming))
         self.note(ruling.failure)
-        # An adaptive adversary's sequence may suit only the draws that it met.
-        return self.replay(ruling) if rule and self.judge.statistical else ruling
+        if step.plan[1] and self.judge.statistical:
+            # An adaptive adversary's sequence may suit only the draws that it met.
+            ruling = self.judge.play(redrawn(ruling.trial, self.rng))
+            self.note(ruling.failure)
+        if step.repeats:
+            step.repeats.add(ruling)
+        elif step.opponent:
+            lead = Lead(self.judge, step.opponent, step.genes, ruling, self.stages, step.parent)
+            self.leads.append(lead)
 
-    def replay(self, ruling: Ruling) -> Ruling:
-        again = self.judge.play(replace(ruling.trial, seed=int(self.rng.integers(SEEDS))))
-        self.note(again.failure)
-        return again
+    def foreseen(self, steps: Callable[[np.random.Generator], Iterable[Step]]) -> Iterator[Step]:
+        """The `steps` as they will be drawn, found on a copy of the generator."""
+        rng = copy.deepcopy(self.rng)
+        for step in steps(rng):
+            yield step
+            if step.plan[1] and self.judge.statistical:
+                redrawn(step.plan[0], rng)
 
-    def follow(
-        self,
-        source: Opponent | Genes,
-        stages: int,
-        parent: Lead | None = None,
-        seed: int | None = None,
-    ) -> None:
-        """Play a new sequence, which may be that of a `parent` made longer."""
-        genes = source if isinstance(source, Genes) else None
-        if isinstance(source, Genes):
-            source = member(source, self.arena, stages, self.rng)
-        first = self.play(source, stages, seed)
-        self.leads.append(Lead(self.judge, source, genes, first, self.stages, parent))
+    def follow(self, sources: Sequence[Opponent | Genes], stages: int) -> None:
+        """Play a new sequence from each of the `sources`."""
+
+        def steps(first: int, rng: np.random.Generator) -> Iterator[Step]:
+            return (new_sequence(each, self.arena, stages, rng) for each in sources[first:])
+
+        for k, step in enumerate(steps(0, self.rng)):
+            self.take(step, self.foreseen(partial(steps, k + 1)))
 
     def note(self, failure: Counterexample | None) -> None:
         """Record a failure. One that only departs from the algorithm may let the search go on."""
@@ -142,33 +148,34 @@ class Search:
             self.tried.append(f"{examples} short games from Hypothesis")
 
     def play_library(self, library: list[Opponent]) -> None:
-        for opponent in library:
-            self.follow(opponent, self.rungs[0])
+        self.follow(library, self.rungs[0])
         sizes = ", ".join(map(str, self.arena.sizes))
         self.tried.append(
             f"{len(library)} adversaries for {self.rungs[0]:,} stages, on {sizes} actions"
         )
         if wide := self.arena.wide:
             for opponent in replace(self.arena, sizes=(wide,)).library(self.rng):
-                trial = self.arena.trial(opponent, min(self.stages, WIDE_STAGES), self.rng)
-                self.note(self.judge.play(*trial).failure)
+                plan = self.arena.plan(opponent, min(self.stages, WIDE_STAGES), self.rng)
+                self.note(self.judge.play(*plan).failure)
             self.tried[-1] += f", and briefly on {wide}"
 
-    def climb(self) -> None:
+    def climb(self, long_runs: list[Step]) -> None:
         """Search the family on ever longer plays, starting each rung from the best of the last."""
         below: list[Lead] = []
         for rung, length in enumerate(self.rungs):
             first, plays = len(self.leads) if rung else 0, self.judge.trials
             last = length == self.stages
             timed = not self.arena.arms or self.arena.arms.switches
-            for genes in Genes.sweep() if timed and self.climbs and not rung else ():
-                self.follow(genes, length)
+            if timed and self.climbs and not rung:
+                self.follow(list(Genes.sweep()), length)
             promising = not (last and below) or self.judge.statistical or any(map(_rising, below))
             if self.climbs and promising:
                 self.explore(length, below, first)
             below = self.leads[first:]
             if last and rung:
-                self.endure()
+                self.follow(self.own, self.stages)
+                for step in () if self.failure else long_runs:
+                    self.take(step)
             if plays := self.judge.trials - plays:
                 self.tried.append(f"a search in {plays:,} more plays, of up to {length:,} stages")
             self.bettor.round(self.leads if last else below, last)
@@ -177,40 +184,23 @@ class Search:
 
     def explore(self, length: int, below: list[Lead], first: int) -> None:
         """One rung. Its leads start at index `first`, and `below` are those of the rung before."""
-        many = self.judge.statistical
-        plays = max(self.rung_stages() // length, 1 + many)
-        for k, move in zip(range(NEAR_EFFORT * plays), in_turn(MOVES[many])):
-            here = self.leads[first:]
-            if k >= plays and (many or _best(here, 0).scores[0] < NEAR):
-                return
-            # The choice goes in turn to what heads for the bound, and to what is nearest now.
-            view = (k + 1) % 2
-            waiting = [lead for lead in below if not lead.promoted]
-            bred = [lead for lead in here if lead.genes] or [lead for lead in below if lead.genes]
-            # The draws of a run that went over the bound may do worse on another sequence.
-            ratio, seed = max((lead.worst for lead in here), default=(0, 0))
-            unlucky = seed if self.judge.on_mean and ratio > 1 and view else None
-            if move == "promote" and waiting and k < plays:
-                # Only members of the family can be improved, so they get a share of the places.
-                waiting = [lead for lead in waiting if lead.genes or k % 3 != 1] or waiting
-                (parent := _best(waiting, view)).promoted = True
-                self.follow(parent.genes or parent.opponent, length, parent)
-            elif move == "repeat":
-                (lead := _best(here, view)).add(self.replay(lead.first))
-            elif bred and (move == "mutate" or k >= plays) and (below or k > plays // 3):
-                lead = max(bred, key=lambda lead: lead.worst) if unlucky else _best(bred, view)
-                assert lead.genes is not None
-                shorter = lead if lead in below else lead.parent
-                self.follow(lead.genes.mutated(self.rng), length, shorter, unlucky)
-            else:
-                self.follow(Genes.random(self.rng), length, seed=unlucky)
+        plays = max(self.rung_stages() // length, 1 + self.judge.statistical)
+        rung = Rung(self.judge, self.arena, length, plays, below, waiting=list(below))
+        while step := rung.next_step(self.leads[first:], self.rng):
+            self.take(step, self.foreseen(partial(rung.guesses, step, self.leads[first:])))
 
-    def endure(self) -> None:
-        for opponent in self.own:
-            self.follow(opponent, self.stages)
-        endurance = () if self.failure else self.arena.endurance(self.rng)
-        for opponent, share in zip(endurance, ENDURANCE, strict=False):
-            self.follow(opponent, max(self.stages // share, self.rungs[0]))
+    def long_runs(self) -> list[Step]:
+        """The runs under which sums overflow or go stale.
+
+        They draw from a generator of their own, so that workers can play them during the climb.
+        """
+        rng = self.rng.spawn(1)[0]
+        opponents = zip(self.arena.endurance(rng), ENDURANCE, strict=False)
+        return [
+            new_sequence(opponent, self.arena, max(self.stages // share, self.rungs[0]), rng)
+            for opponent, share in opponents
+            if len(self.rungs) > 1
+        ]
 
     def conclude(self) -> None:
         """Say how near the bound came. Finding nothing passes only if something could be found."""
@@ -241,8 +231,3 @@ def _rising(lead: Lead) -> bool:
     """Whether a longer play of this sequence might break a bound on every path."""
     now, later = lead.scores
     return bool(later > max(NEAR, 1.05 * now) or later > 1)
-
-
-def _best(leads: list[Lead], view: int) -> Lead:
-    """The lead with the best score in this view. One with few runs gets the benefit of doubt."""
-    return max(leads, key=lambda lead: lead.scores[view] * (1 + len(lead.ends) ** -0.5))

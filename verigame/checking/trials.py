@@ -117,6 +117,10 @@ class Trial:
         return History(self.setting(), *known, since=self.since, **more)
 
 
+Plan: TypeAlias = tuple[Trial, Rule | None]
+"""A trial that is yet to be played, and the rule that picks its outcomes if Nature adapts."""
+
+
 @dataclass(frozen=True)
 class Play:
     """The stages that were completed, and the misconduct that ended the next one, if any.

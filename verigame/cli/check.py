@@ -58,6 +58,9 @@ def command(
     ] = None,
     stages: Annotated[float, typer.Option(metavar="N", help="The longest runs.")] = 100_000,
     time_limit: Annotated[float, typer.Option(help="Seconds of work until it gives up.")] = 120,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes for the plays. By default, one a core.")
+    ] = None,
     same_as: Annotated[
         str | None, typer.Option(help="Hold it to this strategy or MODULE:NAME, and to no bound.")
     ] = None,
@@ -130,6 +133,7 @@ def command(
                     time_limit=time_limit,
                     delay=delay,
                     adversaries=own,
+                    workers="auto" if workers is None else workers,
                 )
             elif notes:
                 raise InputError("a replay needs the guarantee that was broken; pass --guarantee")

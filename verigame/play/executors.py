@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from importlib import import_module
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import cloudpickle  # type: ignore[import-untyped]
 import loky  # type: ignore[import-untyped]
 
+from verigame.compiler.guards import SOURCES
 from verigame.errors import InputError, VerigameError, whole
 
 Key = TypeVar("Key")
@@ -56,6 +58,24 @@ def _begin(dont_write_bytecode: bool) -> None:
     sys.dont_write_bytecode = dont_write_bytecode
     os.dup2(2, 1)
     sys.stdout = sys.stderr  # What a worker prints must not end up in a report.
+
+
+def packed(work: object, sources: bool = True) -> bytes:
+    """`work` for another process. Lambdas and the classes of a script or a notebook travel too.
+
+    With `sources`, so does the text of users' compiled learners, which the compiler reads.
+    """
+    return bytes(cloudpickle.dumps((work, SOURCES if sources else {})))
+
+
+def unpacked(data: bytes) -> Any:
+    """A copy of the work that was `packed`."""
+    try:
+        work, sources = cloudpickle.loads(data)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"a worker lacks the players' code ({error}); install it there") from None
+    SOURCES.update(sources)
+    return work
 
 
 @contextmanager

@@ -9,15 +9,13 @@ from functools import partial
 from threading import Event
 from typing import TypeAlias
 
-import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
-from verigame.compiler.guards import SOURCES
 from verigame.compiler.lanes import LANES
 from verigame.errors import InputError
 from verigame.learners.memory import MEMORY
 from verigame.model.numbers import Integers
-from verigame.play.executors import chosen_executor, cores, submitted
+from verigame.play.executors import chosen_executor, cores, packed, submitted, unpacked
 from verigame.play.matches import Match, Tables
 from verigame.play.progress import Advance, Progress, pulse, reporting
 
@@ -119,8 +117,8 @@ def _on_threads(pool: Executor, batches: list[Batch], marks: Integers, advance: 
 
 
 def _on_workers(pool: Executor, batches: list[Batch], marks: Integers, advance: Advance) -> Played:
-    packed, played = {match: _pack(match) for match in dict(batches)}, {}
-    jobs = {(match, runs): partial(_play, packed[match], marks, runs) for match, runs in batches}
+    sent, played = {match: _pack(match) for match in dict(batches)}, {}
+    jobs = {(match, runs): partial(_play, sent[match], marks, runs) for match, runs in batches}
     with submitted(pool, jobs) as finished:
         for (match, runs), future in finished:
             played[match, runs] = future.result()
@@ -129,9 +127,8 @@ def _on_workers(pool: Executor, batches: list[Batch], marks: Integers, advance: 
 
 
 def _pack(match: Match) -> bytes:
-    """Lambdas and the classes of a script or a notebook travel too, and each job gets a copy."""
     try:
-        return bytes(cloudpickle.dumps((match, {} if match.trusted else SOURCES)))
+        return packed(match, sources=not match.trusted)
     except Exception as error:
         raise InputError(
             f"the players cannot be sent to another process ({error}); "
@@ -139,11 +136,6 @@ def _pack(match: Match) -> bytes:
         ) from error
 
 
-def _play(packed: bytes, marks: Integers, runs: range) -> Tables:
-    match: Match
-    try:
-        match, sources = cloudpickle.loads(packed)
-    except (ImportError, AttributeError) as error:
-        raise InputError(f"a worker lacks the players' code ({error}); install it there") from None
-    SOURCES.update(sources)
+def _play(sent: bytes, marks: Integers, runs: range) -> Tables:
+    match: Match = unpacked(sent)  # Each job gets its own copy.
     return match.play(marks, runs, pulse)
