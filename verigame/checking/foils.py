@@ -4,6 +4,7 @@ They need no learner and know nothing of the guarantee, so they serve users' own
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,15 +31,22 @@ def foils(trial: Trial, types: Integers | None, signals: bool) -> Iterator[Histo
             yield trial.history(best(-against), np.zeros(len(trial), np.int64))
         return
     labels = None if types is None else np.unique(types)
+    first: History | None = None
+    distinct = set()
     for k, (actions, spread) in enumerate(_choices(trial, rng)):
-        mixes = np.full((len(trial), trial.actions), spread / trial.actions)
+        label = None if labels is None else labels[k % len(labels)]
+        if (key := (actions.tobytes(), spread, label)) in distinct and not signals:
+            continue
+        distinct.add(key)
+        mixes = np.full((len(trial), trial.actions), spread / trial.actions, order="F")
         mixes[np.arange(len(trial)), actions] += 1 - spread
         seen = None
         if game and signals:
             sums = game.signal_laws.floats.cumsum(axis=2)[actions, trial.outcomes]
             seen = (sums[:, :-1] <= rng.random((len(trial), 1))).sum(axis=1)
-        typed = None if labels is None else np.full(len(trial), labels[k % len(labels)])
-        yield trial.history(mixes, actions, signals=seen, types=typed)
+        typed = None if label is None else np.full(len(trial), label)
+        first = first or trial.history(mixes, actions)  # The foils share Nature's payoffs.
+        yield replace(first, mixes=mixes, actions=actions, signals=seen, types=typed)
 
 
 def _choices(trial: Trial, rng: np.random.Generator) -> Iterator[tuple[Integers, float]]:

@@ -8,13 +8,15 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import tee
 
 import numpy as np
 
 from verigame.checking.betting import evidence
 from verigame.checking.foils import foils
 from verigame.checking.judging import Finding, Judge, Ruling
+from verigame.checking.trials import Trial
 from verigame.guarantees.history import History
 from verigame.learners.feedback import SIGNAL
 from verigame.model.games import Game
@@ -37,6 +39,7 @@ class Power:
     plays: list[Ruling]
     most_runs: Callable[[int], int]
     level: float
+    _measured: dict[Trial, Iterator[float]] = field(default_factory=dict)
 
     def assess(self) -> Finding | None:
         """None if the bound itself was put to the test."""
@@ -172,8 +175,14 @@ class Power:
     def _worst(self, play: Ruling) -> Iterator[float]:
         """Each foil's measure, then the learner's, at the last stage with a finite bound.
 
-        If a foil has a bound of its own, its measure is shifted to compare with the play's.
+        A foil is measured only when it is reached, and only once.
         """
+        measures = self._measured.get(play.trial) or self._final_measures(play)
+        self._measured[play.trial], measures = tee(measures)
+        return measures
+
+    def _final_measures(self, play: Ruling) -> Iterator[float]:
+        """If a foil has a bound of its own, its measure is shifted to compare with the play's."""
         k = _last(play)
         for history in self._histories(play):
             shift = math.nan if self.judge.guarantee.reads_play else 0

@@ -17,7 +17,7 @@ from verigame.errors import VerigameError
 from verigame.guarantees.history import History
 from verigame.guarantees.linear import Domain
 from verigame.learners.adapters import Running, own_copy, read_mix, read_point
-from verigame.learners.feedback import PAYOFFS, SIGNAL, Feedback
+from verigame.learners.feedback import PAYOFFS, REWARD, SIGNAL, Feedback
 from verigame.learners.foreign import Acting
 from verigame.learners.protocols import Maker
 from verigame.learners.setting import Setting
@@ -160,12 +160,14 @@ def record(
     columns, setting = list(table), replace(trial, seed=seed).setting()
     read = read_mix if trial.domain is None else read_point
     chosen = None if forced is None or trial.domain else forced.tolist()
-    copy = np.ndarray.copy if feedback == PAYOFFS else own_copy
+    copy = float if feedback == REWARD else own_copy
     send = feedback.channel(setting).send
     mixes, actions, types, dtypes = array("d"), [], [], set()
     done, delay, noisy = 0, trial.delay, trial.noise is not None
     sent: list[Any] = []
-    given: list[Any] = []
+    # Payoff vectors go into the rows of one table, each at its stage. It is quick to compare.
+    whole_rows = feedback == PAYOFFS
+    given: Any = np.zeros((len(trial), size)) if whole_rows else []
     fault, step, lawless = None, "starting the learner", False
     check_budget = (budget or Budget()).check
     random.seed(seed)
@@ -193,8 +195,11 @@ def record(
                     columns.append(move)
                     move = len(columns) - 1
                 outcomes[done] = j = move
-            sent.append(seen := send(i, j, columns[done if noisy else j], v))
-            given.append(copy(seen))
+            if whole_rows:
+                given[done] = columns[done if noisy else j]
+            else:
+                sent.append(seen := send(i, j, columns[done if noisy else j], v))
+                given.append(copy(seen))
             if between:
                 between()
             step = "observe()"
@@ -214,7 +219,7 @@ def record(
     trial = replace(trial, outcomes=np.array(outcomes, np.int64))
     if len(columns) > len(table):
         trial = replace(trial, columns=np.array(columns))
-    if not fault and _changed(given, sent):
+    if not fault and _changed(given, trial.payoffs() if whole_rows else sent):
         # It may have kept an array and changed it later, so only the last stage surely shows it.
         done, fault = done - 1, "the learner changed the array of payoffs that it was given"
     weights = _by_action(np.asarray(mixes)[: done * size].reshape(done, size))
@@ -244,8 +249,10 @@ def _single(mixes: Floats) -> bool:
     return bool(exact and np.any(np.rint(scaled := mixes * 2**12) != scaled))
 
 
-def _changed(given: list[Any], sent: list[Any]) -> bool:
-    """Whether the learner wrote to one of the arrays that it was given."""
+def _changed(given: Any, sent: Any) -> bool:
+    """Whether the learner wrote to one of the arrays that it was given: a list, or a table's rows."""
+    if isinstance(sent, np.ndarray):
+        return bool(given.tobytes() != sent.tobytes())
     if not (sent and isinstance(sent[0], np.ndarray)):
         return False
     return b"".join(map(np.ndarray.tobytes, given)) != b"".join(map(np.ndarray.tobytes, sent))
