@@ -6,9 +6,11 @@ It prints, as JSON, the stages a CPU second of whichever verigame is on the path
 import json
 import os
 import re
+import subprocess
 import sys
 from functools import partial
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import numpy as np
 from harness import rate, timed
@@ -41,6 +43,8 @@ class Matching:
 
 
 class Exp3:
+    guarantee = vg.BanditRegret(lambda n, s: 2 * (s.actions * np.log(s.actions) / n) ** 0.5)
+
     def __init__(self, setting):
         self.losses, self.stage = np.zeros(setting.actions), 1
         self.scale = np.log(setting.actions) / setting.actions
@@ -85,17 +89,33 @@ def simulated(rng):
 
 def checked(rng):
     """The two searches play different numbers of stages, which their reports give."""
-    exp3 = vg.BanditRegret(lambda n, s: 2 * (s.actions * np.log(s.actions) / n) ** 0.5)
     for name, make, guarantee, stages in (
         ("a plain learner that does nothing", Idle, vg.ExternalRegret(lambda n, s: 2), 10**5),
         ("regret matching in numpy", Matching, vg.RegretMatching().guarantee, 10**5),
-        ("Exp3 in numpy, `stages=10_000`", Exp3, exp3, 10**4),
+        ("Exp3 in numpy, `stages=10_000`", Exp3, Exp3.guarantee, 10**4),
     ):
         run = partial(vg.check, make, guarantee, seed=int(rng.integers(10**6)))
         run(stages=10, examples=1)  # This imports what the search needs.
         report, seconds = timed(partial(run, stages=stages))
-        played = re.search(r"in all ([\d,]+) stages", str(report))[1]
-        yield f"`check`, {name}", int(played.replace(",", "")) / seconds
+        yield f"`check`, {name}", stages_played(str(report)) / seconds
+
+
+def stages_played(report):
+    return int(re.search(r"in all ([\d,]+) stages", report)[1].replace(",", ""))
+
+
+def check_command(rng):
+    """The whole command, with its start-up, on every core. This rate alone is by the clock."""
+    environment = {name: value for name, value in os.environ.items() if "LOKY" not in name}
+    for name, learner in {
+        "regret matching": (f"{__file__}:Matching", "--guarantee", "RegretMatching"),
+        "Exp3": (f"{__file__}:Exp3",),
+    }.items():
+        words = *learner, "--seed", str(rng.integers(10**6))
+        line = sys.executable, "-P", "-m", "verigame", "check", *words
+        run = partial(subprocess.check_output, line, env=environment, text=True)
+        report, seconds = timed(run, clock=perf_counter)
+        yield f"The command `check` on all cores, {name} in numpy", stages_played(report) / seconds
 
 
 def many_runs(rng, runs=64, stages=160_000):

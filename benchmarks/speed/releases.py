@@ -55,6 +55,7 @@ def release(rng):
         ("compiled", 1, 2),
         ("simulated", 4, 2),
         ("checked", 3, 1),
+        ("check_command", 3, 2),
     ):
         rates = [probe(name, seed, variables) for variables in both * turns]
         for work in rates[0]:

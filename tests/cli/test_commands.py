@@ -55,6 +55,27 @@ def Noisy(setting):
 faulty = vg.ExternalRegret(lambda n, setting: 1 / 0)
 half, vacuous = (vg.ExternalRegret(lambda n, setting, b=b: b) for b in (0.5, 9))
 """
+LATE = """
+from concurrent.futures import wait
+import mine, verigame as vg
+from verigame.checking import lookahead
+
+# Workers start at once, and the search waits until they have.
+lookahead.WARM_UP = lookahead.WORTH_STARTING = lookahead.WORTH_SENDING = 0
+ready = lookahead.Lookahead._ready
+lookahead.Lookahead._ready = lambda self: wait(self._running if self._probe else ()) and ready(self)
+
+class L:
+    guarantee = vg.RegretMatching().guarantee
+    def __init__(self, setting):
+        self.inner, self.stage = vg.RegretMatching().state(setting), 0
+        self.mix = self.inner.mix
+    def observe(self, action, payoffs):
+        self.stage += 1
+        self.inner.observe(action, payoffs)
+        if self.stage > 1000: mine.{}.observe(self, action, payoffs)
+"""
+ON_WORKERS = "check late.py:L --actions 2 --stages 1100 --workers 2 --time-limit 20 --json"
 PLAYS = """
 class L:
     def __init__(self, setting): pass
@@ -110,6 +131,14 @@ def test_check_gives_a_verdict_whatever_the_learner_does(options, status, verdic
     assert (code, report["verdict"], set(report)) == (status, verdict, KEYS)
 
 
+@posix
+@pytest.mark.parametrize("fault", ["Quit", "Crash"])
+def test_a_learner_that_ends_a_worker_is_invalid(fault):
+    write("late.py", LATE.format(fault))
+    code, report, errors = shell(ON_WORKERS)
+    assert (code, report["verdict"]) == (1, "invalid") and "a worker ended" in errors
+
+
 @pytest.mark.parametrize("source", ["time.sleep(999)", "os._exit(0)", "sys.exit(0)"])
 def test_a_file_that_never_finishes_loading_is_inconclusive(source):
     write("late.py", f"import os, sys, time\n{source}")
@@ -154,6 +183,22 @@ def test_a_signal_stops_native_code_and_leaves_no_process(name, status):
         process.send_signal(getattr(signal, name))
         assert process.wait(60) == status
     assert len(family) == 2 and not any(map(alive, family))
+
+
+@posix
+def test_ctrl_c_leaves_no_worker_of_check():
+    def heed():
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    write("late.py", LATE.format("Parent"))
+    with started(ON_WORKERS, preexec_fn=heed) as process:
+        assert process.stderr.readline().startswith("stuck")
+        family = psutil.Process(process.pid).children(recursive=True)
+        workers = sum("popen_loky" in str(member.cmdline()) for member in family)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 130
+    assert workers == 2 and not any(map(alive, family))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows who waits for a core")

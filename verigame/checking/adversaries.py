@@ -1,7 +1,7 @@
 """The library of adversaries: a pattern of play on a menu of columns.
 
 In a known game the menu is the game. Otherwise Nature may pick any payoffs in the range, and each
-pattern gets the menus on which it bites hardest.
+pattern gets the menus on which it is hardest to play against.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,6 +20,9 @@ Pattern: TypeAlias = Callable[[Floats, int, np.random.Generator], Integers | Rul
 """From the menu and the number of stages, the columns to play or a rule that picks them."""
 TABLE = 64
 """Internal regret is chased on at most this many actions: it takes a table for each column."""
+
+_LATE_SWITCH = "the first column for long, and then the last"
+_BIASED_DRAWS = "columns drawn from a random law"
 
 
 def fixed(outcomes: Integers) -> Pattern:
@@ -101,6 +104,8 @@ def flee(target: Any) -> Pattern:
 
 @dataclass(frozen=True)
 class Opponent:
+    """An adversary: a `pattern` on a `menu` of columns. The other fields are those of `Trial`."""
+
     name: str
     pattern: Pattern
     menu: Floats
@@ -153,6 +158,7 @@ class Arena:
         return np.ascontiguousarray(self.game.payoffs.floats.swapaxes(0, 1))
 
     def plan(self, opponent: Opponent, stages: int, rng: np.random.Generator) -> Plan:
+        """Draw a trial against `opponent`. If it adapts, its rule will fill in the outcomes."""
         chosen = opponent.pattern(opponent.menu, stages, rng)
         outcomes, rule = (
             (np.zeros(stages, np.int64), chosen) if callable(chosen) else (chosen, None)
@@ -178,71 +184,77 @@ class Arena:
             )
             means = np.linspace(0.4, 0.6, size)
             uneven = np.vstack([one[:1] / 2, one[1:]])
+            overtaken = [(1 - one[-1]) / 2, one[-1] / 2 + 0.5]
+            late_start = [0 * means, (5 + 3 * one[0]) / 8]
+            cyclic = (1 + np.roll(one, 1, 1) - np.roll(one, -1, 1)) / 2
+            levels = rng.integers(0, 17, (16, size)) / 16
+            tosses = rng.random((256, size)) < means
+            tiny = rng.integers(0, 17, (16, size)) * 2.0**-44
             for name, pattern, unit in [
                 ("the first action always wins", constant(0), one),
                 ("the last action always wins", constant(-1), one),
-                ("a small gap near the top", constant(-1), 0.75 + one / 4),
-                ("a small gap near the bottom", constant(0), one / 4),
-                ("the winner changes early", switch(0.1), one),
-                ("the winner changes late", switch(0.35), one),
-                (
-                    "a good action is overtaken",
-                    switch(0.25),
-                    [(1 - one[-1]) / 2, one[-1] / 2 + 0.5],
-                ),
-                ("the winner rotates", cycle, uneven),
-                ("blocks that double", growing_blocks, one),
-                (
-                    "all pay well after a barren start",
-                    switch(0.15),
-                    [0 * means, (5 + 3 * one[0]) / 8],
-                ),
-                ("random blocks", random_blocks, rng.integers(0, 17, (16, size)) / 16),
-                ("fair coins", uniform, corners),
-                ("biased coins", uniform, rng.random((256, size)) < means),
-                ("tiny random payoffs", biased, rng.integers(0, 17, (16, size)) * 2.0**-44),
+                ("all actions pay well, the last a little better", constant(-1), 0.75 + one / 4),
+                ("all actions pay badly, the first a little better", constant(0), one / 4),
+                ("the first action wins briefly, and then the last", switch(0.1), one),
+                ("the first action wins for long, and then the last", switch(0.35), one),
+                ("the last action turns from worst to best", switch(0.25), overtaken),
+                ("the actions win in turn", cycle, uneven),
+                ("the actions win in turn, for ever longer", growing_blocks, one),
+                ("no action pays at first, and then all pay well", switch(0.15), late_start),
+                ("random payoffs that change at random times", random_blocks, levels),
+                ("each payoff is the toss of a fair coin", uniform, corners),
+                ("each payoff is the toss of a biased coin", uniform, tosses),
+                ("tiny random payoffs", biased, tiny),
                 ("the least likely action wins", least_payoff, one),
                 ("the most likely action loses", least_payoff, 1 - one),
-                ("chasing external regret", chase_external, corners),
-                ("chasing internal regret", chase_internal, corners),
-                (
-                    "cyclic dominance",
-                    least_payoff,
-                    (1 + np.roll(one, 1, 1) - np.roll(one, -1, 1)) / 2,
-                ),
+                ("the payoffs that add most to external regret", chase_external, corners),
+                ("the payoffs that add most to internal regret", chase_internal, corners),
+                ("the best reply to the mix in rock-paper-scissors", least_payoff, cyclic),
             ]:
                 if pattern is not chase_internal or size <= TABLE:
                     yield Opponent(name, pattern, self.columns(unit))
             if self.domain:
-                yield Opponent("the least payoff", least_payoff, self.columns(corners))
+                name = "the worst payoffs for the point played"
+                yield Opponent(name, least_payoff, self.columns(corners))
 
     def _on_arms(
         self, size: int, best: float, rest: float, winner: int, rng: np.random.Generator
     ) -> Opponent:
         assert self.arms is not None
         means = self.columns([np.where(np.eye(size)[winner], best, rest)])
-        return Opponent("random arms", constant(0), means, self.arms.noise(rng.random()))
+        name = "random rewards with fixed means"
+        return Opponent(name, constant(0), means, self.arms.noise(rng.random()))
 
     def _on_game(self) -> Iterator[Opponent]:
         menu = self.menu
         patterns = [(f"always column {j}", constant(j)) for j in range(min(len(menu), 16))]
-        patterns += [("an early switch", switch(0.1)), ("a late switch", switch(0.35))]
-        patterns += [("a cycle", cycle), ("blocks that double", growing_blocks)]
-        patterns += [("random blocks", random_blocks), ("uniform draws", uniform)]
-        patterns += [("biased draws", biased)] * 4
-        patterns += [("the least payoff", least_payoff)] * (1 if menu.ndim == 2 else 4)
+        patterns += [
+            ("the first column briefly, and then the last", switch(0.1)),
+            (_LATE_SWITCH, switch(0.35)),
+            ("the columns in turn", cycle),
+            ("the columns in turn, each for ever longer", growing_blocks),
+            ("a random column that changes at random times", random_blocks),
+            ("columns drawn uniformly", uniform),
+            *[(_BIASED_DRAWS, biased)] * 4,
+        ]
         if menu.ndim == 2:
-            patterns += [("chasing external regret", chase_external)]
-            patterns += [("chasing internal regret", chase_internal)] * (menu.shape[1] <= TABLE)
+            patterns += [("the worst column for the mix", least_payoff)]
+            patterns += [("the column that adds most to external regret", chase_external)]
+            if menu.shape[1] <= TABLE:
+                patterns += [("the column that adds most to internal regret", chase_internal)]
+        else:
+            patterns += [("the column that pushes the payoff furthest one way", least_payoff)] * 4
         if self.target is not None:
-            patterns += [("fleeing the target", flee(self.target))]
+            name = "the column that takes the average furthest from the target"
+            patterns += [(name, flee(self.target))]
         return (Opponent(name, pattern, menu) for name, pattern in patterns)
 
     def endurance(self, rng: np.random.Generator) -> Iterator[Opponent]:
-        """Adversaries for long runs, under which sums overflow, underflow or go stale."""
+        """Adversaries for long runs, in which a learner's sums may overflow, underflow or
+        grow too large to follow a change."""
         if self.game is not None:
-            yield Opponent("a late switch", switch(0.35), self.menu)
-            yield Opponent("biased draws", biased, self.menu)
+            yield Opponent(_LATE_SWITCH, switch(0.35), self.menu)
+            yield Opponent(_BIASED_DRAWS, biased, self.menu)
             return
         if self.arms:
             yield self._on_arms(max(self.sizes), 1, 63 / 64, -1, rng)
@@ -250,9 +262,12 @@ class Arena:
             return
         few, many = np.eye(min(self.sizes)), np.eye(max(self.sizes))
         top = [many[0] + many[-1] * 63 / 64, many[-1] + many[0] * 7 / 8]
-        yield Opponent("a small gap at the top", switch(0.8), self.columns(top))
-        yield Opponent("a small gap at the bottom", switch(0.8), self.columns(many / 64))
-        yield Opponent("the winner changes late", switch(0.4), self.columns(few))
         # No action pulls ahead, so the mix keeps moving and a slip at one stage shows.
         coins = rng.random((16, len(many))) < 0.5
-        yield Opponent("balanced coins", uniform, self.columns(np.vstack([coins, ~coins])))
+        for name, pattern, unit in [
+            ("two actions pay well, and the better one changes late", switch(0.8), top),
+            ("all actions pay badly, and the best one changes late", switch(0.8), many / 64),
+            ("the first action wins for long, and then the last", switch(0.4), few),
+            ("coin tosses under which all actions are equal", uniform, np.vstack([coins, ~coins])),
+        ]:
+            yield Opponent(name, pattern, self.columns(unit))

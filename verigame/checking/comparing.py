@@ -9,7 +9,7 @@ import numpy as np
 
 from verigame.checking.betting import evidence
 from verigame.checking.counterexamples import Counterexample, Verdict, vector
-from verigame.checking.judging import MARKS, SHOWN, Finding, Judge, Ruling
+from verigame.checking.judging import MARKS, NO_CHOICE, SHOWN, Finding, Judge, Ruling
 from verigame.checking.trials import SEEDS, SIDE_BY_SIDE, Play, Trial, isolation, record
 from verigame.errors import InputError
 from verigame.guarantees.guarantee import Guarantee
@@ -173,7 +173,7 @@ class Comparison(Judge):
 
     def power(self, runs: int, level: float) -> Finding:
         if not self.choice:
-            return Finding(False, "with one action a learner has no choice; give it two or more")
+            return Finding(False, NO_CHOICE)
         if self.random:
             if evidence(np.full(runs, 2), 1) < self.threshold(level):
                 return Finding(False, "the betting test has too few runs; raise stages or level")

@@ -44,7 +44,7 @@ class Verdict(StrEnum):
 class Counterexample(Printable):
     """A trial that ends at the stage where the learner fails.
 
-    `reason` is the inequality `left` ≤ `right` that is false there, or the misconduct. For a bound
+    `reason` is the inequality `left` ≤ `right` that is false there, or the invalid act. For a bound
     in expectation, `left` is a mean over `runs` seeds, which a test rejects at level `level`.
     With `delta` it is the share of them that exceed the bound. `mixes` are those of the last
     stages played, in the worst of the runs. If only some runs were played to the end, `finished`

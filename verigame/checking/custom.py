@@ -16,7 +16,8 @@ from verigame.learners.setting import Setting
 from verigame.model.numbers import Floats, Integers, Rationals
 
 Adversary: TypeAlias = ArrayLike | Callable[[int, Floats, Setting], ArrayLike]
-"""Nature's moves, which repeat when they run out, or a function `(stage, mix, setting)` of one."""
+"""Nature's moves, which repeat when they run out, or a function `(stage, mix, setting)` that
+returns one move."""
 
 
 def opponents(given: Sequence[Adversary], arena: Arena, any_size: bool) -> Iterator[Opponent]:
@@ -27,7 +28,8 @@ def opponents(given: Sequence[Adversary], arena: Arena, any_size: bool) -> Itera
     if not isinstance(given, list | tuple):
         raise InputError(f"adversaries is {given!r}; give a list of tables or functions")
     for number, adversary in enumerate(given, 1):
-        name = str(getattr(adversary, "__name__", "<")).partition("<")[0] or f"your number {number}"
+        name = str(getattr(adversary, "__name__", "<")).partition("<")[0]
+        name = name or f"number {number} in your list"
         if callable(adversary):
             if arena.arms:
                 raise InputError("random arms cannot react to the learner; give a table of means")
@@ -70,7 +72,10 @@ def _asking(adversary: Callable[..., Any], arena: Arena, size: int) -> Pattern:
 
 @dataclass
 class _Asking:
-    """The rule that asks a user's function for each move."""
+    """The rule that asks a user's function for each move.
+
+    It is never sent to a worker, since the function may keep state or draw from `setting.rng`.
+    """
 
     adversary: Callable[..., Any]
     arena: Arena
@@ -83,9 +88,7 @@ class _Asking:
         return _move(move, self.arena, self.setting.actions)
 
     def __reduce__(self) -> NoReturn:
-        raise PicklingError(
-            "it may keep state or draw from the search's generator, so it stays here"
-        )
+        raise PicklingError("a user's adversary stays in this process")
 
 
 def _move(move: Any, arena: Arena, size: int) -> Any:

@@ -19,7 +19,14 @@ STEP = 0.12
 
 
 class Genes(NamedTuple):
-    """A member of the family. Each gene lies in [0, 1)."""
+    """A member of the family. Each gene lies in [0, 1).
+
+    `size` picks the number of actions. In the first block the action `winner` leads its `rival` by
+    `gap`, and in the next it trails by `later_gap`, unless `shape` picks another kind of change.
+    `level` lifts both payoffs, and `rest` sets those of the other actions. `noise` picks sure or
+    random payoffs. `block` is the length of a block, `phase` cuts the first one short, and
+    `stretch` says how blocks grow with the play. `since` picks where a fixed interval starts.
+    """
 
     size: float
     shape: float
@@ -70,24 +77,29 @@ def member(genes: Genes, arena: Arena, stages: int, rng: np.random.Generator) ->
     if arena.game is not None:
         pair = np.array(_pair(genes, arena.game.outcomes))
         other = rng.random(stages) < (1 - gap) * _ends(genes.level)
-        name = f"mostly column {pair[0]}" + f", then {pair[1]}, {timing}" * bool(timing)
+        name = f"mostly column {pair[0]}" + f", swapped with column {pair[1]} {timing}" * bool(
+            timing
+        )
         return Opponent(name, fixed(pair[(blocks + other) % 2]), arena.menu, since=since)
 
     unit = _columns(genes, arena.sizes[_pick(genes.size**2, len(arena.sizes))])
     outcomes = blocks % len(unit)
     if arena.arms:
-        name = "random arms" + f", {timing}" * bool(timing)
+        name = "random rewards " + (
+            f"whose means change {timing}" if timing else "with fixed means"
+        )
         noise = arena.arms.noise(genes.noise)
         return Opponent(name, fixed(outcomes), arena.columns(unit), noise, since)
     if coins:
         tosses = rng.random((stages, unit.shape[1])) < unit[outcomes]
         unit, outcomes = tosses.astype(float), np.arange(stages)
-    name = f"{'coins' if coins else 'payoffs'} with gap {gap:.2g}" + f", {timing}" * bool(timing)
+    name = f"{'coin tosses' if coins else 'payoffs'} with a gap of {gap:.2g} between actions"
+    name += f", changing {timing}" * bool(timing)
     return Opponent(name, fixed(outcomes), arena.columns(unit), since=since)
 
 
 def _blocks(genes: Genes, stages: int, most: int) -> tuple[Integers, str]:
-    """The number of each stage's block, which is at most `most`, and a description."""
+    """The number of each stage's block, which is at most `most`, and when the blocks change."""
     length = stages
     if genes.block < 0.6:
         # In a longer play a block keeps its length, grows as the root, or keeps its share.
@@ -95,7 +107,7 @@ def _blocks(genes: Genes, stages: int, most: int) -> tuple[Integers, str]:
         length = max(round(BASE ** (genes.block / 0.6) * growth), stages // (most + 1), 1)
     first = max(round(length * min(genes.phase / 0.85, 1)), 1)
     blocks = np.minimum((np.arange(stages) + length - first) // length, most)
-    timings = ["", f"a switch after stage {first:,}", f"blocks of {length:,} stages"]
+    timings = ["", f"after stage {first:,}", f"every {length:,} stages"]
     return blocks, timings[min(blocks[-1], 2)]
 
 

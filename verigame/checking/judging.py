@@ -41,6 +41,7 @@ MARKS = 12
 """A bound in expectation is tested at this many stages of a trial, which share its level."""
 REQUIRED = 16
 """If a bound is infinite at some judged stage, so many stages where it is finite are added."""
+NO_CHOICE = "with one action a learner has no choice; give it two or more"
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ class Ruling:
 class Judge:
     """Plays trials of one learner, and counts them. It tells `advance` of the stages played.
 
-    A learner that proves `lawless` is judged on its draws, without the guarantee's conditions.
+    A learner that turns out to be `lawless`, showing only its actions, is judged
+    on its draws, without the guarantee's conditions.
     """
 
     make: Maker[Any]
@@ -115,11 +117,11 @@ class Judge:
         return "total " * self.guarantee.total + self.guarantee.name
 
     def settles(self, failure: Counterexample) -> bool:
-        """Whether no graver failure is worth a search."""
+        """Whether this failure ends the search. After a mere difference, a bound may yet break."""
         return failure.verdict is not Verdict.DIFFERS
 
     def power(self, runs: int, level: float) -> Finding | None:
-        """Whether a fruitless search may pass, if foils cannot tell."""
+        """Whether a search that found nothing may pass. None leaves that to the foils."""
         return None
 
     def effort(self) -> str:
@@ -208,7 +210,8 @@ class Judge:
         """How far rounding can move the measure: ours alone, then with the learner's."""
         rounding = allowed = self.guarantee.rounding(history)
         if history.epsilon > DOUBLE:
-            # The measure is summed here, in doubles. Drift in the learner's own sums is no excuse.
+            # The measure is summed here in doubles, so the learner's precision counts for one stage
+            # only, and its allowance does not grow with the run.
             rounding = self.guarantee.rounding(replace(history, epsilon=DOUBLE))
             allowed = rounding + np.min(allowed)
         scale = np.broadcast_to(self._scale(history), history.stages.shape)

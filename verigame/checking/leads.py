@@ -17,7 +17,7 @@ GRID = 60
 TIE_BREAK = 1e-3
 """The weight of plain regret in a margin. It steers the search where a measure is flat."""
 OUTLIER, NEAR = 2, 0.3
-"""A run is a disaster if its measure is so many times the median, and this share of the bound."""
+"""A run is a disaster if its measure is OUTLIER times the median, and NEAR times the bound."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Lead:
         return float(ranks[k]), int(stages[k]), seen[:, k]
 
     def disaster(self, length: int) -> Disaster | None:
-        """The sequence carried on to `length`, if its worst run is far worse than the usual one."""
+        """The sequence extended to `length`, if its worst run is far worse than the median."""
         if not self.judge.on_mean or len(self.runs) < 3:
             return None
         worst = max(self.runs, key=lambda run: run.measure[-1])
@@ -108,7 +108,8 @@ class Lead:
         now, rise = _peak(worst)
         if not apart[-1] or now < NEAR:
             return None
-        # The screen is at the first stage from which it stays apart, but not among the earliest.
+        # Runs are screened at the first stage from which the worst stays apart from the median,
+        # but not in the first quarter.
         stays = np.logical_and.accumulate(apart[::-1])[::-1]
         k = int((stays & (worst.stages >= len(self.trial) // 4)).argmax())
         multiples = np.zeros(len(self.runs))

@@ -74,8 +74,9 @@ class Lookahead:
     def record(self, trial: Trial, rule: Rule | None, upcoming: Iterable[Plan] | None) -> Play:
         """The play of `trial`. `upcoming` guesses at the next ones, unless it is None."""
         self._stages_left -= len(trial)
-        if self._pool and self._ready() and (play := self._fetch(trial, rule, upcoming)):
-            return play
+        fetched = self._fetch(trial, rule, upcoming) if self._pool and self._ready() else None
+        if fetched and not fetched.fault:
+            return fetched
         probe = self._start(trial, rule) if upcoming is not None and self._pays() else False
         began = thread_time()
         play = record(self.make, self.feedback, trial, rule, budget=self.budget)
@@ -83,7 +84,9 @@ class Lookahead:
             self._seconds += (seconds := thread_time() - began)
             self._seconds_per_stage = seconds / len(trial)
         self._probe = play if probe else self._probe
-        return play
+        # A fault is played again, since only here does its traceback name the learner's file.
+        # One that does not come back still stands.
+        return fetched if fetched and not play.fault else play
 
     def close(self) -> None:
         """End the workers. Any further play is recorded here."""
@@ -163,7 +166,7 @@ class Lookahead:
             self._give_up("a worker ended or raised an error")
             return None
         play, seconds = future.result()
-        self.budget.spend(seconds)
+        self.budget.spend(0 if play and play.fault else seconds)
         return _in_setting(play, trial) if play else None
 
     def _occupy(self, workers: int) -> None:

@@ -1,4 +1,8 @@
-"""The betting tests of a bound on many runs. Earlier runs nominate, and only fresh ones refute."""
+"""The betting tests of a bound in expectation or with `delta`.
+
+The runs of the search choose which sequences to test. A test uses only fresh runs, in the order of
+their seeds, so that this choice cannot raise its false-alarm level.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +25,7 @@ PATIENCE, PATIENT_RUNS = 20, 160
 FEWEST_RUNS, LOOK_GROWTH = 4, 1.15
 """A test first looks after so many runs, and then each time that their number has grown so much."""
 AHEAD = 0.3
-"""A test whose best stake has come this share of the way goes on, whatever it has cost."""
+"""A test goes on at any cost once its best stake has this share of the log wealth that refutes."""
 HINT, SUSPECT = 1.5, 3
 """The mean's excess over the bound, in standard errors, at which a test goes on although it cannot
 expect to win, and at which it leaves a doubt. Neither refutes anything."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from verigame.checking.betting import evidence
 from verigame.checking.foils import foils
-from verigame.checking.judging import Finding, Judge, Ruling
+from verigame.checking.judging import NO_CHOICE, Finding, Judge, Ruling
 from verigame.checking.trials import Trial
 from verigame.guarantees.history import History
 from verigame.learners.feedback import SIGNAL
@@ -42,7 +42,7 @@ class Power:
     _measured: dict[Trial, Iterator[float]] = field(default_factory=dict)
 
     def assess(self) -> Finding | None:
-        """None if the bound itself was put to the test."""
+        """None if some play could have broken the bound itself."""
         finite = sorted((play for play in self.plays if _last_stage(play)), key=_last_stage)
         vacuous = self._vacuous(finite)
         if vacuous and self._trivial():
@@ -69,14 +69,14 @@ class Power:
                 f"the bound is infinite at every stage up to {longest:,}; "
                 "give a finite one, or raise stages"
             )
-        end, unheard = _last_stage(finite[-1]), False
+        end, too_few_runs = _last_stage(finite[-1]), False
         for play in finite:
             for worst in self._worst(play):
                 if worst > play.bound[_last(play)]:
                     if self._refutes(play, worst):
                         return self._vacuous_later(play, finite)
-                    unheard = True
-        if unheard:
+                    too_few_runs = True
+        if too_few_runs:
             return (
                 "the betting test has too few runs to reject even the worst play; "
                 "raise stages or level"
@@ -84,7 +84,11 @@ class Power:
         return self._too_high([play for play in finite if _last_stage(play) == end])
 
     def _vacuous_later(self, witness: Ruling, finite: list[Ruling]) -> str | None:
-        """The longest runs may be gentle, so the play that could fail is slowed to their length."""
+        """Why the bound could not have been refuted in the longest plays, unless it could.
+
+        Those plays may be easy even for the foils. So the `witness`, a shorter play on which a foil
+        breaks the bound, is also stretched to their length.
+        """
         longest = [play for play in finite if _last_stage(play) == _last_stage(finite[-1])]
         if _last_stage(witness) == _last_stage(longest[0]):
             return None
@@ -119,7 +123,7 @@ class Power:
         worst, play = max(((self._reach(play), play) for play in plays), key=lambda pair: pair[0])
         bounds, k = play.bound - play.allowance, _last(play)
         if play.trial.actions == 1:
-            return "with one action a learner has no choice; give it two or more"
+            return NO_CHOICE
         if worst - bounds[k] > NEGLIGIBLE * abs(worst):
             return _rounding(play, k)
         remedy = "if it bounds a total, say total=True or divide it by n, since measures are means"

@@ -13,7 +13,8 @@ from verigame.checking.leads import Lead
 from verigame.checking.trials import SEEDS, Plan, Trial
 
 NEAR, NEAR_EFFORT = 0.7, 3
-"""A rung on which a play reaches this share of a bound on every path gets this many times more."""
+"""A rung on which a play reaches the share NEAR of a bound on every path gets NEAR_EFFORT times
+its usual plays."""
 MOVES = ("promote", "promote", "mutate"), ("promote", "repeat", "mutate", "invent", "repeat")
 """What a rung does in turn: for a bound on every path, and for a bound on many runs."""
 

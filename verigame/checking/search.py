@@ -1,4 +1,7 @@
-"""The search that `check` runs: short games, adversaries, and a climb through longer plays."""
+"""The search that `check` runs: short games, a library of adversaries, and then a climb.
+
+The climb searches a family of adversaries on ever longer plays. Each length is called a rung.
+"""
 
 import copy
 import math
@@ -24,7 +27,7 @@ SIDE_BY_SIDE_STAGES = 8
 WIDE_STAGES = 40
 """On many actions each adversary plays only this long, since such stages are slow to judge."""
 ENDURANCE = (1, 1, 2, 4)
-"""`stages` is divided by these for the adversaries under which sums overflow or go stale."""
+"""`stages` is divided by these to give the lengths of the long runs of `Arena.endurance`."""
 RUNG = 5
 """The plays on each rung of the climb are at most this many times longer than on the last."""
 RUNG_STAGES, RUNG_PLAYS = (24_000, 200_000), (10, 30)
@@ -165,6 +168,7 @@ class Search:
         for rung, length in enumerate(self.rungs):
             first, plays = len(self.leads) if rung else 0, self.judge.trials
             last = length == self.stages
+            # The sweep varies when the payoffs change, which fixed means never do.
             timed = not self.arena.arms or self.arena.arms.switches
             if timed and self.climbs and not rung:
                 self.follow(list(Genes.sweep()), length)
@@ -177,7 +181,8 @@ class Search:
                 for step in () if self.failure else long_runs:
                     self.take(step)
             if plays := self.judge.trials - plays:
-                self.tried.append(f"a search in {plays:,} more plays, of up to {length:,} stages")
+                more = f"{plays:,} more {'play' if plays == 1 else 'plays'}"
+                self.tried.append(f"a search in {more}, of up to {length:,} stages")
             self.bettor.round(self.leads if last else below, last)
             if not last:
                 self.bettor.pursue(self.leads, self.rungs[rung + 1])
@@ -190,7 +195,7 @@ class Search:
             self.take(step, self.foreseen(partial(rung.guesses, step, self.leads[first:])))
 
     def long_runs(self) -> list[Step]:
-        """The runs under which sums overflow or go stale.
+        """The runs that expose an overflow, an underflow or a slip late in the play.
 
         They draw from a generator of their own, so that workers can play them during the climb.
         """
@@ -203,7 +208,7 @@ class Search:
         ]
 
     def conclude(self) -> None:
-        """Say how near the bound came. Finding nothing passes only if something could be found."""
+        """Say how near the learner came to the bound, and whether any play could have broken it."""
         enough = min(max(len(lead.ends) for lead in self.leads), 4)
         ends = {
             lead: float(self.judge.summary(np.array(lead.ends)))

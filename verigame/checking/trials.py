@@ -123,7 +123,7 @@ Plan: TypeAlias = tuple[Trial, Rule | None]
 
 @dataclass(frozen=True)
 class Play:
-    """The stages that were completed, and the misconduct that ended the next one, if any.
+    """The stages that were completed, and the learner's `fault` in the next one, if any.
 
     `single` says that the mixes had the digits of float32, whatever their type, and `lawless`
     that the learner showed only its actions.
@@ -243,14 +243,14 @@ def _by_action(table: Floats) -> Floats:
 
 
 def _single(mixes: Floats) -> bool:
-    """Halves and quarters are exact in any precision, so they alone show nothing."""
+    """Whether the mixes have the digits of float32. Halves and quarters alone do not count."""
     with np.errstate(under="ignore"):
         exact = np.all(mixes.astype(np.float32) == mixes)
     return bool(exact and np.any(np.rint(scaled := mixes * 2**12) != scaled))
 
 
 def _changed(given: Any, sent: Any) -> bool:
-    """Whether the learner wrote to one of the arrays that it was given: a list, or a table's rows."""
+    """Whether the learner wrote to the feedback that it was given, in a table or in a list."""
     if isinstance(sent, np.ndarray):
         return bool(given.tobytes() != sent.tobytes())
     if not (sent and isinstance(sent[0], np.ndarray)):

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from verigame.checking.check import guarantee_of
+from verigame.checking.trials import DOUBLE
 from verigame.errors import InputError, LimitError, whole
 from verigame.guarantees.guarantee import Guarantee
 from verigame.guarantees.history import History
@@ -115,7 +116,7 @@ def worst_case(
             *columns, seen = zip(*past, strict=True)
             x, i, j = map(np.array, columns)
             signals = np.array(seen) if feedback == SIGNAL else None
-            epsilon = 0 if exact else 2.0**-52
+            epsilon = 0 if exact else DOUBLE
             history = History(setting, x, i, table.swapaxes(0, 1)[j], j, signals, None, epsilon)
             return guarantee.measure(history.scored(guarantee.sampled))[-1], tuple(j.tolist())
         x, options = learner.mix().copy(), []
