@@ -86,8 +86,8 @@ class Ruling:
 class Judge:
     """Plays trials of one learner, and counts them. It tells `advance` of the stages played.
 
-    A learner that turns out to be `lawless`, showing only its actions, is judged
-    on its draws, without the guarantee's conditions.
+    A learner that turns out to be `lawless`, showing only its actions, is judged on its draws,
+    without the guarantee's conditions.
     """
 
     make: Maker[Any]
