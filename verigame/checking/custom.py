@@ -1,8 +1,9 @@
 """The user's own adversaries, which are validated so that they cannot refute a true bound."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from pickle import PicklingError
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +16,8 @@ from verigame.learners.setting import Setting
 from verigame.model.numbers import Floats, Integers, Rationals
 
 Adversary: TypeAlias = ArrayLike | Callable[[int, Floats, Setting], ArrayLike]
-"""Nature's moves, which repeat when they run out, or a function `(stage, mix, setting)` of one."""
+"""Nature's moves, which repeat when they run out, or a function `(stage, mix, setting)` that
+returns one move."""
 
 
 def opponents(given: Sequence[Adversary], arena: Arena, any_size: bool) -> Iterator[Opponent]:
@@ -26,7 +28,8 @@ def opponents(given: Sequence[Adversary], arena: Arena, any_size: bool) -> Itera
     if not isinstance(given, list | tuple):
         raise InputError(f"adversaries is {given!r}; give a list of tables or functions")
     for number, adversary in enumerate(given, 1):
-        name = str(getattr(adversary, "__name__", "<")).partition("<")[0] or f"your number {number}"
+        name = str(getattr(adversary, "__name__", "<")).partition("<")[0]
+        name = name or f"number {number} in your list"
         if callable(adversary):
             if arena.arms:
                 raise InputError("random arms cannot react to the learner; give a table of means")
@@ -62,10 +65,30 @@ def _asking(adversary: Callable[..., Any], arena: Arena, size: int) -> Pattern:
         setting = Setting(
             size, n, arena.payoff_range, rng, arena.game, delay=arena.delay, domain=arena.domain
         )
-        stages = count(1)
-        return lambda x: _move(adversary(next(stages), np.array(x, float), setting), arena, size)
+        return _Asking(adversary, arena, setting)
 
     return pattern
+
+
+@dataclass
+class _Asking:
+    """The rule that asks a user's function for each move.
+
+    It is never sent to a worker, since the function may keep state or draw from `setting.rng`.
+    """
+
+    adversary: Callable[..., Any]
+    arena: Arena
+    setting: Setting
+    stage: int = 0
+
+    def __call__(self, x: list[float]) -> Any:
+        self.stage += 1
+        move = self.adversary(self.stage, np.array(x, float), self.setting)
+        return _move(move, self.arena, self.setting.actions)
+
+    def __reduce__(self) -> NoReturn:
+        raise PicklingError("a user's adversary stays in this process")
 
 
 def _move(move: Any, arena: Arena, size: int) -> Any:

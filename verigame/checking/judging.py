@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,10 +11,12 @@ import numpy as np
 from verigame.checking.betting import evidence
 from verigame.checking.budget import Budget
 from verigame.checking.counterexamples import Counterexample, Verdict
+from verigame.checking.lookahead import Lookahead
 from verigame.checking.trials import (
     DOUBLE,
     SIDE_BY_SIDE,
     SINGLE,
+    Plan,
     Play,
     Rule,
     Trial,
@@ -39,6 +41,7 @@ MARKS = 12
 """A bound in expectation is tested at this many stages of a trial, which share its level."""
 REQUIRED = 16
 """If a bound is infinite at some judged stage, so many stages where it is finite are added."""
+NO_CHOICE = "with one action a learner has no choice; give it two or more"
 
 
 @dataclass(frozen=True)
@@ -83,13 +86,15 @@ class Ruling:
 class Judge:
     """Plays trials of one learner, and counts them. It tells `advance` of the stages played.
 
-    A learner that proves `lawless` is judged on its draws, without the guarantee's conditions.
+    A learner that turns out to be `lawless`, showing only its actions, is judged on its draws,
+    without the guarantee's conditions.
     """
 
     make: Maker[Any]
     guarantee: Guarantee[Any]
     budget: Budget = field(default_factory=Budget)
     advance: Callable[[int], object] | None = None
+    lookahead: Lookahead | None = None
     lawless: bool = False
     trials: int = 0
     stages: int = 0
@@ -112,11 +117,11 @@ class Judge:
         return "total " * self.guarantee.total + self.guarantee.name
 
     def settles(self, failure: Counterexample) -> bool:
-        """Whether no graver failure is worth a search."""
+        """Whether this failure ends the search. After a mere difference, a bound may yet break."""
         return failure.verdict is not Verdict.DIFFERS
 
     def power(self, runs: int, level: float) -> Finding | None:
-        """Whether a fruitless search may pass, if foils cannot tell."""
+        """Whether a search that found nothing may pass. None leaves that to the foils."""
         return None
 
     def effort(self) -> str:
@@ -128,12 +133,19 @@ class Judge:
         if self.advance:
             self.advance(len(play.history))
 
-    def play(self, trial: Trial, adversary: Rule | None = None) -> Ruling:
-        """Play a trial, against an adaptive `adversary` if one is given, and judge it."""
+    def play(
+        self, trial: Trial, adversary: Rule | None = None, upcoming: Iterable[Plan] | None = None
+    ) -> Ruling:
+        """Play a trial, against an adaptive `adversary` if one is given, and judge it.
+
+        `upcoming` guesses at the next plays, which the `lookahead` may start meanwhile.
+        """
         feedback = self.guarantee.feedback
         trial = replace(trial, domain=getattr(self.guarantee, "domain", None))
         if trial.name == SIDE_BY_SIDE:
             play = isolation(self.make, feedback, trial, self.budget)
+        elif self.lookahead:
+            play = self.lookahead.record(trial, adversary, upcoming)
         else:
             play = record(self.make, feedback, trial, adversary, budget=self.budget)
         self.count(play)
@@ -198,7 +210,8 @@ class Judge:
         """How far rounding can move the measure: ours alone, then with the learner's."""
         rounding = allowed = self.guarantee.rounding(history)
         if history.epsilon > DOUBLE:
-            # The measure is summed here, in doubles. Drift in the learner's own sums is no excuse.
+            # The measure is summed here in doubles, so the learner's precision counts for one stage
+            # only, and its allowance does not grow with the run.
             rounding = self.guarantee.rounding(replace(history, epsilon=DOUBLE))
             allowed = rounding + np.min(allowed)
         scale = np.broadcast_to(self._scale(history), history.stages.shape)

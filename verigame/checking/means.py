@@ -1,8 +1,13 @@
-"""The betting tests of a bound on many runs. Earlier runs nominate, and only fresh ones refute."""
+"""The betting tests of a bound in expectation or with `delta`.
+
+The runs of the search choose which sequences to test. A test uses only fresh runs, in the order of
+their seeds, so that this choice cannot raise its false-alarm level.
+"""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import numpy as np
 
@@ -10,7 +15,7 @@ from verigame.checking.betting import evidence, growth
 from verigame.checking.counterexamples import Counterexample
 from verigame.checking.judging import START_COST, Judge, Ruling, marks
 from verigame.checking.leads import Disaster, Lead
-from verigame.checking.trials import SEEDS, Trial
+from verigame.checking.trials import SEEDS, Plan, Trial
 from verigame.model.numbers import Floats
 
 NOMINEES, DISASTERS = 6, 2
@@ -20,7 +25,7 @@ PATIENCE, PATIENT_RUNS = 20, 160
 FEWEST_RUNS, LOOK_GROWTH = 4, 1.15
 """A test first looks after so many runs, and then each time that their number has grown so much."""
 AHEAD = 0.3
-"""A test whose best stake has come this share of the way goes on, whatever it has cost."""
+"""A test goes on at any cost once its best stake has this share of the log wealth that refutes."""
 HINT, SUSPECT = 1.5, 3
 """The mean's excess over the bound, in standard errors, at which a test goes on although it cannot
 expect to win, and at which it leaves a doubt. Neither refutes anything."""
@@ -89,11 +94,15 @@ class Bettor:
         runs: dict[int, Ruling] = {}
         ends: list[Floats | list[int]] = []
         look = FEWEST_RUNS
-        while True:
-            run, ruling = replace(trial, seed=trial.seed + len(ends) + 1), None
-            if not screen or self._play(run.until(screen.stage)).measure[-1] > screen.cut:
-                ruling = self._play(run)
-                runs[len(ends) + 1] = ruling = ruling.at(marks(ruling))
+        start = trial.until(screen.stage) if screen else trial
+        for seed in count(trial.seed + 1):
+            upcoming = ((replace(start, seed=later), None) for later in count(seed + 1))
+            ruling: Ruling | None = self._play(replace(start, seed=seed), upcoming)
+            if screen and ruling:
+                bad = ruling.measure[-1] > screen.cut
+                ruling = self._play(replace(trial, seed=seed)) if bad else None
+            if ruling:
+                runs[seed - trial.seed] = ruling = ruling.at(marks(ruling))
             ends.append(self.judge.multiples(ruling.at(np.array([-1]))) if ruling else [0])
             if len(ends) >= look or (screen and ruling):
                 look = math.ceil(LOOK_GROWTH * len(ends))
@@ -101,8 +110,8 @@ class Bettor:
                 table = np.array(ends, float)
                 yield table[:, table.mean(axis=0).argmax()]
 
-    def _play(self, trial: Trial) -> Ruling:
-        self.note((ruling := self.judge.play(trial)).failure)
+    def _play(self, trial: Trial, upcoming: Iterable[Plan] | None = None) -> Ruling:
+        self.note((ruling := self.judge.play(trial, None, upcoming)).failure)
         return ruling
 
     def _can_win(self, multiples: Floats, wealth: float, runs: int) -> bool:
