@@ -16,6 +16,7 @@ from .checking.check import check as check
 from .checking.counterexamples import Counterexample as Counterexample
 from .checking.counterexamples import Verdict as Verdict
 from .checking.worst_case import worst_case as worst_case
+from .claims.results import Verification as Verification
 from .claims.runner import verify as verify
 from .compiler.kernels import compiled as compiled
 from .errors import InputError as InputError
@@ -70,7 +71,9 @@ from .model.targets import Polyhedron as Polyhedron
 from .model.targets import Target as Target
 from .model.targets import Union as Union
 from .play.bandit import Bandit as Bandit
+from .play.bandit import BanditRun as BanditRun
 from .play.runs import Run as Run
+from .play.self_play import SelfPlay as SelfPlay
 from .play.self_play import self_play as self_play
 from .play.simulation import simulate as simulate
 from .proving.prove import Play as Play
@@ -78,6 +81,7 @@ from .proving.prove import ProofReport as ProofReport
 from .proving.prove import assert_proved as assert_proved
 from .proving.prove import prove as prove
 from .report.pictures import plot as plot
+from .report.sweeps import Sweep as Sweep
 from .report.sweeps import sweep as sweep
 from .report.tables import table as table
 from .strategies.approachability.blackwell import Blackwell as Blackwell

@@ -198,6 +198,39 @@ def test_a_difference_is_found_and_replays(make, same, tmp_path):
     assert saved.replay(same.reference, same) is None
 
 
+class RunningMeans(t.Ucb):
+    """UCB1 whose means are updated in place, so that rounding settles its ties."""
+
+    def index(self, i):
+        return self.sums[i] + self.bonus(self.pulls[i])
+
+    def observe(self, action, reward):
+        self.t += 1
+        self.pulls[action] += 1
+        self.sums[action] += (reward - self.sums[action]) / self.pulls[action]
+
+
+def test_a_tie_at_the_ends_of_the_range_is_put_down_to_rounding():
+    same = vg.SameAs(vg.strategies.UCB1())
+    assert vg.check(RunningMeans, same, actions=2, stages=3000).passed
+
+
+def test_a_learner_that_shows_no_law_is_held_to_an_index_rule():
+    rule, options = vg.strategies.UCB1().guarantee, {"actions": 2, "stages": 1000}
+    decimal = zoo.variant(t.Ucb, bonus=lambda self, n: math.sqrt(2 * math.log10(self.t) / n))
+    found = vg.check(decimal, rule, **options).counterexample
+    assert found.verdict == "differs" and "index" in found.reason
+    assert vg.check(RunningMeans, rule, **options).passed
+    assert found.check(t.Ucb, rule).passed and not found.check(decimal, rule)
+    bound_alone = vg.PseudoRegret(rule.bound, total=True)
+    assert found.check(decimal, bound_alone).verdict == "inconclusive"
+
+
+def test_a_class_that_wants_the_number_of_actions_gets_a_hint():
+    make = zoo.variant(t.Coin, __init__=lambda self, arms: setattr(self, "wins", [0] * arms))
+    assert "setting.actions" in vg.check(make, vg.Exp3().guarantee, **QUICK).hints[0]
+
+
 def test_a_comparison_that_could_show_nothing_does_not_pass():
     assert vg.check(zoo.Hedge, vg.SameAs(zoo.Hedge), actions=1, stages=9).verdict == "inconclusive"
     assert not vg.check(Drawing, vg.SameAs(zoo.Hedge), level=1e-300, **QUICK)

@@ -55,7 +55,12 @@ class CheckReport(Printable):
 
     `closest` is the largest measure / bound at the end of a run, a mean if the bound is one.
     `hints` name the mix-ups that probably explain a failure, and `print` shows them.
-    It is `finished` unless its time ran out.
+    It is `finished` unless its time ran out. The `verdict` of a failure has a `counterexample`, and
+    `tried` describes the search.
+
+    >>> report = vg.check(vg.Hedge(), actions=2, stages=50, examples=0)
+    >>> report.passed, report.counterexample
+    (True, None)
     """
 
     verdict: Verdict
@@ -162,7 +167,7 @@ def check(
             f"stopped after {time_limit:g} s of CPU time; raise time_limit, or lower stages"
         )
     if judge.lawless and not isinstance(guarantee, SameAs):
-        search.tried.insert(0, "the learner shows no law, so only its draws were held to the bound")
+        search.tried.insert(0, "the learner shows no law, so it was judged on its draws alone")
     verdict = Verdict.INCONCLUSIVE if search.doubts else Verdict.NOT_REFUTED
     verdict = search.failure.verdict if search.failure else verdict
     return CheckReport(
@@ -209,11 +214,17 @@ def replayed(
 ) -> CheckReport:
     """The verdict on the one play in `saved`, which the report calls `name`.
 
-    A learner is cleared of a broken bound only by a bound that this play can break.
+    A learner is cleared of a broken bound only by a bound that this play can break, and of a
+    departure from an algorithm only by a guarantee that holds it to one.
     """
     judge, tried = judge_of(make, guarantee), f"only the play in {name}"
     if again := judge.replay(saved):
         return CheckReport(again.verdict, again, (tried,), None)
+    if saved.verdict is Verdict.DIFFERS and not (
+        isinstance(guarantee, SameAs) or judge.guarantee.conditions
+    ):
+        reason = "the saved learner left an algorithm, and this one was held only to a bound"
+        return CheckReport(Verdict.INCONCLUSIVE, None, (tried, reason), None)
     if saved.verdict is Verdict.BROKEN and not isinstance(guarantee, SameAs):
         with global_randomness_kept():
             play = judge.play(saved.trial)

@@ -112,9 +112,7 @@ class Comparison(Judge):
         if self.varies or (pure and x @ y > 0.25):  # A likely draw may repeat in every rerun.
             self.random = True
             return None
-        reason = (
-            f"the mix is not the reference's: it plays {vector(y)}, {abs(x - y).max():.2g} away"
-        )
+        reason = f"the reference plays {vector(y)}, which is {abs(x - y).max():.2g} from this mix"
         return Counterexample(Verdict.DIFFERS, reason, cut, history.mixes[:n][-SHOWN:])
 
     def _parts_at_fault(self, play: Play, n: int, tolerance: float) -> bool:
@@ -147,8 +145,13 @@ class Comparison(Judge):
         if self.guarantee.rewards == "bernoulli":  # The reference may count on two values only.
             return False
         rng = np.random.default_rng(0)
-        make = _jittered(self.guarantee.reference, eps, rng)
-        mixes = (self._last_mix(make, cut, past) for _ in range(JITTERS))
+        # At an end of the range a payoff moves only inwards, so moving all of them may favour the
+        # same action in every run. Further runs move those of the actions whose index has a given
+        # bit, or lacks it. For any two actions, one of these moves the first and not the second.
+        bits = np.arange(cut.actions) >> np.arange(cut.actions.bit_length())[:, None] & 1
+        masks = np.vstack([np.ones((JITTERS, cut.actions)), bits, 1 - bits])
+        makers = (_jittered(self.guarantee.reference, eps * mask, rng) for mask in masks)
+        mixes = (self._last_mix(make, cut, past) for make in makers)
         return any(mix is not None and abs(mix - y).max() > gap / 4 for mix in mixes)
 
     def multiples(self, run: Ruling) -> Floats:
@@ -188,9 +191,12 @@ class Comparison(Judge):
 
 
 def _jittered(
-    reference: Maker[Any], epsilon: float, rng: np.random.Generator
+    reference: Maker[Any], epsilons: Floats, rng: np.random.Generator
 ) -> Callable[[Setting], Any]:
-    """The reference, with the payoffs that it sees moved by as much as rounding moves their sum."""
+    """The reference, with the payoffs that it sees moved by as much as rounding moves their sum.
+
+    The payoffs of each action are rounded with its own entry of `epsilons`.
+    """
 
     class Jittered:
         def __init__(self, setting: Setting) -> None:
@@ -200,6 +206,7 @@ def _jittered(
         def observe(self, action: int, seen: Any) -> None:
             self.stage += 1
             if np.asarray(seen).dtype.kind == "f":
+                epsilon = epsilons if np.shape(seen) == epsilons.shape else epsilons[action]
                 size = epsilon * max(map(abs, self.range)) * (16 + 2 * self.stage)
                 low, high = np.minimum(seen, self.range[0]), np.maximum(seen, self.range[1])
                 seen = np.clip(seen + size * rng.uniform(-1, 1, np.shape(seen)), low, high)

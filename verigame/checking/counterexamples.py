@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from verigame.model.games import Game
 from verigame.model.numbers import Floats, Rationals
 from verigame.printing import Printable, in_full
 from verigame.writing import write_whole
+
+if TYPE_CHECKING:
+    from verigame.checking.check import CheckReport
 
 FORMAT = "verigame-counterexample"
 LATER_KEYS = ("delay", "noise", "since")
@@ -77,10 +80,20 @@ class Counterexample(Printable):
         return self.trial.payoffs()
 
     def replay(self, make: Maker[Any], guarantee: Guarantee[Any]) -> Counterexample | None:
-        """Play the same trial again. None means that this learner no longer fails it."""
+        """Play the same trial again. None means that this learner keeps this guarantee on it."""
         from verigame.checking.comparing import judge_of
 
         return judge_of(make, guarantee).replay(self)
+
+    def check(self, make: Maker[Any], guarantee: Guarantee[Any]) -> CheckReport:
+        """The verdict of a replay, for a regression test.
+
+        Where `replay` gives None, this is still inconclusive if the trial cannot show the saved
+        kind of failure under this `guarantee`.
+        """
+        from verigame.checking.check import replayed
+
+        return replayed(self, make, guarantee, "the counterexample")
 
     def __str__(self) -> str:
         trial = self.trial
@@ -101,7 +114,7 @@ class Counterexample(Printable):
         if trial.delay:
             lines.append(f"  (the feedback comes {trial.delay:,} stages late)")
         if trial.noise:
-            lines.append(f"  (rewards with {trial.noise.law} noise of size {trial.noise.size:g})")
+            lines.append(f"  ({trial.noise})")
         first = self.stage - len(self.mixes) + 1
         table = [
             ("stage", "mix", "column" if trial.game else "means" if trial.noise else "payoffs")

@@ -28,6 +28,11 @@ _FEEDBACKS = {
 def hints(judge: Judge, failure: Counterexample) -> Iterator[str]:
     """They change no verdict."""
     make, feedback, trial = judge.make, judge.guarantee.feedback, failure.trial
+    if failure.verdict is Verdict.INVALID and failure.stage == 1 and "'Setting'" in failure.reason:
+        yield (
+            "The learner is made from a Setting. If its class takes the number of actions, give "
+            "`lambda setting: MyLearner(setting.actions)`."
+        )
     if feedback not in _FEEDBACKS or trial.columns.ndim > 2:
         return
     other = REWARD if feedback == PAYOFFS else PAYOFFS

@@ -87,7 +87,7 @@ class Judge:
     """Plays trials of one learner, and counts them. It tells `advance` of the stages played.
 
     A learner that turns out to be `lawless`, showing only its actions, is judged on its draws,
-    without the guarantee's conditions.
+    and only by those of the guarantee's conditions that hold `on_draws`.
     """
 
     make: Maker[Any]
@@ -151,7 +151,8 @@ class Judge:
         self.count(play)
         if play.lawless and not self.lawless:
             self.lawless, self.guarantee = True, copy.copy(self.guarantee)
-            vars(self.guarantee).update(sampled=True, conditions=(), sharper=())
+            kept = tuple(c for c in self.guarantee.conditions if getattr(c, "on_draws", False))
+            vars(self.guarantee).update(sampled=True, conditions=kept, sharper=())
         if play.fault:
             last = np.vstack([play.history.mixes[1 - SHOWN :], np.full(trial.actions, np.nan)])
             cut = play.trial.until(len(play.history) + 1)

@@ -48,6 +48,14 @@ class Noise(NamedTuple):
     law: str
     size: float
 
+    def __str__(self) -> str:
+        if not self.size:
+            return "each reward equals its mean"
+        if self.law == "gaussian":
+            return f"Gaussian rewards, with the standard deviation {self.size:g}"
+        spread = f", brought {1 - self.size:.0%} nearer to their means" * (self.size < 1)
+        return f"{self.law.capitalize()} rewards{spread}"
+
     def around(self, means: Floats, low: float, high: float, rng: np.random.Generator) -> Floats:
         if self.law == "gaussian":
             return means + self.size * rng.standard_normal(means.shape)

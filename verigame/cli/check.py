@@ -51,30 +51,47 @@ def command(
             "NAME.guarantee, else MODULE.guarantee, else a generous bound on external regret."
         ),
     ] = None,
-    game: Annotated[str | None, typer.Option(help="Play this game file or named game.")] = None,
+    game: Annotated[
+        str | None, typer.Option(metavar="GAME", help="Play this game file or named game.")
+    ] = None,
     actions: Annotated[list[int] | None, typer.Option(help="A number of actions to try.")] = None,
     payoff_range: Annotated[
         tuple[float, float] | None, typer.Option(help="The lowest and the highest payoff.")
     ] = None,
-    stages: Annotated[float, typer.Option(metavar="N", help="The longest runs.")] = 100_000,
-    time_limit: Annotated[float, typer.Option(help="Seconds of work until it gives up.")] = 120,
+    stages: Annotated[
+        float, typer.Option(metavar="N", help="The length of the longest runs.")
+    ] = 100_000,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Give up after so much CPU time.")
+    ] = 120,
     workers: Annotated[
-        int | None, typer.Option(help="Processes for the plays. By default, one a core.")
+        int | None, typer.Option(help="The number of processes. By default, one for each core.")
     ] = None,
     same_as: Annotated[
-        str | None, typer.Option(help="Hold it to this strategy or MODULE:NAME, and to no bound.")
+        str | None, typer.Option(help="Compare the learner with this strategy or MODULE:NAME.")
     ] = None,
     feedback: Annotated[
         str | None, typer.Option(help="With --same-as: payoffs, reward, outcome or signal.")
     ] = None,
-    act: Annotated[str | None, typer.Option(help="Its method that returns an action.")] = None,
-    mix: Annotated[str | None, typer.Option(help="Its method that returns a law.")] = None,
-    observe: Annotated[str | None, typer.Option(help="Its method that takes feedback.")] = None,
-    losses: Annotated[bool, typer.Option("--losses", help="It expects losses.")] = False,
+    act: Annotated[
+        str | None, typer.Option(help="The learner's method that returns an action.")
+    ] = None,
+    mix: Annotated[
+        str | None, typer.Option(help="The learner's method that returns a law.")
+    ] = None,
+    observe: Annotated[
+        str | None, typer.Option(help="The learner's method that takes the feedback.")
+    ] = None,
+    losses: Annotated[
+        bool, typer.Option("--losses", help="The learner expects losses, and not payoffs.")
+    ] = False,
     delay: Annotated[int, typer.Option(help="Feedback comes so many stages late.")] = 0,
     adversary: Annotated[
         list[str] | None,
-        typer.Option(metavar="MODULE:NAME", help="Your own table of payoffs, or function."),
+        typer.Option(
+            metavar="MODULE:NAME",
+            help="An adversary of your own: a table of payoffs, or a function.",
+        ),
     ] = None,
     level: Annotated[float, typer.Option(help="The chance of a false alarm.")] = 1e-6,
     save: Annotated[Path | None, typer.Option(help="Write a counterexample here.")] = None,

@@ -21,11 +21,21 @@ from verigame.model.numbers import Floats, Integers
 from verigame.numerics import Array
 
 Seen = TypeVar("Seen")
+Function = TypeVar("Function", bound=Callable[..., Inequality])
 
 Bound: TypeAlias = Callable[[int, Setting], float]
 """The most that a measure may be after n stages: an average per stage, or else a total."""
 Condition: TypeAlias = Callable[[History], Inequality]
 """An inequality that holds on every path."""
+
+
+def on_draws(condition: Function) -> Function:
+    """Mark a condition that only limits which actions a mix may use.
+
+    Each action drawn then meets it too, so it is also asked of a learner that shows no law.
+    """
+    vars(condition)["on_draws"] = True
+    return condition
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from verigame.errors import InputError
 from verigame.learners.feedback import index
 from verigame.learners.setting import Setting
+
+Theirs = TypeVar("Theirs")
 
 
 class Acting:
@@ -47,11 +49,11 @@ def factory_of(maker: object) -> Any:
 
 
 def adapt(
-    factory: Callable[[Setting], Any],
+    factory: Callable[[Setting], Theirs],
     *,
-    act: str | Callable[[Any, Setting], Any] | None = None,
-    mix: str | Callable[[Any, Setting], Any] | None = None,
-    observe: str | Callable[[Any, int, Any], object] = "observe",
+    act: str | Callable[[Theirs, Setting], Any] | None = None,
+    mix: str | Callable[[Theirs, Setting], Any] | None = None,
+    observe: str | Callable[[Theirs, int, Any], object] = "observe",
     losses: bool = False,
 ) -> Callable[[Setting], Any]:
     """A maker of learners, from a `factory(setting)` of objects that have other conventions.

@@ -58,6 +58,9 @@ class BanditRun(Printable):
     `pulls` is N^L_n, `wins` is Σ X_k 1{U_k = L}, and `mixes` is the law that U_n was drawn from.
     The arms have the means `theta`, and the `variances` of Bernoulli arms unless they are given.
     `strategy` played them, and was told that rewards lie in `payoff_range`.
+
+    >>> vg.Bandit([1, 0]).play(vg.strategies.UCB1(), stages=2).pulls[0, -1].tolist()
+    [1, 1]
     """
 
     theta: Array

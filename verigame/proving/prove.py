@@ -89,6 +89,10 @@ class ProofReport(Printable):
     A proved learner has a `theorem`, whose symbols the `legend` explains, and is `kernel_checked`
     if Lean accepted that theorem. For any other verdict, `reason` says why there is no proof.
     `check` is the report of the search for a counterexample on doubles.
+
+    >>> report = vg.prove(vg.Hedge(), vg.ExternalRegret(lambda n, setting: 0))
+    >>> report.proved, report.counterexample.stage
+    (False, 1)
     """
 
     verdict: ProofVerdict

@@ -9,6 +9,7 @@ import numpy as np
 
 from verigame.compiler.kernels import compiled
 from verigame.guarantees.conditions import OPENING
+from verigame.guarantees.guarantee import on_draws
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.stochastic import PseudoRegret
 from verigame.learners.feedback import Reward
@@ -103,6 +104,7 @@ def _bound(n: int, setting: Setting, gaps: Floats) -> float:
     return over_gaps(lambda g: cost / g, setting.span, gaps)
 
 
+@on_draws
 def _rule(history: History) -> Inequality:
     """An optional condition, on the first stages alone since each index solves an equation."""
 

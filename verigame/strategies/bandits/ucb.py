@@ -10,6 +10,7 @@ import numpy as np
 from verigame.compiler.kernels import compiled
 from verigame.compiler.lanes import in_lanes
 from verigame.errors import require_positive
+from verigame.guarantees.guarantee import on_draws
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.stochastic import PseudoRegret
 from verigame.learners.feedback import Reward
@@ -93,6 +94,7 @@ class UCB1(Strategy[Reward]):
         span = self._span(setting)
         return over_gaps(lambda g: 8 * math.log(n) / g + (1 + math.pi**2 / 3) * g, span, gaps)
 
+    @on_draws
     def _rule(self, history: History) -> Inequality:
         width = self._span(history.setting) / history.setting.span
 
