@@ -14,7 +14,7 @@ observable_games: `NeighbourhoodWatch`, `CBP` and `FromSignals`, which the thesi
 found_cells: `Laguerre` when it finds its cells during play.
 examples: Label-efficient prediction, matching pennies, and private types.
 shared_checks: The games and the checks that these files share.
-stage_conditions: What the proofs ask of each stage, laid against the compiled strategies.
+stage_conditions: The conditions of the proofs, checked at each stage of the compiled strategies.
 
 The longer proofs have files of their own.
 

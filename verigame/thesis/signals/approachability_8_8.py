@@ -15,6 +15,7 @@ from verigame.thesis.regret.orthant import orthant_step
 from verigame.thesis.signals.exploration import importance_weights
 from verigame.thesis.signals.shared_checks import (
     LABELS,
+    check_refusal,
     check_stage,
     falls_at_rate,
     mean_within,
@@ -48,9 +49,9 @@ def _excluded(t: Example, game: vg.Game, target: vg.Polyhedron) -> Fraction | No
 @for_all(30)
 def both_verdicts(t: Example) -> None:
     """On random games in the plane, an orthant grows until it is approachable. Each verdict has a
-    certificate that the checker accepts. The last target refused is refused by the strategy too.
-    On the first accepted, its ceilings lie above the excesses, and Blackwell's condition holds
-    for their estimates: exactly, and at each compiled stage."""
+    certificate that the checker accepts. The strategy refuses the last orthant that is not
+    approachable. On the first that is, its scores bound the excess over each constraint, and their
+    estimates meet Blackwell's condition, both exactly and at each compiled stage."""
     scalar = random_game(t, 3)
     rows, rng = scalar.payoffs.exact, np.random.default_rng(t.integer(0, 2**32))
     other = rng.integers(-1, 2, rows.shape).astype(object) - rows
@@ -62,11 +63,7 @@ def both_verdicts(t: Example) -> None:
     while (gap := _excluded(t, game, target)) is not None:
         level += Fraction(int(8 * gap) + 1, 8)
         refused, target = target, vg.Box(high=[level] * 2)
-    try:
-        complaint = f"it plays {SignalBlackwell(refused, None).plan(game).responses}"
-    except vg.InputError as error:
-        complaint = str(error)
-    t.true("not approachable" in complaint, f"the strategy refuses the target ({complaint})")
+    check_refusal(t, lambda: SignalBlackwell(refused, None).plan(game), "not approachable")
     plan, excess = (strategy := SignalBlackwell(target, None)).plan(game), game.vectors - level
     excess = np.tensordot(plan.responses.exact, excess[..., (excess > 0).any(axis=(0, 1))], 1)
     if excess.size:
@@ -86,7 +83,7 @@ def tight_targets(t: Example) -> None:
     """In random games where only a first action sees anything, and that through noise, the regrets
     can just be held to the negative orthant. Each compiled stage explores with the weight
     min(1, κ n^(−1/3)), has unbiased estimates, and meets Blackwell's condition. The shipped bound
-    is at least what the proof makes of these facts."""
+    is between one and two times the bound that the proof derives from these facts."""
     rng, size = np.random.default_rng(t.integer(0, 2**32)), t.integer(2, 3)
     eye, cost = np.eye(size, dtype=int), rng.integers(-2, 1, (1, size))
     payoffs = np.vstack([cost, 3 * eye + rng.integers(-1, 2, eye.shape)])
@@ -99,12 +96,14 @@ def tight_targets(t: Example) -> None:
 @statistical()
 def regrets_of_labels(t: Sample) -> None:
     """With the regrets of label-efficient prediction for payoffs, the distance to the negative
-    orthant keeps its bound, and on long runs it falls as n^(−1/3)."""
+    orthant keeps its bound. On long runs it falls as n^(−1/3), against a fair coin and against a
+    biased one."""
     strategy, game, stages = SignalBlackwell(vg.Orthant(2)), _regrets(LABELS), 10_000
     for run in plays(t, strategy, game, stages):
         mean_within(t, run.distance, Argument(strategy, game).bound(stages))
-    run = vg.simulate(game, strategy, vg.Iid([0.5, 0.5]), stages=10**5, runs=32, checkpoints=[1000])
-    falls_at_rate(t, dict(zip(run.stages, run.distance.T, strict=True)), 1 / 3)
+    for coin in vg.Iid([0.5, 0.5]), vg.Iid([0.7, 0.3]):  # A blind guess is best for the fair one.
+        run = vg.simulate(game, strategy, coin, stages=10**5, runs=32, checkpoints=[1000])
+        falls_at_rate(t, dict(zip(run.stages, run.distance.T, strict=True)), 1 / 3)
 
 
 THEOREM_8_8 = Claim(
@@ -120,8 +119,9 @@ THEOREM_8_8 = Claim(
 
 @proof
 def three_phases(p: Proof) -> None:
-    """(8.8) to (8.10). After T stages with error u = 2^(−p), a more stages leave an error ≤ 2u
-    while a ≤ uT. Once the new block errs by u/4, b more leave ≤ 2u, and c ≥ 4T more leave ≤ u/2."""
+    """Inequalities (8.8) to (8.10). Let the first T stages have the error u = 2^(−p). A new block
+    of a ≤ uT stages leaves an error of at most 2u. A block whose own error is u/4 leaves at most 2u
+    for any length b, and at most u/2 for a length c ≥ 4T."""
     u, past, (a, b, c) = p.positive("u"), p.positive("T"), map(p.nonnegative, "abc")
     early, late = p.given_at_most(a, u * past), p.given_at_most(4 * past, c)
     p.at_most((u * past + a) / (past + a), 2 * u, slack=(early + 2 * u * a) / (past + a))
@@ -154,9 +154,11 @@ def chained_grids(t: Example) -> None:
 COROLLARY_8_13 = Claim(
     "corollary-8.13",
     "8.2",
-    """One strategy approaches C for every ε. Chain those for ε_p on blocks of length
-    N_p = max(2^p M_{p+1}, 4 Σ_{k<p} N_k): the error is ≤ 2^(2−p) in block p, and ≤ 2^(−p) at its
-    end. For a polyhedron, `SignalBlackwell` needs no blocks.""",
+    """If C meets the condition of Theorem 8.8, one strategy approaches it to within every ε. Let
+    the payoffs be bounded by 1/2, and let strategy p have an expected distance of at most 2^(−p−1)
+    from stage M_p on. Play it on a block of length N_p = max(2^p M_{p+1}, 4 Σ_{k<p} N_k). The
+    expected distance is then at most 2^(2−p) in block p, and at most 2^(−p) at its end. For a
+    polyhedron, `SignalBlackwell` needs no blocks.""",
     [three_phases, chained_grids, regrets_of_labels],
     unchecked="the chained strategy in play; its blocks are too long, so only its bound is checked",
 )
@@ -170,6 +172,7 @@ PROPOSITION_6_24 = Claim(
 ALGORITHM_DOUBLING_TRICK = Claim(
     "algorithm-doubling-trick",
     "6.3",
-    "Restart with a smaller ε, on a block that dwarfs both the past and the next block's warm-up.",
+    """Restart with a smaller ε on each block. Make the block much longer than the whole past, and
+    than the time that the next strategy needs to come within its own ε.""",
     restates=PROPOSITION_6_24,
 )

@@ -77,7 +77,7 @@ def full_areas_cover(p: Proof) -> None:
 @proof
 def full_overlap_is_equality(p: Proof) -> None:
     """If the areas of i and k meet in a set of full dimension, their rows are equal, and so the
-    areas are one. For both rows then earn the same against each z + e_j."""
+    areas are the same. The reason is that both rows then earn the same against each z + e_j."""
     I, J = p.sets("I J")
     rho, z = p.real("ρ", I, J), p.nonnegative("z", J)
     i, k, j = I.element("i"), I.element("k"), J.any("j")

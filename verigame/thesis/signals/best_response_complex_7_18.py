@@ -46,8 +46,8 @@ def full_areas(t: Example) -> None:
 @erratum(
     30,
     Grade.GAP,
-    printed="the proof keeps each distinct non-empty area.",
-    correction="keep those of full dimension; Definition 7.8 should also ask that they cover K.",
+    printed="The proof keeps each distinct non-empty area.",
+    correction="Keep those of full dimension; Definition 7.8 should also ask that they cover K.",
 )
 def E30(t: Evidence) -> None:
     game = vg.Game([[1, 0], [0, 1], ["1/2", "1/2"]])
@@ -55,7 +55,7 @@ def E30(t: Evidence) -> None:
     t.true(not area.empty, "the third area is not empty")
     t.refute(
         area.dimension == 1,
-        f"for the rows (1,0), (0,1), (1/2,1/2), the third area has dimension {area.dimension}.",
+        f"For the rows (1,0), (0,1), (1/2,1/2), the third area has dimension {area.dimension}.",
     )
     t.equal(len(response_complex(game)), 2)
 
@@ -72,8 +72,9 @@ LEMMA_7_9 = Claim(
 
 @proof
 def duality(p: Proof) -> None:
-    """A form below ρ(x,·) bounds W(x,·) from below; and if it is tight at each corner of a cell,
-    against some law of Nature, no rival z does better anywhere in the cell. For every size."""
+    """A linear form of the flag that lies below ρ(x,·) bounds W(x,·) from below. If at each corner
+    of a cell some law of Nature holds every row to that form, then no mix z guarantees more than
+    the form anywhere in the cell."""
     I, J, S, C = p.sets("I J S C")
     rho, s, form = p.real("ρ", I, J), p.real("s", S, J), p.real("λ", S)
     x, z, y, shares = p.law("x", I), p.law("z", I), p.nonnegative("y", J), p.nonnegative("a", C)
@@ -86,7 +87,7 @@ def duality(p: Proof) -> None:
 
 
 def _on_fibre(game: vg.Game, flag: vg.Flag) -> Exact:
-    """The payoffs against the vertices of the fibre: a route to W and V that uses no form."""
+    """The payoffs against the vertices of the fibre, which give W and V without linear forms."""
     return np.asarray(game.payoffs.exact @ np.transpose(Flags(game).fibre(flag)))
 
 
@@ -97,7 +98,7 @@ def _responses_above(payoffs: Exact, value: Exact | Fraction) -> set[Point]:
 
 
 def _check_complex(t: Evidence, cells: ResponseComplex) -> None:
-    """The cells meet the hypotheses of `duality`, are the diagram's, and have full dimension."""
+    """The cells meet the hypotheses of `duality`, match the diagram, and have full dimension."""
     game = cells.game
     payoffs, floors = game.payoffs.exact, cells.floors.exact
     t.equal(np.einsum("lis,ijs->lj", cells.forms.exact, game.signal_laws.exact), floors)
@@ -158,8 +159,8 @@ def constant_responses(t: Example) -> None:
 @erratum(
     37,
     Grade.GAP,
-    printed="best responses, constant on a cell, are so on its preimage by the projection.",
-    correction="""they are constant only inside the cell, so the preimage of each face needs cells
+    printed="Best responses, constant on a cell, are so on its preimage by the projection.",
+    correction="""They are constant only inside the cell, so the preimage of each face needs cells
     of its own. The proposition stands. For play it is enough to tile the flag polytope.""",
 )
 def E37(t: Evidence) -> None:
@@ -170,7 +171,7 @@ def E37(t: Evidence) -> None:
     t.equal([len(inside), len(outside)], [1, 2])
     t.refute(
         inside == outside,
-        "rows (0,1), (0,0) and chances (1/4, 3/4) of a signal make one cell. Inside it only the "
+        "Rows (0,1), (0,0) and chances (1/4, 3/4) of a signal make one cell. Inside it only the "
         "first row is best, and at the chance 1/8, which projects on its end, every action is.",
     )
 
@@ -178,8 +179,8 @@ def E37(t: Evidence) -> None:
 @erratum(
     37,
     Grade.GAP,
-    printed="in the outline of the proof, the sets of the μ that a given x solves form a complex.",
-    correction="such a set is a union of cells, and need not be convex. The theorem stands.",
+    printed="In the outline of the proof, the sets of the μ that a given x solves form a complex.",
+    correction="Such a set is a union of cells, and need not be convex. The theorem stands.",
 )
 def E37_areas(t: Evidence) -> None:
     game = vg.Game([[1, -1, 1], [0, 0, 0]], [simplex_grid(2, 2)] * 2)
@@ -188,7 +189,7 @@ def E37_areas(t: Evidence) -> None:
     t.true(best[0] and best[2], "the first row is best at both ends")
     t.refute(
         best[1],
-        "with rows (1,−1,1), (0,0,0) and chances (0, 1/2, 1) of a signal, the first row is best at "
+        "With rows (1,−1,1), (0,0,0) and chances (0, 1/2, 1) of a signal, the first row is best at "
         "the chances 0 and 1, and not at 1/2.",
     )
     t.equal([x[0] for x in cells.responses], [1, 0, 1])

@@ -38,8 +38,8 @@ from verigame.thesis.stepping import holds_compiled
 @for_all(12)
 def any_complex(t: Example) -> None:
     """On a triangle cut by a random line, with one half cut again, the mean payoff is
-    f(l)(⟨c, s̄(l)⟩ − b), and exactly at each stage the matrix game has a value ≤ 0. So it
-    has in compiled play."""
+    f(l)(⟨c, s̄(l)⟩ − b). At each stage the matrix game has a value of at most 0, both on Fractions
+    and in compiled play."""
     (c, d), (b, e) = t.array(2, 3), t.array(2) / 3
     sides = ([c], [b]), ([-c, d], [-b, e]), ([-c, -d], [-b, -e])
     cells = [vg.Polyhedron(normals, offsets) for normals, offsets in sides]
@@ -80,7 +80,8 @@ THEOREM_7_22 = Claim(
 ALGORITHM_COMPLEX_CALIBRATION = Claim(
     "algorithm-complex-calibration",
     "7.3",
-    "Approach the orthant of the walls' excesses, by one linear program a stage and no diagram.",
+    """Take as payoffs the excesses over the walls of the cell played, and approach the negative
+    orthant. This takes one linear program a stage, and needs no Laguerre diagram.""",
     restates=THEOREM_7_22,
 )
 
@@ -100,30 +101,32 @@ def neighbour_stage(t: Example) -> None:
 
 @statistical()
 def neighbours_on_grids(t: Sample) -> None:
-    """On grids M² is at most 4 times the most neighbours, and the regret keeps its bound."""
+    """On grids of the segment and of the triangle, a site is compared with at most 2 and 6 others,
+    and M² is at most 4 times that number. On the triangle the regret keeps its bound."""
     strategy = vg.Laguerre(calibration="neighbours")
-    for game in vg.Forecaster.on_grid(2, 8).game, vg.Forecaster.on_grid(3, 3).game:
-        plan = strategy.plan(game)
-        t.at_most(plan.constants.size * plan.unit**2, 4 * strategy.forecasts(game).graph.degree)
+    for size, divisions, neighbours in (2, 8, 2), (3, 3, 6):
+        plan = strategy.plan(game := vg.Forecaster.on_grid(size, divisions).game)
+        t.equal(max(len(rivals) for rivals, _ in plan.gains), neighbours)
+        t.at_most(plan.constants.size * plan.unit**2, 4 * neighbours)
     regret_within_bound(t, strategy, game)
 
 
 @erratum(
     41,
     Grade.SLIP,
-    printed="some grid has 2^(−d) neighbours a site, and U′ compares unweighted distances.",
-    correction="""the cubic grid has 2d neighbours and the simplex grid d(d + 1). U′ must compare
+    printed="Some grid has 2^(−d) neighbours a site, and U′ compares unweighted distances.",
+    correction="""The cubic grid has 2d neighbours and the simplex grid d(d + 1). U′ must compare
     powers, among cells of full dimension only.""",
 )
 def E41(t: Evidence) -> None:
     pairs = response_complex(vg.Forecaster.on_grid(3, 3).game).neighbours()
     most = max(sum(l in pair for pair in pairs) for l in range(10))
-    t.refute(most == Fraction(1, 4), f"in the plane the simplex grid has {most} neighbours a site.")
+    t.refute(most == Fraction(1, 4), f"In the plane the simplex grid has {most} neighbours a site.")
     t.equal(most, 2 * 3)
     plain, weighted = (vg.LaguerreDiagram([[0], [1]], w).cells(["3/4"]) for w in ([0, 0], [0, -1]))
     t.refute(
         plain == weighted,
-        f"with sites (0, 1) and weights (0, −1), 3/4 is in cell {weighted[0]}, not {plain[0]}.",
+        f"With sites (0, 1) and weights (0, −1), 3/4 is in cell {weighted[0]}, not {plain[0]}.",
     )
 
 

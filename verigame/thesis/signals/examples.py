@@ -70,15 +70,15 @@ def label_efficient(t: Evidence) -> None:
 @erratum(
     23,
     Grade.SLIP,
-    printed="the table pays g (0, 1) and b (1, 0) against (G, B), and g is said to answer G.",
-    correction="g pays (1, 0) and b pays (0, 1).",
+    printed="The table pays g (0, 1) and b (1, 0) against (G, B), and g is said to answer G.",
+    correction="The row g pays (1, 0), and b pays (0, 1).",
 )
 def E23(t: Evidence) -> None:
     def answer(game: vg.Game) -> str:
         return LABELS.rows[Flags(game).best(game.flag([1, 0])).strategy.exact.argmax()]
 
     printed = answer(vg.Game([[0, 0], [0, 1], [1, 0]], LABELS.signal_laws))
-    t.refute(printed == "g", f"in the printed table the best response to G is {printed}.")
+    t.refute(printed == "g", f"In the printed table the best response to G is {printed}.")
     t.equal(answer(LABELS), "g")
 
 
@@ -183,7 +183,8 @@ def least_regret(stages: int, bias: Fraction) -> Fraction:
 @certificate
 def small_horizons(t: Evidence) -> None:
     """Against a coin of unknown bias ±1/(3k), the best strategy has regret above 1/(7k), for the
-    horizons n = k³ = 1, 8, 27 and 64. At the bias 49/100 it learns: under 1/7 at n = 8."""
+    horizons n = k³ = 1, 8, 27 and 64. A bias of ±49/100 is easy to learn, and leaves a regret below
+    1/7 at n = 8."""
     for k in t.each([1, 2, 3, 4]):
         t.less(Fraction(1, 7 * k), least_regret(k**3, Fraction(1, 3 * k)))
     t.less(least_regret(8, Fraction(49, 100)), Fraction(1, 7))
@@ -224,7 +225,8 @@ def _plays(chance_of_actions: Callable[[list[tuple[int, int]]], Fraction]) -> di
 @certificate
 def private_types(t: Evidence) -> None:
     """A strategy with two private types, in a 2x2 game with random signals, has the same law of
-    three stages as the behavioural one that filters its type. Without Bayes's rule it has not."""
+    three stages as the behavioural one that tracks the law of its type by Bayes's rule. Without
+    that rule the two laws differ."""
 
     def typed(seen: list[tuple[int, int]]) -> Fraction:
         total = Fraction()

@@ -26,7 +26,7 @@ inner.spare.y:reply"""
 
 
 class Blocks:
-    """A compiled play in `game`, and what the proof asks of each of its blocks.
+    """A compiled play in `game`, with a check for each condition that the proof puts on its blocks.
 
     `rho` is the payoffs mapped onto [−1, 1], the columns of `a` are the flags, and `G[n]` is G_n.
     """
@@ -59,7 +59,7 @@ class Blocks:
         self.sums = np.cumsum([0 * self.a[:, 0], *seen.estimates[:, :-1]], axis=0)
 
     def jolt(self, state: Any, rng: np.random.Generator) -> None:
-        """Errors on either side of βG, and a slope on the ball of radius H."""
+        """Draw errors U of a norm on either side of βG, and a slope θ of norm H."""
         U, theta = state.inner.errors[: state.inner.cells.count[0]], state.inner.slope
         for part, size in (U, rng.uniform(0.5, 3) * self.G[state.stage[0]]), (theta, self.H):
             part[:] = rng.normal(size=part.shape)
@@ -70,7 +70,7 @@ class Blocks:
         return SimpleNamespace(**{name: values[n] for name, values in vars(self.after).items()})
 
     def check(self) -> None:
-        """Go through the blocks. `y` is a law with the flag z′ of the block."""
+        """Check the length, forecast and type of each block. `y` is a law with its flag z′."""
         t, n, taken, seen = self.t, 0, 0, self.after
         while n < STAGES:
             now, most = self.stage(n), min(self.variances[n] / (4 * self.D2), n)
@@ -79,9 +79,9 @@ class Blocks:
             for held in seen.law, seen.forecast, seen.cell, seen.responses, seen.end:
                 vanishes(t, held[n:end] - held[n], 0)
             if n:
-                self.closes(int(seen.start[n - 1, 0]), n)
+                self.check_update(int(seen.start[n - 1, 0]), n)
             if n and abs(norm(now.errors) / self.G[n] - BETA) < ROUNDING:
-                return  # On the budget exactly, rounding decides the case.
+                return  # At ‖U‖ = βG, rounding decides which case is played.
             hedges, known = norm(now.errors) > BETA * self.G[n], int(self.before.count[n, 0])
             if not hedges and n >= 1.1 * taken:
                 taken, leading = n, (now.y, m)
@@ -92,17 +92,17 @@ class Blocks:
             else:
                 t.equal([p[m], now.taken[0], m if hedges else leading[1]], [1, taken, m])
             if m >= 0:
-                self.serves(now, y, known, 1 / math.sqrt(end))
+                self.check_cell(now, y, known, 1 / math.sqrt(end))
             else:
-                self.spares(now)
+                self.check_spare(now)
             if not hedges and m >= 0 and n == taken and n % 4 == 3:  # An exact game is slow.
-                self.follows(z, self.sums[n] / n)
-            t.reach("a random type, to mend the calibration", 0 < p[m] < 0.99)
-            t.reach("a new cell, to mend the calibration", hedges and m >= known)
+                self.check_forecast(z, self.sums[n] / n)
+            t.reach("a random type, to correct the calibration", 0 < p[m] < 0.99)
+            t.reach("a new cell, to correct the calibration", hedges and m >= known)
             t.reach("a block of several stages", end > n + 1)
             n = end
 
-    def closes(self, start: int, n: int) -> None:
+    def check_update(self, start: int, n: int) -> None:
         """The block of the stages start + 1 to n adds X to U, or else X/G to θ."""
         last, U, theta = self.stage(n - 1), self.before.errors[n].copy(), self.before.slope[n]
         estimated, forecast = self.sums[n] - self.sums[start], (n - start) * last.forecast
@@ -115,7 +115,7 @@ class Blocks:
             theta = theta / max(1, norm(theta) / self.H)
         vanishes(self.t, np.r_[self.after.errors[n] - U, [self.after.slope[n] - theta]], SOLVER)
 
-    def serves(self, now: Any, y: Floats, known: int, epsilon: float) -> None:
+    def check_cell(self, now: Any, y: Floats, known: int, epsilon: float) -> None:
         """The floor of m is within ε of V at z′ = a(y), which is within ε of z."""
         t, m = self.t, now.cell[0]
         t.at_most([-y.min(), abs(y.sum() - 1)], 0, ROUNDING)
@@ -123,24 +123,25 @@ class Blocks:
         t.at_most(misses, epsilon, ROUNDING)
         t.equal(now.count[0], max(known, m + 1))
 
-    def spares(self, now: Any) -> None:
-        """ρ(x,j) ≥ V(z) + ⟨θ, a(j) − z⟩. Only a full table or a steep form leaves no cell."""
+    def check_spare(self, now: Any) -> None:
+        """The spare type has ρ(x,j) ≥ V(z) + ⟨θ, a(j) − z⟩. Unless a form is too steep for the
+        penalty, it plays only once the capacity is reached."""
         t, z = self.t, now.forecast
         t.equal(self.a @ now.reply, z, ROUNDING)
-        promised = (self.rho @ now.reply).max() + now.slope @ (self.a - z[:, None])
-        t.at_most(promised, now.responses[-1] @ self.rho, SOLVER)
+        least = (self.rho @ now.reply).max() + now.slope @ (self.a - z[:, None])
+        t.at_most(least, now.responses[-1] @ self.rho, SOLVER)
         if self.H * math.sqrt(len(z)) < PENALTY:
             t.equal(now.count[0], self.capacity)
         t.reach("a block of the spare type", True)
 
-    def follows(self, z: Floats, mean: Floats) -> None:
-        """No flag is nearer to the mean of the estimates, in the largest coordinate, by 2/M."""
+    def check_forecast(self, z: Floats, mean: Floats) -> None:
+        """In the maximum norm, z is within 2/`PENALTY` of being the flag nearest to `mean`."""
         misses = self.a - mean[:, None]
         least = float(saddle(fmpqs(np.vstack([misses, -misses])))[0])
         self.t.at_most(abs(z - mean).max(), least + 2 / PENALTY, SOLVER)
         self.t.reach("a mean of the estimates that is no flag", least > 0.1)
 
-    def cells_stay(self) -> None:
+    def check_cells(self) -> None:
         """A cell never changes. Its floor is linear in the flag, and below its response."""
         last, seen = self.stage(-1), self.after
         found = (np.arange(self.capacity + 1) < seen.count)[..., None]
@@ -153,8 +154,8 @@ class Blocks:
         self.t.at_most(np.c_[floors - x @ self.rho, -x].max(initial=0), 0, ROUNDING)
         vanishes(self.t, floors @ np.linalg.pinv(self.a) @ self.a - floors, SOLVER)
 
-    def bounds(self, n: int) -> None:
-        """(Δ/2)((2H² + 12H + 4) G_n + (4H + 3)√n) + C Σ e_t, with upper bounds on the two sums."""
+    def check_bound(self, n: int) -> None:
+        """The shipped bound is that of the claim, with upper bounds on Σ e_t and Σ 1/e_t."""
         proof, H, e = self.proof, self.H, self.proof.weights(n)
         explored, inverses = proof.plan.exploration.sums(n)
         self.t.at_most([e.sum(), (1 / (e + (not proof.scale))).sum()], [explored, inverses], SOLVER)
@@ -167,23 +168,24 @@ class Blocks:
 @for_all(20)
 def growing_blocks(t: Example) -> None:
     """On random games with random signals, with room for one cell or for all, from played and from
-    random errors: each compiled block has its length, a cell that serves its forecast, and the
-    updates of the proof. Past its budget it meets Blackwell's condition, and the spare type meets
-    its own. The shipped bound is that of the proof."""
+    random errors, each compiled block has the length and the updates of the proof. Its cell's
+    response is nearly best for its forecast. When the error of calibration exceeds βG, the block
+    meets Blackwell's condition. The spare type meets its own inequality, and the shipped bound is
+    that of the proof."""
     game = random_game(t)
     for played, capacity in (game, 16), (with_blind_action(game), 16), (game, 1):
         (blocks := Blocks(t, played, capacity)).check()
-        blocks.cells_stay()
-        blocks.bounds(1)
-        blocks.bounds(LATE // 10)
+        blocks.check_cells()
+        blocks.check_bound(1)
+        blocks.check_bound(LATE // 10)
 
 
 FOUND_CELLS = Claim(
     "algorithm-found-cells",
     "7.3",
     """Beyond the thesis. `Laguerre(grow=True)` finds its cells during play. At any capacity its
-    expected regret by type is at most ((Δ/2)((2H² + 12H + 4) G_n + (4H + 3)√n) + C Σ e_t)/n. That
-    is O(n^(−1/3)), or O(n^(−1/2)) without exploration.""",
+    expected regret by type is at most ((Δ/2)((2H² + 12H + 4) G_n + (4H + 3)√n) + C Σ e_t)/n, in the
+    notation of `GrowingForecaster`. That is O(n^(−1/3)), or O(n^(−1/2)) without exploration.""",
     [growing_blocks],
     unchecked="the sum of the blocks' inequalities, which `GrowingForecaster.bound` derives",
 )

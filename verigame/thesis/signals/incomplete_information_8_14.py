@@ -27,7 +27,7 @@ _REVEAL_PART = [[[4, 0, 2], [4, 0, -2]], [[0, 4, -2], [0, 4, 2]]]
 
 
 def examples(p: Fraction = Fraction(1, 2)) -> dict[str, vg.IncompleteGame]:
-    """Aumann and Maschler's three games, and the first without signals. p is that of state 0."""
+    """Aumann and Maschler's three games, and the first without signals. State 0 has the prior p."""
     return {
         "hide all": vg.IncompleteGame(_HIDE_ALL, [p, 1 - p]),
         "reveal all": vg.IncompleteGame(-_HIDE_ALL, [p, 1 - p]),
@@ -38,8 +38,9 @@ def examples(p: Fraction = Fraction(1, 2)) -> dict[str, vg.IncompleteGame]:
 
 @proof
 def interpolated_replies(p: Proof) -> None:
-    """Replies that pass at each pair of corners of a cell pass on the whole cell, for any numbers
-    of corners, states and actions. This is what makes the upper bound a proof."""
+    """Let each corner q_v of a cell of beliefs have a reply y_v, and let E(q, y) be the payoff less
+    ⟨m, q⟩. If E(q_v, y_w) + E(q_w, y_v) ≤ 0 for each pair of corners, the interpolated reply has
+    E ≤ 0 on the whole cell. The upper bound on Cav u rests on this."""
     V, K, J = p.sets("V K J")
     a, q, y = p.nonnegative("a", V), p.real("q", V, K), p.real("y", V, J)
     excess = p.real("(ρ − m)", K, J)
@@ -50,8 +51,9 @@ def interpolated_replies(p: Proof) -> None:
 
 @certificate
 def four_games(t: Evidence) -> None:
-    """In Aumann and Maschler's three games, and the first without signals: u and Cav u at p = 0,
-    1/8, …, 1, with the two bounds equal. At 1/2 the values are 1/4, 0, 1 and 1/2."""
+    """In Aumann and Maschler's three games, and the first without signals, u and Cav u match their
+    formulas at p = 0, 1/8, …, 1. The lower and upper bounds on Cav u are equal there. At 1/2 the
+    values are 1/4, 0, 1 and 1/2."""
     for p in (Fraction(k, 8) for k in range(9)):
         low, middle = min(p, 1 - p), p * (1 - p)
         hidden = [middle, -middle, min(4 * low, abs(4 * p - 2)), low]
@@ -123,15 +125,15 @@ def play_converges(t: Sample) -> None:
 @erratum(
     44,
     Grade.SLIP,
-    printed="the uninformed player's target is called m + R₊^K.",
-    correction="it is m + R₋^K.",
+    printed="The uninformed player's target is called m + R₊^K.",
+    correction="It is m + R₋^K.",
 )
 def E44(t: Evidence) -> None:
     game = examples()["hide all"]
     task = auxiliary(game, concavify(game, time_limit=None).ceiling)
     t.refute(
         vg.decide(task.game, vg.Box(low=task.ceiling), time_limit=None).approachable is not False,
-        f"with states [[1,0],[0,0]] and [[0,0],[0,1]], m = ({', '.join(map(str, task.ceiling))}), "
+        f"With states [[1,0],[0,0]] and [[0,0],[0,1]], m = ({', '.join(map(str, task.ceiling))}), "
         "and the first row keeps the second coordinate at 0: m + R₊² is not approachable.",
     )
     t.equal(vg.decide(task.game, task.target, time_limit=None).approachable, True)

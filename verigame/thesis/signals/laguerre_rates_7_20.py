@@ -77,7 +77,7 @@ def full_monitoring(t: Example) -> None:
 
 
 @statistical()
-def on_three_hands(t: Sample) -> None:
+def rock_paper_scissors(t: Sample) -> None:
     """In rock, paper, scissors the regret on drawn actions keeps its bound, and on long runs it
     falls as n^(−1/2)."""
     regret_within_bound(t, vg.Laguerre(), game := GAMES["rock-paper-scissors"].game, 5000)
@@ -88,12 +88,12 @@ def on_three_hands(t: Sample) -> None:
     28,
     Grade.SLIP,
     printed="M_ρ, brought in as a bound on the payoffs, serves as a Lipschitz constant of ρ.",
-    correction="take M_ρ = max_i ‖ρ(i,·)‖.",
+    correction="Take M_ρ = max_i ‖ρ(i,·)‖.",
 )
 def E28(t: Evidence) -> None:
     game = vg.Game([[1, -1]])
     change = game.payoff([1], [1, 0]) - game.payoff([1], [0, 1])
-    t.refute(change**2 <= 2, f"the row (1, −1) changes by {change} over a distance √2.")
+    t.refute(change**2 <= 2, f"The row (1, −1) changes by {change} over a distance √2.")
     t.at_most(change**2, 2 * payoff_lipschitz_squared(game)[1])
 
 
@@ -103,7 +103,7 @@ def E35(t: Evidence) -> None:
     factors, printed = 2 * cells * 8, 16 * math.isqrt(cells)
     t.refute(
         factors == printed,
-        f"for L = {cells} and unit constants, the displays multiply to {factors}, not {printed}.",
+        f"For L = {cells} and unit constants, the displays multiply to {factors}, not {printed}.",
     )
 
 
@@ -113,7 +113,7 @@ THEOREM_7_14 = Claim(
     """Under full monitoring some strategy is internally consistent, and has max R̄^{ik} =
     O(√(ln(1/δ)/n)) with probability 1 − δ. The strategy proved plays an invariant law of R̄⁺. The
     thesis's own route, through Lemma 7.11, is checked only in steps and on instances.""",
-    [regret_follows_calibration, calibration_rate, full_monitoring, on_three_hands],
+    [regret_follows_calibration, calibration_rate, full_monitoring, rock_paper_scissors],
     proved_by=[internal_regret_rate, rule_can_be_followed],
     errata=[E28, E29, E35],
 )
@@ -129,7 +129,8 @@ def _best_on_its_cell(t: Example, strategy: vg.Laguerre, game: vg.Game) -> None:
 def common_signals(t: Example) -> None:
     """On random games whose signals ignore the action, nothing is explored, the top score names a
     best response, and over every draw of a stage Blackwell's condition holds exactly. It holds at
-    each compiled stage too, and the shipped bound is that of the proof."""
+    each compiled stage too, and the shipped bound is between one and two times that of the
+    proof."""
     game, strategy = random_game(t), vg.Laguerre(printed=t.integer(0, 1) == 1)
     game = vg.Game(game.payoffs, [game.signal_laws[0]] * game.actions)
     t.equal(strategy.plan(game).exploration.scale, 0)
@@ -207,8 +208,8 @@ def general_signals(t: Example) -> None:
 def compiled_stages(t: Example) -> None:
     """On random games with random signals and a blind action, tuned and as printed, each compiled
     stage explores with the weight min(1, κ n^(−1/3)), has unbiased estimates, and meets Blackwell's
-    condition. A type's regret is at most its best gain, and the shipped bound is at least what the
-    proof makes of these facts."""
+    condition. A type's regret is at most its best gain, and the shipped bound is between one and
+    two times the bound that the proof derives from these facts."""
     game = with_blind_action(random_game(t))
     for strategy in vg.Laguerre(), vg.Laguerre(printed=True):
         explores_as_tuned(t, follows_its_proof(t, strategy, game))
@@ -234,18 +235,18 @@ def explicit_bounds(t: Sample) -> None:
 @erratum(
     39,
     Grade.GAP,
-    printed="each action gets the weight γ_n = n^(−1/3), at a cost of 2M_ρ γ_n.",
-    correction="""mix in the uniform law with the weight min(1, I n^(−1/3)). It costs I times more,
+    printed="Each action gets the weight γ_n = n^(−1/3), at a cost of 2M_ρ γ_n.",
+    correction="""Mix in the uniform law with the weight min(1, I n^(−1/3)). It costs I times more,
     which changes Ω₁ and not the rate.""",
 )
 def E39(t: Evidence) -> None:
     def printed(root: int) -> list[Fraction]:
         return [1 - Fraction(2, root), Fraction(1, root), Fraction(1, root)]
 
-    t.refute(min(printed(1)) >= 0, f"for I = 3 and n = 1, the first action gets {printed(1)[0]}.")
+    t.refute(min(printed(1)) >= 0, f"For I = 3 and n = 1, the first action gets {printed(1)[0]}.")
     cost = 1 - np.dot(np.array(printed(4)), [1, -1, -1])
     t.refute(
-        cost <= Fraction(2, 4), f"with payoffs (1, −1, −1) at n = 64 the cost is {cost} > 1/2."
+        cost <= Fraction(2, 4), f"With payoffs (1, −1, −1) at n = 64 the cost is {cost} > 1/2."
     )
     state = vg.Laguerre(printed=True).state(vg.Setting.of(LABELS, exact=True))
     t.equal(state.mix(), Fraction(1, 3))
@@ -259,8 +260,8 @@ THEOREM_7_20 = Claim(
     """With any signals, some strategy is (L,0)-internally consistent, and max_l f_n(l) R_n(l) is
     O(n^(−1/3)) in the mean and O(n^(−1/3) √ln(1/δ) + n^(−2/3) ln(1/δ)) with probability 1 − δ. The
     first three theorems take finitely many responses x(l) and linear forms λ_l ≤ W(x(l),·) as
-    given. By the next two, some such family has max_l λ_l = max_x W(x,·) at every flag. Exploring
-    uniformly with a weight e_t of order t^(−1/3), n times the mean is at most
+    given. By the next two, some such family has max_l λ_l = max_x W(x,·) at every flag. If stage t
+    explores uniformly with a weight e_t of order t^(−1/3), then n times the mean is at most
     2Λ√((L − 1) I Σ 1/e_t) + Δ Σ e_t + Δ√n/2, where Λ² = max_{k,l} Σ_i max_s (λ_k − λ_l)(i,s)² and
     Δ is the range of the payoffs. The theorems model the printed algorithm, corrected by E39 and
     with the forms as scores. The shipped `Laguerre` is only tested, and by default it explores and
@@ -293,7 +294,8 @@ def compact_responses(t: Evidence) -> None:
 
 @statistical()
 def compact_plays(t: Sample) -> None:
-    """The bound is kept on that graph, and on one where a single action hints at the payoffs."""
+    """The regret by type keeps its bound on the graph |2q − 1 − U₁| ≤ 1/2, |U₁ + U₂| ≤ 1/2, and on
+    a graph where only one action has a signal that depends on the payoffs."""
     regret_within_bound(t, vg.Laguerre(), graph_game(), 5000)
     # U₁ ∈ [0, 1], U₂ = 1 − U₁, action 1 signals 0 with a chance within 1/10 of U₁, action 2 never.
     rows = np.array(

@@ -37,7 +37,7 @@ def square_grows(p: Proof) -> None:
 
 
 def blackwell_sums(p: Proof) -> tuple[Process, Term, Term, Term]:
-    """Declare sums R from 0, whose steps r have a mean at no acute angle with R⁺.
+    """Declare sums R that start at 0, whose steps r meet Blackwell's condition E⟨r, R⁺⟩ ≤ 0.
 
     Return their process, R, r, and that condition at each history.
     """
@@ -93,7 +93,7 @@ def _root_growth(p: Proof) -> tuple[Process, Term, Term, list[Term]]:
 @Lemma
 def root_tail(p: Proof) -> None:
     """If the mean of V grows by at most K√n at stage n, then √V_n/n reaches η after stage N with
-    chance at most 8K/(η²√N). For V_n/(n + N)² + 2K/√(n + N) is a supermartingale."""
+    chance at most 8K/(η²√N), because V_n/(n + N)² + 2K/√(n + N) is a supermartingale."""
     (play, V, K, (start, grows)), eta, N = _root_growth(p), p.positive("η"), STAGES.element("N")
     h, M = play.histories.any(), STAGES.any("M")
     p.given_at_most(0, N.value, strict=True)

@@ -1,7 +1,7 @@
 """The chance that the largest of some sums is far out, if they meet Blackwell's condition.
 
 The smoothed norm √(‖R⁺‖² + c²) stays below a sum of small steps with little drift. Azuma's bound or
-Bernstein's applies to that sum. This mends the gap E29.
+Bernstein's applies to that sum. This fills the gap E29.
 """
 
 from verigame.symbolic import (

@@ -42,7 +42,8 @@ from verigame.thesis.signals.typed_play import rule_can_be_followed
 def grid_stage(t: Example) -> None:
     """On random games with random signals, over every draw of one stage on Fractions: the scores
     are differences of squared distances, their estimates are unbiased, and Blackwell's condition
-    holds. So it is at each compiled stage, and the shipped bound is that of the proof."""
+    holds. The last two hold at each compiled stage too, and the shipped bound is between one and
+    two times that of the proof."""
     game, strategy = random_game(t, 3), NaiveGrid(t.integer(1, 2), Fraction(1, t.integer(1, 5)))
     plan, sites = strategy.plan(game), np.array([flag.exact for flag in strategy.grid(game)])
     squares = ((game.signal_laws.exact.swapaxes(0, 1) - sites[:, None]) ** 2).sum(axis=(2, 3))
@@ -55,8 +56,8 @@ def grid_stage(t: Example) -> None:
 @erratum(
     24,
     Grade.FALSE,
-    printed="given that type l has N stages or more, its estimate is within θ with chance 1 − θ.",
-    correction="""the type may follow the noise, so bound instead the chance of both many stages
+    printed="Given that type l has N stages or more, its estimate is within θ with chance 1 − θ.",
+    correction="""The type may follow the noise, so bound instead the chance of both many stages
     and a large error. That is all that Theorem 6.16 needs.""",
 )
 def E24(t: Evidence) -> None:
@@ -66,17 +67,19 @@ def E24(t: Evidence) -> None:
         t.equal(error, Fraction(1, 2) - Fraction(1, stages))
         t.refute(
             error <= Fraction(1, 5),
-            f"keep the type until a fair signal shows 0. It lasts {stages} stages with chance "
-            f"{Fraction(len(paths), 2**stages)}, and then errs by 1/2 − 1/N = {error} > θ = 1/5.",
+            f"Keep the type until a fair signal shows 0. It lasts {stages} stages with chance "
+            f"{Fraction(len(paths), 2**stages)}, and then errs by at least 1/2 − 1/N = {error}, "
+            "which exceeds θ = 1/5.",
         )
 
 
 LEMMA_6_17 = Claim(
     "lemma-6.17",
     "6.2",
-    """The importance-weighted signal is an unbiased estimate of the flag. The chance that type l
-    ever has N stages or more and an error above θ is at most Σ_{k≥N} 2 exp(−kθ²/(2K²)), with
-    K = I/η + √I. This joint chance replaces the printed conditional one, which is false (E24).""",
+    """Let each type explore uniformly with the weight η. The importance-weighted signal is then
+    an unbiased estimate of the flag. The chance that type l ever has N stages or more and a mean
+    error above θ is at most Σ_{k≥N} 2 exp(−kθ²/(2K²)), with K = I/η + √I. This joint chance
+    replaces the printed conditional one, which is false (E24).""",
     [grid_stage],
     proved_by=[estimates_follow_flags],
     errata=[E24],
@@ -86,7 +89,8 @@ LEMMA_6_17 = Claim(
 @statistical()
 def any_evaluation(t: Sample) -> None:
     """In label-efficient prediction with G(x,μ) = −(x_g − y_G)², y being Nature's law, the true
-    flags are calibrated within the bound, and each type's mean action is nearly best for G."""
+    flags are calibrated within the bound. The actions of each type follow its mix, to within
+    1/√n, and their mean is nearly best for G."""
 
     def worth(x: vg.Law, flag: vg.Flag) -> Fraction:
         return Fraction(-((x.exact[1] - flag.exact[0, 0]) ** 2))
@@ -94,13 +98,16 @@ def any_evaluation(t: Sample) -> None:
     strategy, stages = NaiveGrid(4, Fraction(1, 4), worth), 20_000
     plan, bound = strategy.plan(LABELS), strategy.calibration.bound(stages, vg.Setting.of(LABELS))
     t.equal(plan.responses[:, 1], [flag.exact[0, 0] for flag in strategy.grid(LABELS)])
+    mixes = 3 / 4 * plan.responses.floats + plan.exploration.law.floats / 4
     for run in plays(t, strategy, LABELS, stages):
         counts = run.counts[:, 0] / stages
+        frequencies = counts.sum(axis=(2, 3))
+        errors = counts.sum(axis=3) - frequencies[..., None] * mixes
+        mean_within(t, np.linalg.norm(errors, axis=(1, 2)), 1 / math.sqrt(stages))
         scores = counts.sum(axis=2) @ plan.scores.floats.T * plan.unit
         mean_within(t, (scores - np.einsum("rll->rl", scores)[..., None]).max(axis=(1, 2)), bound)
         # |x_g − y_G| ≤ |y(l) − y_G| + η + noise, and f(l)(2|y(l) − y_G|² − 1/32) ≤ calibration.
         gaps = counts[:, :, 1].sum(axis=2) - counts[..., 0].sum(axis=2)
-        frequencies = counts.sum(axis=(2, 3))
         excess = gaps**2 / np.maximum(frequencies, 1 / stages) - frequencies * (3 / 64 + 3 / 16)
         mean_within(t, excess.max(axis=1), 1.5 * bound + 3 / (2 * math.sqrt(stages)))
 
@@ -108,7 +115,7 @@ def any_evaluation(t: Sample) -> None:
 THEOREM_6_16 = Claim(
     "theorem-6.16",
     "6.2",
-    """If the evaluation G is regular, calibrating the estimated flags on a fine grid gives
+    """If the evaluation G meets Assumption 6.15, calibrating the estimated flags on its grid gives
     limsup f_n(l)(R_n(l) − ε) ≤ 0 for each type l. The excess is O(n^(−1/2)) in mean.""",
     [errors_vanish, regret_follows_errors, rule_can_be_followed, grid_stage, any_evaluation],
     unchecked="an unbounded G, which Assumption 6.15 allows but the thesis's proof does not cover",
@@ -119,7 +126,8 @@ THEOREM_8_12 = Claim(
     """Under Assumption 8.10 the mean excess of the regret by type over ε is O(n^(−1/2)), and it
     passes η after stage N with chance O(1/(η²N)).""",
     restates=THEOREM_6_16,
-    unchecked="the bound on the tail, and Assumption 8.10, whose radii are half those of 6.15",
+    unchecked="""the bound on the tail, an unbounded G, and Assumption 8.10, whose radii are half
+    those of 6.15""",
 )
 
 
@@ -146,7 +154,8 @@ def grid_on_labels(t: Sample) -> None:
 PROPOSITION_6_22 = Claim(
     "proposition-6.22",
     "6.3",
-    "With the worst case W for evaluation, the strategy of 6.16 is ε-consistent on actual payoffs.",
+    """With the worst case W as its evaluation, the strategy of Theorem 6.16 is (L, ε)-internally
+    consistent on actual payoffs.""",
     [grid_stage, actual_payoffs, grid_on_labels],
     unchecked="the almost sure limit",
 )
@@ -159,7 +168,7 @@ THEOREM_7_17 = Claim(
 
 
 @for_all(12)
-def naive_in_the_open(t: Example) -> None:
+def naive_full_monitoring(t: Example) -> None:
     """Under full monitoring nothing is explored, a response loses at most 2M_ρδ on its cell, where
     δ is the grid's radius, and the regret follows the error of calibration."""
     game, divisions = vg.Game(random_game(t, 2).payoffs), t.integer(1, 3)
@@ -182,7 +191,7 @@ PROPOSITION_7_7 = Claim(
     "7.1",
     """Best responses to forecasts calibrated on a δ-grid are 2ε-internally consistent once
     δ ≤ ε/M_ρ, where M_ρ = max_i ‖ρ(i,·)‖.""",
-    [naive_in_the_open, naive_on_pennies],
+    [naive_full_monitoring, naive_on_pennies],
     proved_by=[naive_consistency, calibration_rate, rule_can_be_followed],
 )
 ALGORITHM_NAIVE = Claim(

@@ -4,6 +4,7 @@ Of a strategy's tables only the `Comparisons` and the laws μ are read, and each
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ import numpy as np
 import verigame as vg
 from verigame.analysis.signals.comparisons import Comparisons, class_of, comparisons
 from verigame.claims import Claim, Example, compiled_play, for_all
-from verigame.errors import InputError
 from verigame.model.numbers import Floats
 from verigame.strategies import CBP, AdaHedge, FromSignals, NeighbourhoodWatch, TsallisINF
+from verigame.thesis.signals.shared_checks import check_refusal
 from verigame.thesis.signals.stage_conditions import LATE, ROUNDING
 from verigame.thesis.stepping import jolted_play, vanishes
 
@@ -37,7 +38,7 @@ def game_of_class(rng: np.random.Generator, name: str) -> vg.Game:
 
 
 def _compared(t: Example, game: vg.Game) -> tuple[Comparisons, Floats, float]:
-    """The comparisons of `game`, checked against their definition; payoffs in units of Δ; and H."""
+    """Check the comparisons of `game`. Return them, the payoffs in units of Δ, and H."""
     found = comparisons(game, None)
     t.equal(found.unit, np.ptp(game.payoffs.floats, axis=0).max(), ROUNDING)
     every = game.payoffs.floats / found.unit
@@ -120,7 +121,10 @@ NEIGHBOURHOOD_WATCH = Claim(
     "algorithm-neighbourhood-watch",
     "7.3",
     """Beyond the thesis. In an easy game, with labels or random signals, `NeighbourhoodWatch` has
-    an expected total regret against the best row of at most Δ(2√((3V + 2B) n ln K) + D₀ + 2M).""",
+    an expected total regret against the best row of at most Δ(2√((3V + 2B) n ln K) + D₀ + 2M), on
+    any fixed sequence of columns. If Nature reacts to the draws, that bounds the expected regret
+    against each row. There are K Pareto optimal rows, and the strategy's docstring defines the
+    other constants.""",
     [watch_stages],
     unchecked="the sum of the stages' inequalities, which the strategy's docstring derives",
 )
@@ -193,8 +197,9 @@ CONFIDENCE_BOUNDS = Claim(
     "algorithm-cbp",
     "7.3",
     """Beyond the thesis. Against an i.i.d. Nature in a game that is not hopeless, the gaps δ that
-    `CBP` plays sum in expectation to at most 2M(1 + ln n) + Σ δ_c min(n, T_c). That is O(ln n) for
-    each law in an easy game, and O((n² ln n)^(1/3)) in a hard one.""",
+    `CBP` plays sum in expectation to at most 2M(1 + ln n) + Σ δ_c min(n, T_c). Gaps count in units
+    of the widest gap within a column, and the strategy's docstring defines M and T_c. The bound is
+    O(ln n) for each law in an easy game, and O((n² ln n)^(1/3)) in a hard one.""",
     [confidence_stages],
     unchecked="the chance that an interval misses, and the count of the stages",
 )
@@ -222,11 +227,8 @@ def decoded_stages(t: Example) -> None:
         t.reach("mixes that move far", np.ptp(history.mixes, axis=0).max() > 0.3)
 
         signals[0, 0] = (signals[0, 0] + signals[0, 1]) / 2
-        try:
-            strategy.start(vg.Setting.of(vg.Game(payoffs, signals)))
-        except InputError:
-            continue
-        t.true(False, "a signal that hides the reward is refused")
+        hidden = vg.Setting.of(vg.Game(payoffs, signals))
+        check_refusal(t, partial(strategy.start, hidden), "the signals do not determine")
 
 
 DECODED_SIGNALS = Claim(

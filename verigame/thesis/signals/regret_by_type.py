@@ -116,13 +116,13 @@ class _Parts:
         self.payoffs = p.use(noise_of_payoffs, κ=kappa[h, l], f=f[h, l], by=bounded)
 
     def moments(self, moment: Term, weight: Term | int = 1) -> list[Term]:
-        """Facts for the three mean squares, from one on those of the estimates of each type."""
+        """Bound the mean square step of each sum, given that of the estimates of each type."""
         h, l, _ = self.indices
         facts = moment, weight * self.estimates[0], weight * self.payoffs[0]
         return [self.theta[h] @ fact.over(l) for fact in facts]
 
     def lengths(self, short: Term, weight: Term | int = 1) -> list[Term]:
-        """Facts for the three steps, from one on the length of each estimate."""
+        """Bound the length of the steps of each sum, given that of each estimate."""
         h, l, w = self.indices
         mean = self.kappa[h, l] @ short.over(w)
         return [short, mean, weight * self.estimates[1][w], weight * self.payoffs[1][w]]

@@ -1,7 +1,7 @@
 """The games and the checks that the claims about signals share."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from fractions import Fraction
@@ -56,6 +56,16 @@ def random_game(t: Example, most: int = 4) -> vg.Game:
 def with_blind_action(game: vg.Game) -> vg.Game:
     """`game` with a first action that sees nothing, so that a strategy may have to explore."""
     return vg.Game(game.payoffs, [[[1, 0]] * game.outcomes, *game.signal_laws[1:]])
+
+
+def check_refusal(t: Example, action: Callable[[], object], reason: str) -> None:
+    """`action` must raise an `InputError` whose message contains `reason`."""
+    try:
+        action()
+        message = "no error"
+    except vg.InputError as error:
+        message = str(error)
+    t.true(reason in message, f"the strategy refuses with {reason!r} (it gives: {message})")
 
 
 def _random_state(t: Example, strategy: Any, game: vg.Game) -> FlagEstimationState:
@@ -125,7 +135,8 @@ def check_stage(
 
 
 def plays(t: Sample, strategy: Any, game: vg.Game, stages: int = 20_000) -> Iterator[vg.Run]:
-    """48 runs against each of three natures: a random law, one switch, and an `Adversary`."""
+    """Yield 48 runs against each of three natures: a random law, a switch from the first column to
+    the last, and an `Adversary`."""
     shares = t.rng.integers(1, 10, game.outcomes).astype(object)
     switch = np.repeat([0, game.outcomes - 1], [stages // 3, stages - stages // 3])
     for nature in vg.Iid(shares * Fraction(1, shares.sum())), vg.Fixed(switch), vg.Adversary():
@@ -141,11 +152,17 @@ def mean_within(t: Sample, values: Floats, bound: float) -> None:
 
 
 def regret_within_bound(t: Sample, strategy: Any, game: vg.Game, stages: int = 20_000) -> None:
-    """The expected regret by type keeps the proof's bound, which is too low to be trivial."""
-    bound = Argument(strategy, game).bound(stages)
+    """Test E‖(f_n(l)(R_n(l) − ε))⁺‖ ≤ the proof's bound less ε, with the norm over the types.
+
+    The proof bounds this norm, and so its largest entry. The largest alone would let a player pass
+    by spreading a large regret over many types.
+    """
+    proof = Argument(strategy, game)
+    bound, epsilon = proof.bound(stages), proof.epsilon
     t.less(3 * bound, vg.Setting.of(game).span)
     for run in plays(t, strategy, game, stages):
-        mean_within(t, run.type_regrets.max(axis=2), bound)
+        excess = run.type_regrets - epsilon * run.counts.sum(axis=(3, 4)) / stages
+        mean_within(t, np.linalg.norm(excess.clip(0), axis=2), bound - epsilon)
 
 
 def long_regret(strategy: Any, game: vg.Game) -> dict[int, Floats]:

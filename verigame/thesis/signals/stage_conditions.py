@@ -1,4 +1,4 @@
-"""The proofs of Theorems 6.16, 7.20 and 8.8, stated again and laid against the compiled code.
+"""Check the compiled strategies against each step of the proofs of Theorems 6.16, 7.20 and 8.8.
 
 Only a plan's data is read: its responses, scores, estimator, and the law and scale of its
 exploration. Weights, sums, constants and bounds are computed here, so that a fault in the shipped
@@ -55,7 +55,8 @@ class Argument:
 
     @cached_property
     def weighted_moments(self) -> Floats:
-        """e times the most that importance weights make of them, as types x sums x columns."""
+        """Σ_i moments/q_i, as types x sums x columns. Divided by e, it bounds the mean square of
+        each importance-weighted gain."""
         used = self.explored > 0
         return np.asarray(1 / self.explored[used] @ self.moments[:, :, used])
 
@@ -80,11 +81,19 @@ class Argument:
         added = (payoffs @ normals.T - offsets)[:, binding] - ceilings
         return float(np.linalg.norm(np.maximum(added, 0), axis=1).max())
 
+    @property
+    def epsilon(self) -> float:
+        """The part of the bound on regret that never vanishes: the ε of `transfer`, and on the
+        naive grid the cost of exploring. It is a bound on each stage of a type."""
+        steady = self.weights(1)[0] if isinstance(self.strategy, NaiveGrid) else 0
+        return transfer(self.strategy, self.game)[0] + float(self.cost * steady)
+
     def bound(self, n: int) -> float:
         """(√(nD² + σ²S) + σ√S + C Σ e_t)/n on the excess, where S = Σ 1/e_t, or n if e is 0.
 
-        For regret, the slope H of the transfer multiplies the first two terms, and D√n more if the
-        update is spread over the types. Then come ε, and Δ√n/2 for the draws of the actions.
+        For regret, D√n is added to the first two terms if each stage updates every type, and the
+        slope H of `transfer` multiplies their sum. The ε of `transfer` is then added, and Δ/(2√n)
+        for the draws of the actions.
         """
         e, squares = self.weights(n), (self.gains**2).sum(axis=1)
         noise = self.noise * ((1 / e).sum() if self.scale else n)
@@ -133,7 +142,7 @@ def mixes_and_estimates(
 
 
 def follows_its_proof(t: Example, strategy: Any, game: vg.Game, stages: int = 150) -> Argument:
-    """Hold each compiled stage to the proof, and the shipped bound to what the proof then gives.
+    """Check each compiled stage, and that the shipped bound is 1 to 2 times that of the proof.
 
     Against every column, the law θ of the type meets Blackwell's condition for the sums of the
     estimates. Unless a matrix game gives it, θ is an invariant law of their positive parts.

@@ -92,7 +92,8 @@ ASSUMPTION_6_15 = Claim(
 
 @proof
 def three_terms(p: Proof) -> None:
-    """If moving μ or x changes G by at most ε/3, x loses at most ε to each rival z."""
+    """If moving μ to μ(l), or x to its best response x(l), changes G by at most ε/3, then no mix z
+    beats x by more than ε."""
     Z, epsilon = p.sets("Z")[0], p.real("ε")
     rivals, rivals_at_site = p.real("G(z,μ)", Z), p.real("G(z,μ(l))", Z)
     own, own_at_site, best = p.real("G(x,μ)"), p.real("G(x,μ(l))"), p.real("G(x(l),μ(l))")
@@ -108,8 +109,8 @@ def three_terms(p: Proof) -> None:
 @erratum(
     25,
     Grade.GAP,
-    printed="moduli ε/2 in μ and in x make x an ε-best response to μ.",
-    correction="the optimum moves with μ too, so take ε/3 for both.",
+    printed="Moduli ε/2 in μ and in x make x an ε-best response to μ.",
+    correction="The optimum moves with μ too, so take ε/3 for both.",
 )
 def E25(t: Evidence) -> None:
     half = Fraction(1, 2)
@@ -119,7 +120,7 @@ def E25(t: Evidence) -> None:
     loss = at_1.max() - at_1[1]
     t.refute(
         loss <= 1,
-        "with G(x,m) = m(x₃ − x₂)/2 − x₂/2 on m in [0,1], ε = 1, x(l) = e₁ and μ(l) = 0, both "
+        "With G(x,m) = m(x₃ − x₂)/2 − x₂/2 on m in [0,1], ε = 1, x(l) = e₁ and μ(l) = 0, both "
         f"moduli hold, yet e₂ loses {loss} at m = 1.",
     )
 
@@ -180,8 +181,8 @@ def convex_value(t: Example) -> None:
 @erratum(
     26,
     Grade.SLIP,
-    printed="the proof takes μ ↦ W(x,μ) to be convex, and Corollary 6.19 defines it on Δ(S)^I.",
-    correction="it is convex on the flag polytope only, which is all that the proof needs.",
+    printed="The proof takes μ ↦ W(x,μ) to be convex, and Corollary 6.19 defines it on Δ(S)^I.",
+    correction="It is convex on the flag polytope only, which is all that the proof needs.",
 )
 def E26(t: Evidence) -> None:
     flags = Flags(vg.Game([[0, 1]], [[["1/4", "3/4"], ["3/4", "1/4"]]]))
@@ -189,7 +190,7 @@ def E26(t: Evidence) -> None:
     low, middle, high = (flags.worst_case([1], flags.nearest([[q, 1 - q]])) for q in chances)
     t.refute(
         2 * middle <= low + high,
-        "with payoffs (0, 1) and chances (1/4, 3/4) of a signal, the extension of W is "
+        "With payoffs (0, 1) and chances (1/4, 3/4) of a signal, the extension of W is "
         f"{low}, {middle} and {high} at the chances 1/2, 3/4 and 1.",
     )
 
