@@ -3,7 +3,7 @@
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from time import perf_counter
 from typing import Any, TypeAlias
@@ -23,7 +23,7 @@ from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats, Integers
 from verigame.numerics import Array
 from verigame.play.progress import Advance
-from verigame.play.streams import JUMP, LaneStreams, stream
+from verigame.play.streams import LaneStreams, LeapfrogStream, NumpyStream, stream
 
 Loop: TypeAlias = Callable[..., tuple[int, int, int]]
 """`loop(*states, marks, *tables, done, c, uniforms)` plays a stage for each row of `uniforms`.
@@ -38,8 +38,10 @@ CARRY = 2**20
 """Sums move to a second accumulator every so many stages, which keeps them accurate at 10^9."""
 MOST_IN_LANES = 16
 """The most actions or columns for lanes, whose advantage fades as a game grows."""
+LONG_RUN = 10**5
+"""A run of this many stages is worth a `LeapfrogStream`, and ten are worth loading its code."""
 LONGEST_CALL = 0.05
-"""Seconds. Short calls let Ctrl-C and the bar through, and where a call ends changes no result."""
+"""The seconds after which Ctrl-C and the bar get a turn. Where a call ends changes no result."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class Match(ABC):
         self.survey(self.start(self.streams(0)))
 
     def survey(self, states: tuple[Any, ...]) -> None:
-        """Note what the first run's states show about all the runs."""
+        """Decide from the first run's states whether the runs are compiled and trusted."""
         size = entries(states)
         require_memory(8 * size, "the learners", "give fewer actions")
         long = self.workload >= EAGER or self.workload > patience(size)
@@ -143,7 +145,8 @@ class Match(ABC):
         return Compiler(checked=not self.trusted)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_compiler"}
+        """Only the fields travel to a worker, which computes the cached properties again."""
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     def _example(self) -> tuple[Any, ...]:
         """Arguments for the loop, with one checkpoint and no stage."""
@@ -153,7 +156,7 @@ class Match(ABC):
     def _reusable(self, states: tuple[Any, ...], rngs: list[Generator], run: int) -> bool:
         """Whether every run starts as this one, which `start(rngs)` has just given.
 
-        Only a built-in strategy can tell: nothing shows where a user's randomness comes from.
+        That is known only of built-in strategies, since a user's code may draw from any source.
         """
         return (
             self.trusted
@@ -203,19 +206,23 @@ class Match(ABC):
                 table[:, c] += table[:, c - 1]
         return tables
 
+    def _stream(self, first: int, shape: tuple[int, int]) -> NumpyStream | LeapfrogStream:
+        """The quicker source of the uniform numbers, for runs played one at a time."""
+        if self.compiled and self.horizon >= LONG_RUN and self.workload >= 10 * LONG_RUN:
+            from verigame.compiler import backend
+
+            if backend.WIDE and not backend.DISABLED:
+                return LeapfrogStream(self.seed, first, shape)
+        return NumpyStream(self.seed, first, self.horizon, shape)
+
     def _play_each(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> None:
-        width, pace = self.loop[1], _Pace(self.horizon, 2**14)
-        bits, uniforms = stream(self.seed, runs[0]), np.empty((pace.longest, width))
-        rng = Generator(bits)
-
-        def draws(size: int) -> Floats:
-            return rng.random(out=uniforms[:size])
-
+        pace = _Pace(self.horizon, min(self.horizon, 2**14))
+        source = self._stream(runs[0], (pace.longest, self.loop[1]))
         for run, loop, own in zip(runs, self._loops(runs), zip(*tables, strict=True), strict=True):
-            done, fault = pace.play(partial(loop, marks, *own), own[0], draws, advance)
+            done, fault = pace.play(loop, (marks, *own), own[0], source.draws, advance)
             if fault >= 0:
                 raise InputError(f"at stage {done + 1} of run {run}, {self.explain(fault)}")
-            bits.advance(JUMP - width * self.horizon)
+            source.next_run()
 
     def _play_in_lanes(self, marks: Integers, runs: range, tables: Tables, advance: Advance) -> int:
         """Play the runs `LANES` at a time, and say how many were played.
@@ -228,12 +235,12 @@ class Match(ABC):
         shape = pace.longest, self.loop[1]
         streams = LaneStreams(self._compiler, self.seed, runs[0], self.horizon, shape)
         own = [packed(table[0]) for table in tables]
-        calls, sums = partial(loop, marks, *own), [table.lanes for table in own]
+        arrays, sums = (marks, *own), [table.lanes for table in own]
         by_run = [np.moveaxis(table, -1, 0) for table in sums]
         for first in range(0, len(runs), LANES):
             count = min(LANES, len(runs) - first)
             try:
-                if pace.play(calls, sums[0], streams.draws, advance, count)[1] >= 0:
+                if pace.play(loop, arrays, sums[0], streams.draws, advance, count)[1] >= 0:
                     return first
             except InputError:
                 return first
@@ -256,17 +263,22 @@ class _Pace:
     def play(
         self,
         loop: Loop,
+        arrays: tuple[Array, ...],
         sums: Floats,
         draws: Callable[[int], Array],
         advance: Advance,
         runs: int = 1,
     ) -> tuple[int, int]:
-        """Play so many `runs` at once, adding to `sums`. Returns the stages done, and a fault."""
-        done, c, carried = 0, 0, dict[int, Floats]()
+        """Play so many `runs` at once. Returns the stages done, and a fault or −1.
+
+        `arrays` are the marks and the tables of the loop, and `sums` is a view of the first table.
+        """
+        done, c = 0, 0
+        carried: dict[int, Floats] = {}
         while done < self.horizon:
-            size = min(self.step, self.horizon - done, CARRY - done % CARRY)
-            began = perf_counter()
-            done, c, fault = loop(done, c, draws(size))
+            uniforms = draws(min(self.step, self.horizon - done, CARRY - done % CARRY))
+            size, began = len(uniforms), perf_counter()
+            done, c, fault = loop(*arrays, done, c, uniforms)
             if fault >= 0:
                 return done, fault
             if perf_counter() - began > LONGEST_CALL:

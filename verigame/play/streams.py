@@ -1,14 +1,17 @@
-"""The uniform numbers of each run: from numpy for one run, and the same numbers in lanes.
+"""The uniform numbers of each run: from numpy, or the same numbers computed in lanes.
 
 numpy draws one number at a time, which takes longer than all the rest of a stage in lanes. Its
 PCG64 steps by s ↦ a s + b modulo 2^128, and outputs the two halves of s, xored and rotated
 (O'Neill, 2014). Here a and b are read from numpy, and the steps are taken in every lane at once.
+
+Each class gives blocks of at most its `shape`, with a row for each stage, from the run `first` on.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.random import PCG64
+from numpy.random import PCG64, Generator
 
 from verigame.compiler.kernels import Compiler
 from verigame.compiler.lanes import LANES, packed
@@ -24,20 +27,56 @@ def stream(seed: int, run: int) -> PCG64:
     return PCG64(seed).advance((run + 1) * JUMP)
 
 
-class LaneStreams:
-    """The streams of `LANES` runs from `first` on, drawn in blocks of at most this `shape`.
+class NumpyStream:
+    """The streams of runs of `horizon` stages, one after another."""
 
-    A block has a row for each stage, and a run has `horizon` stages.
-    """
+    def __init__(self, seed: int, first: int, horizon: int, shape: tuple[int, int]) -> None:
+        self._bits, self._block = stream(seed, first), np.empty(shape)
+        self._random, self._jump = Generator(self._bits).random, JUMP - shape[1] * horizon
+
+    def draws(self, stages: int) -> Floats:
+        """The numbers of the next `stages` stages."""
+        return self._random(out=self._block if stages == len(self._block) else self._block[:stages])
+
+    def next_run(self) -> None:
+        self._bits.advance(self._jump)
+
+
+class LeapfrogStream:
+    """The streams of long runs, one after another. Each lane draws every `LANES`th number."""
+
+    def __init__(self, seed: int, first: int, shape: tuple[int, int]) -> None:
+        self._seed, self._run, self._compiler = seed, first - 1, Compiler(checked=False)
+        self._step = _affine(seed, LANES)
+        self._block = packed(np.zeros((-(-shape[0] // LANES), shape[1])))
+        self._rows = self._block.lanes.reshape(-1, shape[1])
+        self.next_run()
+
+    def draws(self, stages: int) -> Floats:
+        """The numbers of the next `stages` stages, or of fewer at the end of a block."""
+        if not len(self._left):
+            self._fill(self._step, self._block)
+            self._left: Floats = self._rows
+        uniforms, self._left = self._left[:stages], self._left[stages:]
+        return uniforms
+
+    def next_run(self) -> None:
+        self._run += 1
+        bits = stream(self._seed, self._run).advance(-LANES)  # A lane steps before it outputs.
+        starts = (bits.advance(1) for _ in range(LANES))
+        self._fill, self._left = _filler(self._compiler, starts, self._block), self._rows[:0]
+
+
+class LaneStreams:
+    """The streams of runs of `horizon` stages, `LANES` at a time."""
 
     def __init__(
         self, compiler: Compiler, seed: int, first: int, horizon: int, shape: tuple[int, int]
     ) -> None:
-        starts = [stream(seed, first + lane).state["state"]["state"] for lane in range(LANES)]
-        self._state, self._block = packed(_words(0)), packed(np.zeros(shape))
-        self._state.lanes.T[...] = _words(*starts).reshape(LANES, 2)
+        starts = (stream(seed, first + lane) for lane in range(LANES))
+        self._block = packed(np.zeros(shape))
         self._step, self._jump = _affine(seed, 1), _affine(seed, LANES * JUMP - shape[1] * horizon)
-        self._fill: Any = compiler.bind(_fill, [self._state], (self._step, self._block))
+        self._fill = _filler(compiler, starts, self._block)
 
     def draws(self, stages: int) -> Floats:
         """The numbers of the next `stages` stages."""
@@ -47,6 +86,14 @@ class LaneStreams:
     def next_runs(self) -> None:
         """Go from the end of these runs to the start of the next `LANES`, in one long step."""
         self._fill(self._jump, self._block[:1, :1])
+
+
+def _filler(compiler: Compiler, starts: Iterable[Any], block: Floats) -> Any:
+    """`_fill` compiled, on lanes that start from the states of these generators."""
+    state = packed(_words(0))
+    words = _words(*(bits.state["state"]["state"] for bits in starts))
+    state.lanes.T[...] = words.reshape(LANES, 2)
+    return compiler.bind(_fill, [state], (_words(0, 0), block))
 
 
 def _words(*numbers: int) -> Integers:
