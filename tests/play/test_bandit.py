@@ -14,6 +14,7 @@ import verigame as vg
 from verigame.checking.counterexamples import Verdict
 from verigame.compiler import kernels
 from verigame.play.bandit import Bandit
+from verigame.play.bandit_loop import arms_of
 from verigame.strategies.bandit_rules import ForcedExploration, Greedy, Narendra, Oracle
 
 BANDIT = Bandit([0.6, 0.4])
@@ -47,6 +48,15 @@ class Drawing(OwnGreedy):
 
 def quick(make, guarantee=None, **options):
     return vg.check(make, guarantee, stages=60, examples=10, **options)
+
+
+@pytest.mark.parametrize("theta", [[0.3], [0, 1, "1/3"], [1, 0.5, 0], [1e-9, 0.999, 0.7] * 2])
+def test_arms_pay_the_column_that_nature_draws_even_at_its_ends(theta):
+    bandit = Bandit(theta)
+    arms, nature = arms_of(bandit.theta, 0.0), bandit.nature.state(bandit.game)
+    for u in {0.0, *arms.ends, *np.nextafter(arms.ends, 0)} - {1.0}:
+        column = bandit.game.payoffs.floats[:, nature.choose(None, u)]
+        assert [arms.pay(arm, u, 0.0) for arm in range(len(theta))] == column.tolist()
 
 
 def test_a_play_worked_by_hand():

@@ -16,15 +16,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice, product
-from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 
-from verigame.compiler.kernels import compiled
-from verigame.compiler.lanes import every, in_lanes, select, widened
-from verigame.compiler.references import borrow
+from verigame.compiler.lanes import widened
 from verigame.errors import InputError, LimitError, require_positive, whole
 from verigame.learners.feedback import REWARD, Reward, require_feedback
 from verigame.learners.natures import Iid
@@ -33,8 +30,9 @@ from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy, state
 from verigame.model.games import Game
 from verigame.model.laws import Law
-from verigame.model.numbers import Entries, Exact, Floats, Integers, Rationals
-from verigame.numerics import Array, draw
+from verigame.model.numbers import Entries, Exact, Integers, Rationals
+from verigame.numerics import Array
+from verigame.play.bandit_loop import MAX_ARMS, Arms, UsersArms, arms_of, pull
 from verigame.play.checkpoints import Checkpoints, kept_stages
 from verigame.play.matches import MOST_IN_LANES, Loop, Match, Tables
 from verigame.play.parallel import play_all
@@ -44,8 +42,6 @@ from verigame.printing import Printable, brief
 Rewards: TypeAlias = Literal["bernoulli", "gaussian"] | Callable[[int, Generator], float]
 """A family of laws, or a function that draws the reward of an arm with a generator."""
 
-MAX_ARMS = 10
-"""The most arms that have a `game`, whose columns are the 2^arms ways that they can pay."""
 MAX_DEPTH = 16
 MAX_PATHS = 2**14
 """A tree copies the learner at each node and computes on Fractions, so it must stay small."""
@@ -150,82 +146,12 @@ class BanditTree(BanditRun):
         return f"BanditTree(paths={len(self.pulls)}, stages={self.stages[-1]}, gain={gain})"
 
 
-@in_lanes
-@compiled
-@dataclass(frozen=True)
-class _Arms:
-    """Gaussian arms of deviation `sigma`, or Bernoulli arms if that is 0."""
-
-    means: Floats
-    sigma: float
-
-    def pay(self, arm: int, u: float, v: float) -> float:
-        """The reward of `arm`, given two uniform numbers in [0, 1)."""
-        if self.sigma > 0:  # Box and Muller's transform.
-            noise = math.sqrt(-2 * math.log(1 - u)) * math.cos(2 * math.pi * v)
-            return float(self.means[arm] + self.sigma * noise)
-        if len(self.means) > MAX_ARMS:
-            return select(u >= 1 - self.means[arm], 1.0, 0.0)
-        # On few arms u picks a column of `Bandit.game`, so that `simulate` plays the same runs.
-        # The columns that agree on the arms so far take up `width` of [0, 1), starting at `start`.
-        start, width, paid, i = 0.0, 1.0, 0.0, 0
-        while not every(i > arm):
-            losing = width * (1 - self.means[i])
-            won = select(u >= start + losing, 1.0, 0.0)
-            start, width = start + won * losing, won * (width - losing) + (1 - won) * losing
-            paid, i = select(i <= arm, won, paid), i + 1
-        return paid
-
-
-@dataclass(frozen=True)
-class _UsersArms:
-    """Arms that pay what the user's function returns."""
-
-    reward: Callable[[int, Generator], float]
-    rng: Generator
-
-    def pay(self, arm: int, u: float, v: float) -> float:
-        reward = self.reward(int(arm), self.rng)
-        if not (isinstance(reward, Real | np.bool_) and math.isfinite(reward)):
-            raise InputError(f"rewards({arm}, rng) returned {brief(reward)}; give a finite number")
-        return float(reward)
-
-
 def _takes_arm_and_rng(rewards: Any) -> bool:
     try:
         inspect.signature(rewards).bind("arm", "rng")
     except (TypeError, ValueError) as error:
         return isinstance(error, ValueError)  # A built-in function may have no signature.
     return True
-
-
-def _pull(
-    learner: State[Reward],
-    arms: _Arms | _UsersArms,
-    marks: Integers,
-    wins: Floats,
-    pulls: Integers,
-    mixes: Floats,
-    done: int,
-    c: int,
-    uniforms: Floats,
-) -> tuple[int, int, int]:
-    """A `Loop` that adds to each arm's wins and pulls, and keeps the mixes of the marked stages."""
-    learner, arms, size = borrow(learner), borrow(arms), pulls.shape[1]
-    for n in range(len(uniforms)):
-        c += int(done + n == marks[c])
-        x = learner.mix()
-        arm = draw(x, uniforms[n, 0])
-        if not every(arm >= 0) or len(x) != size:
-            return done + n, c, 0
-        if done + n + 1 == marks[c]:
-            for i in range(size):
-                mixes[c, i] = x[i]
-        reward = arms.pay(arm, uniforms[n, 1], uniforms[n, 2])
-        learner.observe(arm, reward)
-        wins[c, arm] += reward
-        pulls[c, arm] += 1
-    return done + len(uniforms), c, -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,19 +162,21 @@ class _AgainstArms(Match):
 
     @property
     def loop(self) -> tuple[Loop, int]:
-        return _pull, 3
+        return pull, 3
 
     def start(self, rngs: list[Generator]) -> tuple[Any, ...]:
-        (strategy, rewards), means = self.players, self.bandit.theta.floats
+        strategy, rewards = self.players
         require_feedback(strategy, REWARD)
-        setting = Setting(len(means), self.horizon, self.bandit.payoff_range, rngs[0])
+        setting = Setting(len(self.bandit.theta), self.horizon, self.bandit.payoff_range, rngs[0])
         require_feedback(learner := state(strategy, setting), REWARD)
-        if callable(rewards):
-            return learner, _UsersArms(rewards, rngs[1])
-        return learner, _Arms(means, self.bandit.sigma or 0.0)
+        return learner, UsersArms(rewards, rngs[1]) if callable(rewards) else self._arms
+
+    @cached_property
+    def _arms(self) -> Arms:
+        return arms_of(self.bandit.theta, self.bandit.sigma or 0.0)
 
     def in_lanes(self, states: tuple[Any, ...]) -> tuple[Loop, tuple[Any, ...]] | None:
-        return (_pull, widened(states)) if len(self.bandit.theta) <= MOST_IN_LANES else None
+        return (pull, widened(states)) if len(self.bandit.theta) <= MOST_IN_LANES else None
 
     def tables(self, runs: int, checkpoints: int) -> Tables:
         shape = runs, checkpoints, len(self.bandit.theta)
