@@ -94,10 +94,11 @@ def largest(u: Array) -> Real:
     >>> print(largest(np.array([1.0, 2.0])))
     2.0
     """
-    result: Real = u[0]
-    for i in range(1, len(u)):
-        result = max(result, u[i])
-    return result
+    front: Real = u[0]
+    back: Real = u[-1]
+    for i in range(1, (len(u) + 1) // 2):  # The processor works from both ends at once.
+        front, back = max(front, u[i]), max(back, u[len(u) - 1 - i])
+    return max(front, back)
 
 
 def fill(x: Array, value: int) -> Array:

@@ -72,40 +72,46 @@ class Sparse:
 @compiled
 @dataclass(frozen=True)
 class Dense(Sparse):
-    """A law in lanes. Runs have different zeros, so it keeps them, and they are not `present`.
+    """A law in lanes, on the `points` that have a chance in some run.
 
-    `points` and `length` are the same in every lane. `steps` is room for `mean`.
+    `points` and `length` are shared by the lanes. `present[m]` is 1 in the runs whose `Sparse` law
+    would list `points[m]`, and 0 in the others. `steps` is room for `mean`.
     """
 
     present: Integers
     steps: Integers
 
     def restart(self) -> None:
-        self.chances[0], self.present[0], self.length[0] = 1.0, 1, 1
+        self.points[0], self.chances[0], self.present[0], self.length[0] = 0, 1.0, 1, 1
 
     def hold(self, x: Floats) -> None:
+        length = 0
         for i in range(len(x)):
-            self.chances[i], self.present[i] = x[i], int(x[i] != 0)
+            self.points[length], self.chances[length] = i, x[i]
+            self.present[length] = int(x[i] != 0)
+            length += not every(x[i] == 0)
+        self.length[0] = length
 
     def multiply(self, other: Any) -> None:
-        width = other.length[0]
+        size, width = len(other.points), other.length[0]
         for a in range(self.length[0] - 1, -1, -1):
-            present, chance = self.present[a], self.chances[a]
+            point, present, chance = self.points[a], self.present[a], self.chances[a]
             for b in range(width):
+                self.points[a * width + b] = point * size + other.points[b]
                 self.present[a * width + b] = present & other.present[b]
                 self.chances[a * width + b] = chance * other.chances[b]
         self.length[0] *= width
 
     def mean(self, rows: Floats, out: Floats) -> None:
         """Round as `Sparse.mean` does: the first term, then fours as two pairs, then the rest."""
-        chances, steps, length, terms = self.chances, self.steps, self.length[0], 0
+        at, chances, steps, length, terms = self.points, self.chances, self.steps, self.length[0], 0
         for m in range(length):
             terms += self.present[m]
         if every(terms <= 4):
             for k in range(len(out)):
                 total = 0.0
                 for m in range(length):
-                    total += chances[m] * rows[m, k]
+                    total += chances[m] * rows[at[m], k]
                 out[k] = total
             return
         # The fours are the terms 1 to `last`. Step 2 ends a first pair, and step 0 joins the total.
@@ -116,7 +122,7 @@ class Dense(Sparse):
         for k in range(len(out)):
             total, first, second = 0.0, 0.0, 0.0
             for m in range(length):
-                second += chances[m] * rows[m, k]
+                second += chances[m] * rows[at[m], k]
                 paired, ended = steps[m] == 2, steps[m] == 0
                 total = select(ended, total + (first + second), total)
                 first = select(paired, second, select(ended, 0.0, first))
