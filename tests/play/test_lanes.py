@@ -1,5 +1,6 @@
 """Runs played side by side have the bits of runs played one at a time."""
 
+import math
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from verigame.compiler.kernels import Compiler
 from verigame.compiler.lanes import LANES, packed
 from verigame.numerics import draw
 from verigame.play import matches, parallel
-from verigame.play.streams import LaneStreams, stream
+from verigame.play.streams import LaneStreams, LeapfrogStream, stream
 from verigame.strategies.regret.hedge import HedgeState
 
 GAME = vg.Game(np.random.default_rng(0).normal(size=(5, 3)))
@@ -37,6 +38,7 @@ STRATEGIES = [
     s.Exp3IX(),
     s.TsallisINF(),
     s.UCB1(),
+    s.KLUCB(),
     s.Greedy(),
 ]
 TWO_ARMS = [s.ForcedExploration(), s.Narendra(), s.Oracle(vg.Bandit([0.6, 0.4]))]
@@ -118,6 +120,11 @@ def test_bandit(strategy, arms, rewards, same):
     same(lambda: bandit.play(strategy, **WORK), "wins", "pulls", "mixes")
 
 
+def test_kl_ucb_solves_for_different_arms_in_different_runs(same):
+    bandit, work = vg.Bandit([0.9, 0, 0.5, 1, 0.5, 1, 0.95]), WORK | {"stages": 150}
+    same(lambda: bandit.play(s.KLUCB(), **work), "wins", "pulls", "mixes")
+
+
 @pytest.mark.parametrize("strategy", TWO_ARMS, ids=lambda strategy: type(strategy).__name__)
 def test_rules_for_two_arms(strategy, same):
     same(lambda: vg.Bandit([0.6, 0.4]).play(strategy, **WORK), "wins", "pulls", "mixes")
@@ -141,6 +148,45 @@ def test_the_streams_are_numpys(seed, first):
             expected = np.random.Generator(stream(seed, start + lane)).random((500, 3))
             assert np.array_equal(drawn[..., lane], expected)
         streams.next_runs()
+
+
+@pytest.mark.parametrize(("seed", "first", "width"), [(0, 0, 3), (2**70 + 1, 10**6, 2)])
+def test_the_stream_of_one_long_run_is_numpys(seed, first, width):
+    source = LeapfrogStream(seed, first, (40, width))
+    for run in first, first + 1:
+        drawn = np.concatenate([source.draws(stages).copy() for stages in (1, 40, 40, 7, 40, 3)])
+        assert len(drawn) > 80
+        assert np.array_equal(drawn, np.random.Generator(stream(seed, run)).random(drawn.shape))
+        source.next_run()
+
+
+def test_long_runs_have_the_same_bits_from_either_stream(monkeypatch):
+    def play():
+        return vg.simulate(GAME, s.Exp3(), NATURES[0], stages=40_001, runs=2, workers=1).weights
+
+    expected, started = play(), []
+    monkeypatch.setattr(backend, "WIDE", True)
+    monkeypatch.setattr(matches, "LONG_RUN", 0)
+    monkeypatch.setattr(
+        matches, "LeapfrogStream", lambda *a: started.append(a) or LeapfrogStream(*a)
+    )
+    assert play().tobytes() == expected.tobytes() and started
+
+
+def _logarithms(x):
+    x[0], x[1], x[2] = math.log(x[0]), math.log1p(x[1]), math.expm1(x[2])
+
+
+@pytest.mark.parametrize("skipped", [[], [0], [1, 5, LANES - 1], range(LANES)])
+def test_a_function_of_the_c_library_keeps_a_nan(skipped):
+    x = packed(np.zeros(3))
+    x.lanes[...] = np.random.default_rng(0).random((3, LANES))
+    x.lanes[:, list(skipped)] = math.nan
+    expected = x.lanes.copy()
+    for lane in expected.T:
+        _logarithms(lane)
+    Compiler(checked=False).bind(_logarithms, [x])()
+    np.testing.assert_array_equal(x.lanes, expected)
 
 
 def _draw(x, u, out):

@@ -14,7 +14,8 @@ import verigame as vg
 from verigame import strategies as s
 from verigame.checking.counterexamples import Verdict
 from verigame.compiler import kernels
-from verigame.strategies.bandits.kl_ucb import upper_confidence
+from verigame.strategies.bandits import kl_ucb, thompson
+from verigame.strategies.bandits.kl_ucb import exploration, surely_below, upper_confidence
 
 
 def entropy(p, q):
@@ -159,6 +160,51 @@ def test_compiled_and_interpreted_runs_agree(strategy, paper, monkeypatch):
 @pytest.mark.parametrize("level", [1e-12, 1e-8, 1e-3, 0.4, 3, 50])
 def test_the_kl_index_solves_its_equation(p, level):
     assert upper_confidence(p, level) == pytest.approx(confidence(p, level), abs=1e-8)
+
+
+@pytest.mark.parametrize("p", [0, 0.01, 0.3, 0.5, 0.9, 1])
+@pytest.mark.parametrize("pulls", [1, 30, 10**6])
+def test_the_quick_test_passes_only_what_is_below_the_kl_index(p, pulls):
+    index = confidence(p, 5 / pulls)
+    for q in index + 1e-12, (index + 1) / 2, 1, 1.5, math.inf:
+        assert not surely_below(q, p, pulls, 5)
+    if 0 < p < 1 and pulls == 10**6:
+        assert surely_below(index - 1e-7, p, pulls, 5)
+
+
+@pytest.mark.parametrize("coins", [True, False])
+@pytest.mark.parametrize(
+    "means",
+    [[0.5] * 4, [0, 0, 0], [1, 0.9, 1, 1], [0.02, 0.01], np.linspace(0.05, 0.999, 12)],
+    ids=["equal", "zero", "sure", "rare", "many"],
+)
+def test_kl_ucb_pulls_the_first_arm_of_highest_index_without_solving_for_all(
+    means, coins, monkeypatch
+):
+    rng, size, solved = np.random.default_rng(0), len(means), []
+    learner, (wins, pulls) = s.KLUCB().state(vg.Setting(size)), np.zeros((2, size))
+    monkeypatch.setattr(
+        kl_ucb, "upper_confidence", lambda *a: solved.append(a) or upper_confidence(*a)
+    )
+    for t in range(1, 1001):
+        indices = [
+            upper_confidence(w / n, exploration(t) / n) if n else math.inf
+            for w, n in zip(wins, pulls, strict=True)
+        ]
+        arm = np.argmax(indices)
+        assert learner.mix().tolist() == np.eye(size)[arm].tolist()
+        arm = arm if t % 50 else rng.integers(size)  # A caller may play another arm.
+        reward = float(rng.random() < means[arm] if coins else means[arm] ** rng.uniform(0.5, 2))
+        learner.observe(arm, reward)
+        wins[arm], pulls[arm] = wins[arm] + reward, pulls[arm] + 1
+    assert len(solved) < 2000
+
+
+@pytest.mark.parametrize(("a", "b"), [(1.01, 2), (2, 2), (3, 40), (5000, 7000)])
+def test_beta_draws_are_numpys(a, b):
+    rng = np.random.default_rng(0)
+    ours = [thompson.beta(rng, a, b) for _ in range(5000)]
+    np.testing.assert_allclose(ours, np.random.default_rng(0).beta(a, b, 5000), rtol=1e-12)
 
 
 @pytest.mark.parametrize(("mu", "epsilon"), [(0.21, 0.1), (0.5, 0.1), (0.7, 0.3), (1, 0.1)])

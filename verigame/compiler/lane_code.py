@@ -28,6 +28,7 @@ _MACHINE = {
 }
 """What a lane may hold. Each converts to those after it."""
 _WORDS = ir.VectorType(ir.IntType(64), LANES)
+_BITS = ir.IntType(LANES)
 _PLACES = [ir.IntType(32)(lane) for lane in range(LANES)]
 
 
@@ -131,16 +132,36 @@ def _extreme(sign: str) -> Callable[..., Any]:
 
 
 def _call(builder: Any, name: str, *values: Any) -> Any:
-    """One of LLVM's functions of doubles, on numbers or on lanes."""
-    kind = values[0].type
-    name = f"llvm.{name}.{f'v{LANES}' * isinstance(kind, ir.VectorType)}f64"
-    prototype = ir.FunctionType(kind, [kind] * len(values))
+    """A function of LLVM or of the C library, whose arguments and result have one type."""
+    prototype = ir.FunctionType(values[0].type, [value.type for value in values])
     return builder.call(builder.module.declare_intrinsic(name, fnty=prototype), values)
 
 
+def _builtin(name: str) -> Callable[..., Any]:
+    """One of LLVM's functions on vectors of doubles."""
+    return lambda builder, a: _call(builder, f"llvm.{name}.v{LANES}f64", a)
+
+
 def _all(builder: Any, conditions: Any) -> Any:
-    bits = ir.IntType(LANES)
-    return builder.icmp_signed("==", builder.bitcast(conditions, bits), bits(-1))
+    return builder.icmp_signed("==", builder.bitcast(conditions, _BITS), _BITS(-1))
+
+
+def _lane_by_lane(builder: Any, name: str, *values: Any) -> Any:
+    """Call a function of the C library in each lane, except to give NaN for a first value NaN."""
+    start, loop = builder.block, builder.append_basic_block()
+    wanted = builder.bitcast(builder.fcmp_ordered("==", values[0], values[0]), _BITS)
+    builder.branch(loop)
+    builder.position_at_end(loop)
+    left, result = builder.phi(_BITS), builder.phi(values[0].type)
+    left.add_incoming(wanted, start)
+    result.add_incoming(values[0], start)
+    with builder.if_then(builder.icmp_signed("!=", left, _BITS(0))):
+        lane = builder.cttz(left, ir.IntType(1)(1))
+        number = _call(builder, name, *(builder.extract_element(v, lane) for v in values))
+        left.add_incoming(builder.and_(left, builder.sub(left, _BITS(1))), builder.block)
+        result.add_incoming(builder.insert_element(result, number, lane), builder.block)
+        builder.branch(loop)
+    return result
 
 
 def _library(name: str) -> Callable[..., Any]:
@@ -155,7 +176,7 @@ def _library(name: str) -> Callable[..., Any]:
             with once:
                 shared = _repeat(builder, _call(builder, name, *firsts)), builder.block
             with each:
-                separate = _call(builder, name, *values), builder.block
+                separate = _lane_by_lane(builder, name, *values), builder.block
         result = builder.phi(values[0].type)
         result.add_incoming(*shared)
         result.add_incoming(*separate)
@@ -183,12 +204,12 @@ for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "
 _define(max, _extreme(">"), 2, INTS)
 _define(min, _extreme("<"), 2, INTS)
 _define(operator.neg, lambda builder, a: (builder.fneg if _real(a) else builder.neg)(a), 1, INTS)
-_define(abs, lambda builder, a: _call(builder, "fabs", a), 1, FLOATS)
+_define(abs, _builtin("fabs"), 1, FLOATS)
 _define(float, lambda _, a: a, 1, FLOATS)
 _define(int, lambda builder, a: builder.fptosi(a, _WORDS) if _real(a) else a, 1, INTS, INTS)
-_define(math.sqrt, lambda builder, a: _call(builder, "sqrt", a), 1, FLOATS)
-_define(math.log, _library("log"), 1, FLOATS)
-_define(math.cos, _library("cos"), 1, FLOATS)
+_define(math.sqrt, _builtin("sqrt"), 1, FLOATS)
+for _name in "log", "log1p", "expm1", "cos":
+    _define(getattr(math, _name), _library(_name), 1, FLOATS)
 
 
 @intrinsic

@@ -2,6 +2,7 @@
 
 Arithmetic and indexing act lane by lane, and round as they do in one run. A branch cannot, so code
 that runs in lanes uses `select` and `every` wherever runs may differ. numba refuses it otherwise.
+Functions such as `math.log` take time for each lane, but none for a lane that is given NaN.
 """
 
 import math

@@ -1,7 +1,7 @@
 """Rules for arms that pay independently: the oracle, greedy, forced exploration and Narendra's.
 
 They read a reward as a share of the payoff range. None has a regret bound on arbitrary sequences.
-Each guarantee holds the rule itself, stage by stage, and a bound on pseudo-regret if there is one.
+Each guarantee checks the rule itself at every stage, and a bound on pseudo-regret if there is one.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats, Integers, rational
 from verigame.numerics import Array, Real, add_scaled, largest, like, normalise
 from verigame.play.bandit import Bandit
-from verigame.strategies.bandits.arms import on_leader, past_estimates, pulled_and_won, sure_of
+from verigame.strategies.bandits.arms import leader, past_estimates, pulled_and_won, sure_of
 
 Schedule = Callable[[int], int] | Collection[int]
 """An arm's forced dates, or the function that gives its k-th date for k = 1, 2, …"""
@@ -40,7 +40,7 @@ MAX_DATES = 10**6
 def _plays(history: History, what: str, declared: Array) -> Inequality:
     """x is `declared`, which has a row for each stage or one for all.
 
-    A stage that is judged answers for those that were skipped before it.
+    Each stage that is judged reports the largest difference since the last one that was judged.
     """
     gaps = abs(history.mixes - declared).sum(axis=1)
     worst = np.maximum.reduceat(gaps, [0, *history.stages[:-1]])
@@ -62,9 +62,12 @@ class GreedyState:
     def mix(self) -> Array:
         best, leaders = largest(self.estimates), 0
         for i in range(len(self.x)):
-            leads = int(self.estimates[i] == best)
-            self.x[i], leaders = like(best, leads), leaders + leads
-        return normalise(self.x) if not every(leaders <= 1) else self.x
+            leaders += int(self.estimates[i] == best)
+        if every(leaders == 1):
+            return sure_of(leader(self.estimates), self.x)
+        for i in range(len(self.x)):
+            self.x[i] = like(best, int(self.estimates[i] == best))
+        return normalise(self.x)
 
     def observe(self, action: int, reward: Real) -> None:
         self.wins[action] += reward - self.low
@@ -127,7 +130,7 @@ class ForcedExplorationState:
 
     def mix(self) -> Array:
         if every(self.dates[self.upcoming[0]] != self.played[0]):  # All runs have the same dates.
-            return on_leader(self.greedy.estimates, self.greedy.x)
+            return sure_of(leader(self.greedy.estimates), self.greedy.x)
         arm = self.arms[self.upcoming[0]]
         if every(arm < 0):
             raise InputError("the dates were listed up to the horizon; give a later one")
@@ -195,8 +198,7 @@ class ForcedExploration(Strategy[Reward]):
         _require_arms(len(self.dates), setting.actions, "give one schedule for each arm")
         if setting.horizon is None:
             raise InputError("the dates are listed up to the horizon; give Setting(horizon=...)")
-        end = setting.horizon + 1
-        table = np.array([*sorted(self.forced(end).items()), (end, -1)], np.int64).T.copy()
+        table = self._table(setting.horizon).view()
         table.flags.writeable = False  # So it need not be restored between runs.
         (dates, arms), (upcoming, played) = table, np.zeros((2, 1), np.int64)
         return ForcedExplorationState(Greedy().state(setting), dates, arms, upcoming, played)
@@ -210,14 +212,20 @@ class ForcedExploration(Strategy[Reward]):
 
     @cached_property
     def _tables(self) -> dict[int, Integers]:
-        """For each horizon, a row of forced dates and a row of their arms."""
+        """The last `_table`, under its horizon."""
         return {}
 
-    def _bound(self, n: int, setting: Setting, gaps: Floats) -> float:
-        if (end := max(n, setting.horizon or 0)) not in self._tables:
+    def _table(self, horizon: int) -> Integers:
+        """A row of the forced dates in order, and a row of their arms, as the state holds them."""
+        if (table := self._tables.get(horizon)) is None:
+            listed = [*sorted(self.forced(horizon + 1).items()), (horizon + 1, -1)]
             self._tables.clear()
-            self._tables[end] = np.array([*self.forced(end).items()], np.int64).reshape(-1, 2).T
-        dates, arms = self._tables[end][:, self._tables[end][0] < n]
+            table = self._tables[horizon] = np.array(listed, np.int64).T.copy()
+        return table
+
+    def _bound(self, n: int, setting: Setting, gaps: Floats) -> float:
+        table = self._table(max(n, setting.horizon or 0))
+        dates, arms = table[:, table[0] < n]
         g = np.asarray(gaps) / setting.span
         stays = np.diff([0, *(dates[arms == g.argmin()] + 1), n])  # The stages with F_b = 0, 1, …
         forced, g = np.bincount(arms, minlength=len(g))[g > 0], g[g > 0]

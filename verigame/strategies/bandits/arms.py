@@ -39,19 +39,23 @@ def scale_of(setting: Setting) -> Scale:
     return Scale(*map(setting.number, setting.payoff_range))
 
 
-def sure_of(arm: int, out: Array) -> Array:
-    """out = the law that is sure of `arm`."""
-    for i in range(len(out)):
-        out[i] = like(out[0], int(i == arm))
-    return out
+def sure_of(arm: int, x: Array) -> Array:
+    """Make x, which holds a law or zeros, the law that is sure of `arm`.
+
+    Usually x is that law already. The processor predicts this, and plays on without waiting.
+    """
+    if not every(x[arm] == 1):
+        for i in range(len(x)):
+            x[i] = like(x[0], int(i == arm))
+    return x
 
 
-def on_leader(scores: Floats, out: Array) -> Array:
-    """out = the law that is sure of the first arm with the highest score."""
-    arm = 0
+def leader(scores: Array) -> int:
+    """The first arm with the highest score."""
+    arm, best = 0, scores[0]
     for i in range(1, len(scores)):  # Compiled, this is faster than argmax.
-        arm = select(scores[i] > scores[arm], i, arm)
-    return sure_of(arm, out)
+        arm, best = select(scores[i] > best, i, arm), max(best, scores[i])
+    return arm
 
 
 def over_gaps(cost: Callable[[Floats], Floats], span: float, gaps: Floats) -> float:

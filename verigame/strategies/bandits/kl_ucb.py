@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verigame.compiler.kernels import compiled
+from verigame.compiler.lanes import every, in_lanes, select
 from verigame.guarantees.conditions import OPENING
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.stochastic import PseudoRegret
@@ -16,7 +17,16 @@ from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats
 from verigame.numerics import Array, Real
-from verigame.strategies.bandits.arms import Scale, follows_index, on_leader, over_gaps, scale_of
+from verigame.strategies.bandits.arms import (
+    Scale,
+    follows_index,
+    leader,
+    over_gaps,
+    scale_of,
+    sure_of,
+)
+
+BELOW_ONE = math.nextafter(1, 0)
 
 
 def exploration(t: float) -> float:
@@ -28,45 +38,93 @@ def upper_confidence(p: float, level: float) -> float:
     """The largest q with d(p, q) ≤ `level`, which is above 0.
 
     In z = −ln(1 − q), d = (1 − p) z − p ln q − the entropy of p. That is convex and increasing
-    where q > p, so Newton's method falls to the root from any point above it.
+    where q > p, so Newton's method falls to the root from any point above it. A NaN gives a NaN.
     """
-    if p >= 1:
-        return 1.0
-    goal = level - (1 - p) * math.log1p(-p) - (p * math.log(p) if p > 0 else 0.0)
+    p = min(p, BELOW_ONE)
+    goal = level - (1 - p) * math.log1p(-p) - p * math.log(max(p, 1e-300))
     z, pinsker = goal / (1 - p), p + math.sqrt(level / 2)
-    if pinsker < 1:
-        z = min(z, -math.log1p(-pinsker))
+    z = select(pinsker < 1, min(z, -math.log1p(-min(pinsker, BELOW_ONE))), z)
     while True:
         q = -math.expm1(-z)
         excess = (1 - p) * z - p * math.log(q) - goal
-        if excess <= 1e-14 * goal or q <= p:
+        settled = (excess <= 1e-14 * goal) | (q <= p) | (q != q)
+        if every(settled):
             return q
-        z -= excess * q / (q - p)
+        z -= select(settled, 0.0, excess * q / (q - p))
 
 
+def padded(q: float) -> float:
+    """A bound q on an index, raised towards 1 by more than the error of `upper_confidence`."""
+    room = max(1 - q, 0.0)
+    return q + min(room, 1e-9 * room + 1e-15)
+
+
+def surely_below(q: float, p: float, pulls: float, level: float) -> bool:
+    """A test without logarithms, which q passes only if q < p or `pulls` · d(p, q) < `level`.
+
+    d(p, q) = ∫_p^q (x − p)/v(x) dx, where v(x) = x(1 − x). The convex 1/v lies below its chord, so
+    d(p, q) ≤ (q − p)² (1/v(p) + 2/v(q))/6.
+    """
+    q = min(q, 1.0)
+    v, w = p * (1 - p), q * (1 - q)
+    return (q < p) | (pulls * (q - p) * (q - p) * (w + 2 * v) < 6 * level * v * w)
+
+
+@in_lanes
 @compiled
 @dataclass(frozen=True)
 class KLUCBState:
-    """Each arm's rescaled rewards, its pulls and its index, which is infinite at first."""
+    """Each arm's rescaled rewards and its pulls. Only an index that may be highest is solved for.
+
+    Until its arm is pulled again, an index is a concave function of the level ln f(t). So it stays
+    below the tangent taken when it was last solved, which has the value `indices` and the slope
+    `slopes` at the level `levels`. `ceilings` holds these bounds at the present level. They are
+    padded unless they are the index itself, so the arm is the one that solving for all would give.
+    """
 
     wins: Floats
     pulls: Floats
     indices: Floats
+    slopes: Floats
+    levels: Floats
+    ceilings: Floats
     stage: Floats
     x: Array
     scale: Scale
 
     def mix(self) -> Array:
+        """Solve for the arm of highest ceiling, until its index is known to be the highest."""
         level = exploration(self.stage[0])
-        for i in range(len(self.pulls)):
-            if self.pulls[i] > 0:
-                mean = self.wins[i] / self.pulls[i]
-                self.indices[i] = upper_confidence(mean, level / self.pulls[i])
-        return on_leader(self.indices, self.x)
+        while True:
+            for i in range(len(self.x)):
+                rise = level - self.levels[i]
+                tangent = self.indices[i] + rise * self.slopes[i]
+                self.ceilings[i] = select(rise > 0, padded(tangent), tangent)
+            arm, rival = leader(self.ceilings), 0.0
+            for i in range(len(self.x)):
+                rival = max(rival, select(i == arm, 0.0, self.ceilings[i]))
+            wins, pulls = self.wins[arm], self.pulls[arm]
+            known = (pulls == 0) | (self.levels[arm] == level)
+            known |= surely_below(padded(rival), wins / max(pulls, 1.0), pulls, level)
+            if every(known):
+                return sure_of(arm, self.x)
+            self.solve(select(known, math.nan, wins), pulls, level)  # Lanes skip a NaN.
+
+    def solve(self, wins: float, pulls: float, level: float) -> None:
+        """Take a new tangent for every arm that has these `wins` and `pulls`."""
+        p = wins / pulls
+        q = upper_confidence(p, level / pulls)
+        slope = q * (1 - q) / (pulls * max(q - p, 1e-100))
+        for i in range(len(self.x)):
+            alike = (self.wins[i] == wins) & (self.pulls[i] == pulls)
+            self.indices[i] = select(alike, q, self.indices[i])
+            self.slopes[i] = select(alike, slope, self.slopes[i])
+            self.levels[i] = select(alike, level, self.levels[i])
 
     def observe(self, action: int, reward: Real) -> None:
         self.wins[action] += self.scale.share(reward)
         self.pulls[action] += 1
+        self.indices[action], self.slopes[action] = 1.0, 0.0  # No index is above this line.
         self.stage[0] += 1
 
 
@@ -90,8 +148,10 @@ class KLUCB(Strategy[Reward]):
     """
 
     def state(self, setting: Setting) -> KLUCBState:
-        x, (wins, pulls, indices) = setting.zeros(setting.actions), np.zeros((3, setting.actions))
-        return KLUCBState(wins, pulls, indices + math.inf, np.ones(1), x, scale_of(setting))
+        wins, pulls, indices, slopes, levels, ceilings = np.zeros((6, setting.actions))
+        indices += math.inf  # So each arm is first pulled once.
+        x, scale = setting.zeros(setting.actions), scale_of(setting)
+        return KLUCBState(wins, pulls, indices, slopes, levels, ceilings, np.ones(1), x, scale)
 
     @property
     def guarantee(self) -> PseudoRegret:

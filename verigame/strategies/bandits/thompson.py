@@ -14,7 +14,33 @@ from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats
 from verigame.numerics import Array, Real
-from verigame.strategies.bandits.arms import Scale, on_leader, over_gaps, scale_of
+from verigame.strategies.bandits.arms import Scale, leader, over_gaps, scale_of, sure_of
+
+
+def gamma(rng: np.random.Generator, shape: float) -> float:
+    """A draw from the Gamma law of a `shape` above 1, by Marsaglia and Tsang's method.
+
+    With d = shape − 1/3, a normal x and v = 1 + x/√(9d), it accepts d v³ if a uniform u has
+    ln u < x²/2 + d(1 − v³ + ln v³). The right side is −3d ∫_1^v (s − 1)³/s ds, which is at least
+    −x⁴/(108 d min(v, 1)), and ln u ≤ u − 1. So most draws need no logarithm.
+    """
+    d = shape - 1 / 3
+    c = 1 / math.sqrt(9 * d)
+    accepted, cube = False, 0.0  # With a return in the loop, numba would count references to rng.
+    while not accepted:
+        x = rng.standard_normal()
+        v = 1 + c * x
+        if v > 0:
+            u, cube, square = rng.random(), v * v * v, x * x
+            accepted = square * square < 108 * d * min(v, 1.0) * (1 - u) or u == 0
+            accepted = accepted or math.log(u) < square / 2 + d * (1 - cube + math.log(cube))
+    return d * cube
+
+
+def beta(rng: np.random.Generator, a: float, b: float) -> float:
+    """A draw from Beta(a, b), for a, b > 1. It is that of `rng.beta`, but faster once compiled."""
+    first = gamma(rng, a)
+    return first / (first + gamma(rng, b))
 
 
 @compiled
@@ -31,8 +57,9 @@ class ThompsonSamplingState:
 
     def mix(self) -> Array:
         for i in range(len(self.samples)):
-            self.samples[i] = self.rng.beta(1 + self.wins[i], 1 + self.losses[i])
-        return on_leader(self.samples, self.x)
+            a, b = 1 + self.wins[i], 1 + self.losses[i]
+            self.samples[i] = beta(self.rng, a, b) if min(a, b) > 1 else self.rng.beta(a, b)
+        return sure_of(leader(self.samples), self.x)
 
     def observe(self, action: int, reward: Real) -> None:
         won = int(self.rng.random() < self.scale.share(reward))

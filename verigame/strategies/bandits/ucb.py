@@ -17,7 +17,7 @@ from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats
 from verigame.numerics import Array, Real, add_scaled, scaled
-from verigame.strategies.bandits.arms import follows_index, on_leader, over_gaps
+from verigame.strategies.bandits.arms import follows_index, leader, over_gaps, sure_of
 
 
 @in_lanes
@@ -39,7 +39,7 @@ class UCB1State:
     def mix(self) -> Array:
         bonus = self.sigma * math.sqrt(8 * math.log(max(self.played[0], 1.0)))
         scaled(self.widths, bonus, self.indices)
-        return on_leader(add_scaled(self.indices, self.means, 1.0), self.x)
+        return sure_of(leader(add_scaled(self.indices, self.means, 1.0)), self.x)
 
     def observe(self, action: int, reward: Real) -> None:
         self.wins[action] += reward - self.low
