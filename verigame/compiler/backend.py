@@ -18,6 +18,7 @@ import numba
 from llvmlite import ir
 from llvmlite.binding import add_symbol, get_host_cpu_features
 from numba import types
+from numba.core import cgutils
 from numba.extending import (
     intrinsic,
     models,
@@ -229,6 +230,10 @@ def _borrow(_: Any, state: Any) -> Any:
             array = context.make_array(kind)(context, builder, value)
             array.meminfo = array.meminfo.type(None)
             return array._getvalue()
+        if isinstance(kind, types.NumPyRandomGeneratorType):
+            rng = cgutils.create_struct_proxy(kind)(context, builder, value)
+            rng.meminfo = rng.meminfo.type(None)
+            return rng._getvalue()
         if isinstance(kind, types.BaseTuple):
             for i, member in enumerate(kind.types):
                 part = strip(context, builder, member, builder.extract_value(value, i))

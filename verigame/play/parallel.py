@@ -26,7 +26,7 @@ THREADS_PAY = 2000
 """Compiled runs of fewer stages spend too much of their time holding Python's lock."""
 BATCHES = 256
 """The batches for an executor of unknown size: enough to keep a cluster busy."""
-LANES_PAY = 10**7
+LANES_PAY = 4 * 10**5
 """With this many stages in all, lanes save the time that they add to a first compilation."""
 STARTING = 300
 """Starting a run by itself takes about as long as this many compiled stages."""
