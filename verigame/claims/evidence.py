@@ -255,7 +255,7 @@ class Sample(Evidence):
             self.sensitivity |= (
                 Sensitivity(None, excess / abs(bound)) if bound else Sensitivity(excess)
             )
-            self.note(f"{text}, and fails from {excess:.2g} beyond it")
+            self.note(f"{text}; a mean {excess:.2g} beyond that bound would have failed")
 
 
 def _surprise(x: Floats, bound: float, low: float, high: float) -> float:

@@ -96,6 +96,11 @@ def _curves(label: str | None, played: Played, measure: str, options: Options) -
     require_measure(measure, names_of(played))
     (held, bounded), player, bound = options.bounded(played), options.player(played), None
     if options.guarantee and bounded != measure:
+        if isinstance(played, BanditRun) and not bounded:
+            raise InputError(
+                "the guarantee bounds no measure of these arms. A PseudoRegret must name their "
+                "kind of rewards, and the means must lie in the bandit's payoff_range"
+            )
         raise InputError(
             f"the guarantee is on {options.guarantee.name}, which is not this run's {measure}; "
             + (f'give measure="{bounded}"' if bounded else "leave it out")

@@ -95,8 +95,9 @@ def _follows_leader(history: History, forced: dict[int, int], fair: bool) -> Ine
 
 @dataclass(frozen=True)
 class Greedy(Strategy[Reward]):
-    """Pull the arm with the best mean reward so far. Estimates start at 0, and ties are fair.
+    """Pull the arm with the best mean reward so far, and break ties fairly.
 
+    An arm that was never pulled has the lowest payoff of the range as its estimate: 0 by default.
     The first arm to pay is kept for ever: on two arms that is B with probability θ_B/(θ_A + θ_B).
     So its pseudo-regret is linear, and its guarantee is only its rule.
 
@@ -195,7 +196,9 @@ class ForcedExploration(Strategy[Reward]):
         return forced
 
     def state(self, setting: Setting) -> ForcedExplorationState:
-        _require_arms(len(self.dates), setting.actions, "give one schedule for each arm")
+        arms = setting.actions
+        example = f"[lambda k, i=i: {arms} * k * k + i for i in range({arms})]"
+        _require_arms(len(self.dates), arms, f"give one schedule for each arm, such as {example}")
         if setting.horizon is None:
             raise InputError("the dates are listed up to the horizon; give Setting(horizon=...)")
         table = self._table(setting.horizon).view()
@@ -265,11 +268,17 @@ class NarendraState:
         self.x[action] += step
 
 
-def _start_narendra(
-    setting: Setting, x: Sequence[Fraction | int], c: Fraction | int
-) -> NarendraState:
-    low, high = map(setting.number, setting.payoff_range)
-    return NarendraState(setting.array(x), setting.zeros(1), setting.number(c), low, high)
+@in_lanes
+@compiled
+@dataclass(frozen=True)
+class OracleState:
+    x: Array
+
+    def mix(self) -> Array:
+        return self.x
+
+    def observe(self, action: int, reward: Real) -> None:
+        """It has nothing to learn."""
 
 
 @dataclass(frozen=True)
@@ -293,9 +302,9 @@ class Oracle(Strategy[Reward]):
         theta = self.bandit.theta.exact
         return [int(arm == theta.argmax()) for arm in range(len(theta))]
 
-    def state(self, setting: Setting) -> NarendraState:
+    def state(self, setting: Setting) -> OracleState:
         _require_arms(len(self._mix), setting.actions, "give it the bandit that it plays")
-        return _start_narendra(setting, self._mix, c=0)  # With steps of 0, the mix never moves.
+        return OracleState(setting.array(self._mix))
 
     @property
     def guarantee(self) -> PseudoRegret:
@@ -329,7 +338,9 @@ class Narendra(Strategy[Reward]):
 
     def state(self, setting: Setting) -> NarendraState:
         _require_arms(2, setting.actions, "play it on two")
-        return _start_narendra(setting, [rational(self.p), 1 - rational(self.p)], rational(self.c))
+        x, c = setting.array([rational(self.p), 1 - rational(self.p)]), rational(self.c)
+        low, high = map(setting.number, setting.payoff_range)
+        return NarendraState(x, setting.zeros(1), setting.number(c), low, high)
 
     def ode(self, bandit: Bandit, stages: ArrayLike) -> Floats:
         """x(γ_1 + … + γ_{n−1}) at each stage n, where x' = (θ_A − θ_B) x(1 − x) and x(0) = p."""
