@@ -18,17 +18,10 @@ import numba
 from llvmlite import ir
 from llvmlite.binding import add_symbol, get_host_cpu_features
 from numba import types
-from numba.extending import (
-    intrinsic,
-    models,
-    overload_attribute,
-    overload_method,
-    register_model,
-    typeof_impl,
-)
+from numba.extending import intrinsic, overload_attribute, overload_method
 from numba.typed import List
 
-from verigame.compiler import lane_code, lanes
+from verigame.compiler import lane_code, lanes, twins
 from verigame.compiler.cache import CacheEntry
 from verigame.compiler.guard_code import CHANGED_LIST, GUARDS, UNCHECKED
 from verigame.compiler.references import borrow
@@ -38,6 +31,7 @@ from verigame.compiler.snapshots import (
     digest,
     draws_globally,
     is_shipped,
+    snapshot,
 )
 
 DISABLED = bool(numba.config.DISABLE_JIT)
@@ -68,7 +62,7 @@ def entry(function: Snapshot, arguments: tuple[object, ...], checked: bool) -> C
 
 def share(method: Snapshot, twin: object, needed: bool) -> None:
     """Keep a cell for the address of a `compiled_once` method, and fill it if it is `needed`."""
-    signature = types.float64(types.CPointer(kind := numba.typeof(twin)))
+    signature = types.float64(kind := numba.typeof(twin))
     with _compiling(tag := _tag(method, (kind,), False)):
         if tag not in _addresses:
             _addresses[tag] = ctypes.c_void_p()
@@ -167,23 +161,19 @@ def twin_class(
     methods: Mapping[str, Snapshot],
     properties: Mapping[str, Snapshot],
     checked: bool,
-) -> Any:
-    """A kind of tuple that has these fields, methods and properties in compiled code."""
+) -> type[twins.TwinType]:
+    """The class of the types of twins that have these fields, methods and properties."""
     members = [(key, member.digest) for key, member in (*methods.items(), *properties.items())]
     name = f"{name}_{digest(fields, members, list(properties), checked)}"
     with _lock:
-        if name not in globals():
-            twin = type(name, (tuple,), {"_fields": tuple(fields)})
-            numba_type = type(f"{name}_type", (types.NamedTuple,), {"__module__": __name__})
-            register_model(numba_type)(models.TupleModel)
-            typeof_impl.register(twin, lambda t, _: numba_type(tuple(map(numba.typeof, t)), twin))
+        if name not in _built:
+            _built[name] = twins.twin_family(name, fields)
             options = {"jit_options": _INLINED | {"boundscheck": checked}, "strict": False}
             for overload, group in (overload_method, methods), (overload_attribute, properties):
                 for key, member in group.items():
-                    overload(numba_type, key, **options)(_implementation(member, checked))
-            # numba's cache pickles both classes, and only one found by name comes back as itself.
-            globals().update({name: twin, numba_type.__name__: numba_type})
-        return globals()[name]
+                    overload(_built[name], key, **options)(_implementation(member, checked))
+        family: type[twins.TwinType] = _built[name]
+        return family
 
 
 def _implementation(method: Snapshot, checked: bool) -> Callable[..., Any]:
@@ -200,24 +190,12 @@ def _implementation(method: Snapshot, checked: bool) -> Callable[..., Any]:
 
 
 def _caller(symbol: str) -> Any:
-    """A function for compiled code that calls the method whose address is in the cell `symbol`.
+    """A function for compiled code that calls the method whose address is in the cell `symbol`."""
 
-    The twin goes by address. It is copied to its own last field, the frame, at the first call only:
-    the frame's first word says whether that was done.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind, [value] = signature.args[0], arguments
-        frame = builder.extract_value(value, len(kind) - 1)
-        filled = context.make_array(kind[-1])(context, builder, frame).data
-        one = ir.IntType(64)(1)
-        twin = builder.bitcast(builder.gep(filled, [one]), value.type.as_pointer())
-        with builder.if_then(builder.icmp_signed("!=", builder.load(filled), one), likely=False):
-            builder.store(value, twin)
-            builder.store(one, filled)
-        prototype = ir.FunctionType(ir.DoubleType(), [twin.type])
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        prototype = ir.FunctionType(ir.DoubleType(), [arguments[0].type])
         cell = ir.GlobalVariable(builder.module, prototype.as_pointer(), symbol)
-        return builder.call(builder.load(cell), [twin])
+        return builder.call(builder.load(cell), arguments)
 
     return intrinsic(lambda _, twin: (types.float64(twin), emit))
 
@@ -237,19 +215,36 @@ def _borrow(_: Any, state: Any) -> Any:
         context.nrt.incref(builder, kind, value)
         return value
 
-    if isinstance(state, types.CPointer):  # A method that is compiled once gets `self` by address.
-        twin = state.dtype
-        return twin(state), lambda c, builder, _, args: strip(
-            c, builder, twin, builder.load(args[0])
-        )
     return state(state), lambda context, builder, _, args: strip(context, builder, state, args[0])
 
 
-def singleton(item: Any) -> Any:
+def store(room: Any, value: object) -> None:
+    """Write `value` to the array `room`, as numba lays it out."""
+    _call(_store, room, value)
+
+
+def typed_list(items: list[Any]) -> Any:
+    """The items in a list of numba's, which keeps them alive."""
+    typed = _call(_singleton, items[0])
+    for item in items[1:]:
+        _call(_append, item, typed)
+    typed.members = items
+    return typed
+
+
+def _call(function: Any, *arguments: object) -> Any:
+    return entry(snapshot(function), arguments, False)(*arguments)
+
+
+def _store(room: Any, value: Any) -> None:
+    twins.store_in(room, value)
+
+
+def _singleton(item: Any) -> Any:
     items = List()
     items.append(borrow(item))
     return items
 
 
-def append(item: Any, items: Any) -> None:
+def _append(item: Any, items: Any) -> None:
     items.append(borrow(item))

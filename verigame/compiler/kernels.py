@@ -1,6 +1,6 @@
 """`compiled` marks a dataclass of arrays; a `Kernel` runs a function on such states.
 
-A state is handed to numba as a *twin*: a tuple that shares its arrays and carries its methods.
+A state is handed to numba as a *twin*, which shares its arrays and carries its methods.
 Since the arrays are shared, a kernel can start as plain Python and switch at any call. When it
 switches depends on its own calls alone: never on the clock, nor on what the process did before.
 """
@@ -31,10 +31,8 @@ SMALLEST = 10
 """A stage costs Python at least as much as this many entries."""
 COMPARED = 100
 """The stages of a user's code that are played both ways. Huge states get fewer, but at least 3."""
-WORDS = 32
-"""Room for one field in a frame. numba describes an array of d axes in 5 + 2d words."""
 
-_TUPLE_METHODS = {"__bool__", "__contains__", "__getitem__", "__iter__", "__len__"}
+_CONTAINER_METHODS = {"__bool__", "__contains__", "__getitem__", "__iter__", "__len__"}
 
 
 def compiled(cls: Class) -> Class:
@@ -63,9 +61,8 @@ def compiled(cls: Class) -> Class:
 def compiled_once(method: Method) -> Method:
     """Mark a large shipped method that all its callers share, where each would compile it again.
 
-    It takes only `self`, starts with `self = borrow(self)`, returns a float, and must not raise. It
-    is not even compiled for a state that says it is `unused`, and must never be called on one.
-    The fields of its state are numbers and arrays.
+    It takes only `self`, returns a float, and must not raise. It is not even compiled for a state
+    that says it is `unused`, and must never be called on one.
     """
     vars(method)["compiled_once"] = True
     return method
@@ -119,26 +116,21 @@ class Compiler:
 
     def _twin(self, state: object) -> Any:
         from verigame.compiler import backend
+        from verigame.compiler.twins import Twin, Twins
 
         cls = type(state)
         if isinstance(state, list):
-            items = self._bind(backend.singleton, state[:1])()
-            for item in state[1:]:
-                self._bind(backend.append, [item], [items])(items)
-            return items
+            twins = list(map(self._twin, state))
+            plain = isinstance(twins[0], Twin) and not self.checked
+            return Twins.of(twins) if plain else backend.typed_list(twins)
         if cls is tuple:
             return tuple(map(self._twin, parts(state)))
         if not hasattr(cls, "_compiled"):
             return state
         if cls not in self._classes:
             self._classes[cls] = self._read(cls)
-        twin_class, shared = self._classes[cls]
-        members = list(map(self._twin, parts(state)))
-        if shared:  # The state keeps its frame alive. A copied state's frame is out of date.
-            room = np.zeros(WORDS * (len(members) + 1), np.int64)
-            members.append(frame := vars(state).setdefault("_frame", room))
-            frame[0] = 0
-        twin = twin_class(members)
+        family, shared = self._classes[cls]
+        twin = Twin.of(family, list(map(self._twin, parts(state))), backend.store)
         for method in shared:
             needed = not getattr(state, "unused", False)
             if (key := (method.digest, kind(state), needed)) not in self._shared:
@@ -151,7 +143,7 @@ class Compiler:
         from verigame.compiler import backend
 
         members = {name: m for base in reversed(cls.__mro__) for name, m in vars(base).items()}
-        for name in sorted(_TUPLE_METHODS & set(members)):
+        for name in sorted(_CONTAINER_METHODS & set(members)):
             raise NotCompilable(f"{cls.__name__} defines {name}")
         members = {name: m for name, m in members.items() if not name.startswith("__")}
         getters = {name: m.fget for name, m in members.items() if isinstance(m, property)}
@@ -161,7 +153,7 @@ class Compiler:
         )
         shared = [m for m in methods.values() if hasattr(m.source, "compiled_once")]
         shared = [] if self.checked else shared
-        names = [field.name for field in fields(cls)] + ["_frame"] * bool(shared)
+        names = [field.name for field in fields(cls)]
         return backend.twin_class(cls.__name__, names, methods, properties, self.checked), shared
 
 

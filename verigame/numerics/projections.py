@@ -6,7 +6,6 @@ from typing import Protocol
 import numpy as np
 
 from verigame.compiler.kernels import compiled, compiled_once
-from verigame.compiler.references import borrow
 from verigame.errors import VerigameError
 from verigame.model.numbers import Integers
 from verigame.numerics import Array, Real, add_scaled, dot, fill, like, scaled, sqrt
@@ -70,7 +69,6 @@ class ActiveSet:
     @compiled_once
     def _settle(self) -> float:
         """The work of `project` when other constraints become tight. 1 on success, else 0."""
-        self = borrow(self)
         point, nearest = self.point, self.nearest
         while True:
             weakest = self._on_tight(point)

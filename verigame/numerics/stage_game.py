@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from verigame.compiler.kernels import compiled, compiled_once
-from verigame.compiler.references import borrow
 from verigame.errors import VerigameError
 from verigame.model.numbers import Integers, rational
 from verigame.numerics import Array, Real, fill, largest, like, normalise, positive
@@ -62,7 +61,6 @@ class StageGame:
     @compiled_once
     def _try(self) -> Real:
         """One attempt at a game with no saddle point, with NaN for a failure."""
-        self = borrow(self)
         attempt, high = int(self.attempt[0]), self.highest[0]
         low = -self._column_maxima(-1)[2]
         self._load(low, 1 / (high - low), attempt == 0)
