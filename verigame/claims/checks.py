@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
 from verigame.checking.properties import search
+from verigame.claims.collector import seldom_collecting
 from verigame.claims.evidence import Evidence, Example, Mismatch, Sample
 from verigame.claims.sensitivity import Sensitivity
 from verigame.errors import InputError, whole
@@ -89,6 +90,7 @@ class Check:
             raise Unproved(f"{self.name} is a {self.kind}; only a proof has a theorem")
         return Lemma(self.function).theorem
 
+    @seldom_collecting()
     def run(self, seed: int = 0, thorough: bool = False) -> CheckResult:
         """Run the check. Its draws depend on the seed and on its own name only."""
         seed = zlib.crc32(f"{seed} {self.function.__qualname__}".encode())

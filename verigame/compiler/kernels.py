@@ -12,8 +12,6 @@ from functools import partial
 from types import FunctionType
 from typing import Any, Generic, TypeVar, cast
 
-import numpy as np
-
 from verigame.compiler.comparison import both_ways
 from verigame.compiler.snapshots import NotCompilable, Snapshot, is_shipped, snapshot
 from verigame.compiler.states import all_shipped, bookmark, entries, kind, parts

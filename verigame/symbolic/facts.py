@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from verigame.symbolic.operators import origin
 from verigame.symbolic.reasons import Equation, Reason, Sign, Signs, applied, for_every, unknown
-from verigame.symbolic.syntax import Node, Variable, in_order, matches, substituted
+from verigame.symbolic.syntax import Node, Variable, in_order, matches, remembered, substituted
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class _Entry(Generic[T]):
     pattern: Node
-    holes: list[Variable]
+    holes: tuple[Variable, ...]
     content: T
     reason: Reason
 
@@ -69,7 +69,7 @@ class Facts:
     def _add(
         self, table: _Table[T], pattern: Node, holes: list[Variable], content: T, reason: Reason
     ) -> None:
-        entry = _Entry(pattern, holes, content, for_every(holes, reason))
+        entry = _Entry(pattern, tuple(holes), content, for_every(holes, reason))
         table[pattern.shape] = (*table.get(pattern.shape, ()), entry)
         self.sign_cache.clear()
         self.count += 1
@@ -77,7 +77,14 @@ class Facts:
 
 def _found(table: _Table[T], node: Node) -> Iterator[tuple[T, dict[Variable, Node], Reason]]:
     for entry in table.get(node.shape, ()):
-        found: dict[Variable, Node] = {}
-        if matches(entry.pattern, node, frozenset(entry.holes), found):
-            indices = {hole: found.get(hole) or origin(hole.sort) for hole in entry.holes}
+        if (indices := _matched(entry.pattern, entry.holes, node)) is not None:
             yield entry.content, indices, applied(entry.reason, *indices.values())
+
+
+@remembered
+def _matched(pattern: Node, holes: tuple[Variable, ...], node: Node) -> dict[Variable, Node] | None:
+    """Values of the `holes` that make `pattern` the `node`, if there are any."""
+    found: dict[Variable, Node] = {}
+    if not matches(pattern, node, frozenset(holes), found):
+        return None
+    return {hole: found.get(hole) or origin(hole.sort) for hole in holes}

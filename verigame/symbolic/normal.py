@@ -17,7 +17,7 @@ from verigame.symbolic.intervals import constant_sign
 from verigame.symbolic.polynomials import ARITHMETIC, Polynomial, read, written
 from verigame.symbolic.reasons import Equation, Reason, Sign, Signs, by_definition, by_parts
 from verigame.symbolic.signs import written_sign
-from verigame.symbolic.syntax import ONE, ZERO, Node, make, mul, number
+from verigame.symbolic.syntax import ONE, ZERO, Node, make, mul, number, remembered
 
 
 class Form(NamedTuple):
@@ -43,7 +43,7 @@ class Normaliser:
         self.facts = Facts()
         self.inverses: dict[Node, Reason] = {}
         self.undecided: dict[Node, None] = {}
-        self._forms: dict[Node, Form] = {}
+        self._forms: dict[Node, Equation] = {}
         self._spellings: dict[Node, list[Equation]] = {}
         self._reviewed = 0
 
@@ -66,25 +66,26 @@ class Normaliser:
 
     def expanded(self, node: Node) -> Form:
         """Put each atom in normal form."""
-        if node not in self._forms:
+        equation = self._expansion(node)
+        return Form(equation, read(equation.right))
+
+    def _expansion(self, node: Node) -> Equation:
+        if (equation := self._forms.get(node)) is None:
             if node.head in ARITHMETIC:
-                parts = [self.expanded(arg) for arg in node.args]
-                value = polynomials.operation(node, [part.polynomial for part in parts])
-                self._forms[node] = Form(by_parts(node, [part.equation for part in parts]), value)
+                equation = by_parts(node, [self._expansion(arg) for arg in node.args])
             else:
                 equation = functions.simplified(self, node)
-                self._forms[node] = Form(equation, read(equation.right))
-        return self._forms[node]
+            self._forms[node] = equation
+        return equation
 
     def onward(self, equation: Equation) -> Equation:
         """Go on from the right side, until it is arithmetic on atoms in normal form."""
-        return equation.then(self.expanded(equation.right).equation)
+        return equation.then(self._expansion(equation.right))
 
     def linear(self, node: Node) -> Form:
         """The form with no square that has a rule. That of a sum is the sum of the forms."""
         equation, polynomial = self.expanded(node)
-        atoms = {atom for powers in polynomial for atom, k in powers if k > 1}
-        for atom in sorted(atoms, key=lambda atom: atom.key):
+        for atom in _raised(equation.right):
             if square := functions.squared(self, atom):
                 high = {m: c for m, c in polynomial.items() if dict(m).get(atom, 0) > 1}
                 low = written({m: c for m, c in polynomial.items() if m not in high})
@@ -99,15 +100,14 @@ class Normaliser:
     def reduced(self, node: Node) -> Form:
         """The form in lowest terms, written canonically."""
         equation, polynomial = self.linear(node)
-        common = awkward_denominators([polynomial])
-        if makes_squares(common):
+        if common := _denominator_with_squares(equation.right):
             top = self.reduced(written(polynomials.cleared(polynomial, common)))
             below = polynomials.monomial((base, -k) for base, k in common.items())
             parts = [top.equation, by_definition(written(below))]
             fraction = by_parts(mul(top.equation.left, written(below)), parts)
             equation = equation.then(self.algebra(equation.right, fraction.left)).then(fraction)
-            polynomial = polynomials.product(top.polynomial, below)
-        return self.tidied(Form(equation, polynomials.lowest_terms(polynomial)))
+        lowest, polynomial = polynomials.canonical(equation.right)
+        return Form(equation.then(self.algebra(equation.right, lowest)), polynomial)
 
     def tidied(self, form: Form) -> Form:
         equation, polynomial = form
@@ -180,6 +180,20 @@ def makes_squares(common: dict[Node, int]) -> bool:
     return any(a.head in functions.SQUARED for base in common for m in read(base) for a, _ in m)
 
 
+@remembered
+def _raised(node: Node) -> list[Node]:
+    """The atoms that have an exponent above 1 once the node is multiplied out."""
+    atoms = {atom for powers in read(node) for atom, k in powers if k > 1}
+    return sorted(atoms, key=lambda atom: atom.key)
+
+
+@remembered
+def _denominator_with_squares(node: Node) -> dict[Node, int]:
+    common = awkward_denominators([read(node)])
+    return common if makes_squares(common) else {}
+
+
+@remembered
 def _spellings(node: Node) -> list[Node]:
     if node in (ZERO, ONE):
         return []

@@ -20,6 +20,7 @@ from verigame.symbolic.syntax import (
     make,
     mul,
     neg,
+    remembered,
     sub,
     unused,
 )
@@ -48,6 +49,7 @@ def origin(sort: Node) -> Node:
     return make("start", *sort.args) if sort.head == "History" else make("first", sort)
 
 
+@remembered
 def evaluated(index: Node) -> Node:
     """The index with its projections and lengths worked out."""
     if not index.is_index:
@@ -85,6 +87,7 @@ def _reaches(node: Node) -> Node:
     return make("expect", draws, law, last, happened)
 
 
+@remembered
 def unfolded(node: Node) -> Node | None:
     """The definition of a derived operator, or of a recursive one at a known last step."""
     match node.head, node.args:

@@ -13,10 +13,22 @@ from typing import Any, TypeAlias, TypeVar
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from verigame.symbolic.syntax import ONE, ZERO, Node, Unproved, add, make, mul, number, power
+from verigame.symbolic.syntax import (
+    ONE,
+    ZERO,
+    Node,
+    Unproved,
+    add,
+    make,
+    mul,
+    number,
+    power,
+    remembered,
+)
 
 Monomial: TypeAlias = frozenset[tuple[Node, int]]
 Polynomial: TypeAlias = dict[Monomial, fmpq]
+"""Polynomials are shared, so none is ever changed in place."""
 T = TypeVar("T")
 
 UNIT: Monomial = frozenset()
@@ -39,7 +51,7 @@ def summed(*polynomials: Polynomial) -> Polynomial:
     result: Polynomial = {}
     for polynomial in polynomials:
         for powers, c in polynomial.items():
-            result[powers] = result.get(powers, 0) + c
+            result[powers] = result[powers] + c if powers in result else c
     return {powers: c for powers, c in result.items() if c}
 
 
@@ -53,15 +65,20 @@ def product(these: Polynomial, those: Polynomial) -> Polynomial:
     result: Polynomial = {}
     for left, a in these.items():
         for right, b in those.items():
-            joined = dict(left)
-            for atom, k in right:
-                joined[atom] = joined.get(atom, 0) + k
-            powers = frozenset(item for item in joined.items() if item[1])
-            result[powers] = result.get(powers, 0) + a * b
+            powers = _joined(left, right) if left and right else left or right
+            result[powers] = result[powers] + a * b if powers in result else a * b
     return {powers: c for powers, c in result.items() if c}
 
 
-def operation(node: Node, parts: Sequence[Polynomial]) -> Polynomial:
+def _joined(left: Monomial, right: Monomial) -> Monomial:
+    joined = dict(left)
+    for atom, k in right:
+        if total := joined.pop(atom, 0) + k:
+            joined[atom] = total
+    return frozenset(joined.items())
+
+
+def _operation(node: Node, parts: Sequence[Polynomial]) -> Polynomial:
     """The value of an arithmetic node, given those of its operands."""
     match node.head:
         case "number":
@@ -79,8 +96,13 @@ def operation(node: Node, parts: Sequence[Polynomial]) -> Polynomial:
 
 def read(node: Node, cancel: bool = True) -> Polynomial:
     """The polynomial that a node spells. Unless it may `cancel`, an inverse is one more atom."""
+    return _read(node, cancel)
+
+
+@remembered
+def _read(node: Node, cancel: bool) -> Polynomial:
     if node.head in ARITHMETIC:
-        return operation(node, [read(arg, cancel) for arg in node.args])
+        return _operation(node, [_read(arg, cancel) for arg in node.args])
     return monomial([(node.args[0], -1) if cancel and node.head == "inv" else (node, 1)])
 
 
@@ -88,6 +110,7 @@ def ordered(powers: Iterable[tuple[Node, int]]) -> list[tuple[Node, int]]:
     return sorted(powers, key=lambda item: item[0].key)
 
 
+@remembered
 def rank(powers: Monomial) -> list[Any]:
     return [(atom.key, k) for atom, k in ordered(powers)]
 
@@ -110,14 +133,22 @@ def multiplied(factors: Sequence[Node]) -> Node:
 
 def written(polynomial: Polynomial) -> Node:
     """The one node that stands for this polynomial."""
+    terms = [_term(number(polynomial[powers]), powers) for powers in sorted(polynomial, key=rank)]
+    return balanced(terms, add) if terms else ZERO
 
-    def term(powers: Monomial) -> Node:
-        bases = ((atom if k > 0 else make("inv", atom), abs(k)) for atom, k in ordered(powers))
-        factors = [base if k == 1 else power(base, k) for base, k in bases]
-        c = polynomial[powers]
-        return multiplied(factors if c == 1 else [number(c), *factors])
 
-    return balanced([*map(term, sorted(polynomial, key=rank))], add) if polynomial else ZERO
+@remembered
+def _term(coefficient: Node, powers: Monomial) -> Node:
+    bases = ((atom if k > 0 else make("inv", atom), abs(k)) for atom, k in ordered(powers))
+    factors = [base if k == 1 else power(base, k) for base, k in bases]
+    return multiplied(factors if coefficient is ONE else [coefficient, *factors])
+
+
+@remembered
+def canonical(node: Node) -> tuple[Node, Polynomial]:
+    """The rational function that a node spells, in lowest terms, and the node for that."""
+    polynomial = lowest_terms(read(node))
+    return written(polynomial), polynomial
 
 
 def denominators(polynomials: Iterable[Polynomial]) -> dict[Node, int]:

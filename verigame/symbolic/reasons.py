@@ -7,6 +7,7 @@ and other reasons. Python decides with no help from Lean; reasons only let its k
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from verigame.symbolic.syntax import Node, Variable
@@ -57,12 +58,11 @@ def by_definition(left: Node, right: Node | None = None) -> Equation:
 
 def by_parts(node: Node, parts: list[Equation]) -> Equation:
     """An arithmetic operation on equal operands."""
-    right = node.with_args(part.right for part in parts)
+    right = node.with_args([part.right for part in parts])
     if right is node:
         return by_definition(node)
     exponent = [node.value] * (node.head == "pow")
-    operands = (item for part in parts for item in part)
-    return Equation(node, right, (f"{node.head}_congr", *exponent, *operands))
+    return Equation(node, right, (f"{node.head}_congr", *exponent, *chain(*parts)))
 
 
 class Sign(NamedTuple):

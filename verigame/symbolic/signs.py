@@ -1,5 +1,8 @@
 """The rule of signs: facts, squares, and sums and products of quantities of known sign."""
 
+from functools import cache
+from itertools import chain
+
 from verigame.symbolic.facts import Facts
 from verigame.symbolic.operators import unfolded
 from verigame.symbolic.reasons import (
@@ -15,7 +18,7 @@ from verigame.symbolic.reasons import (
     for_every,
     unknown,
 )
-from verigame.symbolic.syntax import ONE, Node, add, at, make, mul, neg, power, unused
+from verigame.symbolic.syntax import ONE, Node, add, at, make, mul, neg, power, remembered, unused
 
 _ALWAYS = {"exp": POSITIVE} | dict.fromkeys(("delta", "bit", "step", "real"), NONNEGATIVE)
 
@@ -46,17 +49,24 @@ def _from_parts(facts: Facts, node: Node) -> Sign:
         return _of_sum(facts, node)
     if head not in ("add", "mul", "neg", "inv", "plus", "sqrt"):
         return unknown(node)
-    return combined(str(head), *(written_sign(facts, arg) for arg in node.args))
+    return combined(str(head), *[written_sign(facts, arg) for arg in node.args])
 
 
 def combined(head: str, *parts: Sign) -> Sign:
     """The signs of an operation, from those of its operands."""
-    node = make(head, *(part.node for part in parts))
-    these, those = parts[0].signs, parts[-1].signs
+    node = make(head, *[part.node for part in parts])
     if head == "mul" and node.args[0] is node.args[1]:
         head, parts = "square", parts[:1]
-    signs = {
-        "add": _added(these, those),
+    these, those = parts[0].signs, parts[-1].signs
+    signs = _added(these, those) if head == "add" else _of_operation(head, these, those)
+    if signs == ANY:
+        return unknown(node)
+    return Sign(signs, node, (f"sign_{head}", signs, *chain(*parts), COMPUTED))
+
+
+@cache
+def _of_operation(head: str, these: Signs, those: Signs) -> Signs:
+    return {
         "mul": frozenset(a * b for a in these for b in those),
         "square": frozenset(a * a for a in these),
         "neg": frozenset(-a for a in these),
@@ -64,11 +74,9 @@ def combined(head: str, *parts: Sign) -> Sign:
         "plus": frozenset(max(a, 0) for a in these),
         "sqrt": POSITIVE if these <= POSITIVE else NONNEGATIVE,
     }[head]
-    if signs == ANY:
-        return unknown(node)
-    return Sign(signs, node, (f"sign_{head}", signs, *(x for p in parts for x in p), COMPUTED))
 
 
+@remembered
 def _spelt_out(node: Node) -> Equation | None:
     """The node in terms of the operations that have a rule."""
     match node.head, node.args:
@@ -102,6 +110,7 @@ def _of_sum(facts: Facts, node: Node) -> Sign:
     return Sign(signs, node, ("sign_sum", signs, domain, terms, every, COMPUTED))
 
 
+@cache
 def _added(these: Signs, those: Signs) -> Signs:
     pairs = [(a, b) for a in these for b in those]
     return ANY if any(a * b < 0 for a, b in pairs) else frozenset(a or b for a, b in pairs)

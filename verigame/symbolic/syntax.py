@@ -8,8 +8,9 @@ number that counts binders, so `is` compares trees up to the names of their boun
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import count
 from typing import Any
 from weakref import WeakValueDictionary
@@ -30,6 +31,9 @@ class Unproved(VerigameError):
 
 _serials = count()
 
+remembered = lru_cache(maxsize=2**14)
+"""For a pure function of nodes. Proofs build the same trees again and again."""
+
 
 @dataclass(eq=False, frozen=True)
 class Variable:
@@ -49,6 +53,7 @@ class Variable:
         return make(self, *indices)
 
 
+_NONE = frozenset[Variable]()
 _INDICES = {"bound", "first", "pair", "left", "right", "no", "yes"}
 _INDICES |= {"zero", "next", "start", "extend", "length"}
 
@@ -60,33 +65,39 @@ class Node:
     them, and `shape` is a hash that ignores indices.
     """
 
-    __slots__ = ("__weakref__", "args", "depth", "free", "head", "key", "own", "shape", "value")
+    __slots__ = "__weakref__ args depth free head is_index key own shape value".split()  # noqa: SIM905
 
     def __init__(self, head: str | Variable, args: tuple[Node, ...], value: Any) -> None:
         self.head, self.args, self.value = head, args, value
         self.own: dict[tuple[int, int], Variable] = {}
-        self.free: frozenset[Variable] = frozenset().union(*(arg.free for arg in args))
-        self.depth: int = max((arg.depth for arg in args), default=0)
+        free, depth, keys, shapes = _NONE, 0, [], []
+        for arg in args:
+            if not arg.free <= free:
+                free = arg.free if free <= arg.free else free | arg.free
+            depth = max(depth, arg.depth)
+            keys.append(arg.key)
+            shapes.append(arg.shape)
         if isinstance(head, Variable):
-            self.free |= {head, *head.sort.free}
+            free |= {head, *head.sort.free}
             name: tuple[Any, ...] = (0, head.rank, head.sort.key)
+            self.is_index: bool = head.sort.head not in ("ℝ", "Finite")
         else:
-            name = (1, head, value)
+            name, self.is_index = (1, head, value), head in _INDICES
         if head == "bound":
-            self.depth = value + 1
+            depth = value + 1
         elif head == "family":
-            self.depth = max(self.depth - 1, 0)
-        self.key: tuple[Any, ...] = (name, *(arg.key for arg in args))
-        self.shape: int = 0 if self.is_index else hash((head, value, *(a.shape for a in args)))
-
-    @property
-    def is_index(self) -> bool:
-        if isinstance(self.head, Variable):
-            return self.head.sort.head not in ("ℝ", "Finite")
-        return self.head in _INDICES
+            depth = max(depth - 1, 0)
+        self.free: frozenset[Variable] = free
+        self.depth: int = depth
+        self.key: tuple[Any, ...] = (name, *keys)
+        self.shape: int = 0 if self.is_index else hash((head, value, *shapes))
 
     def with_args(self, args: Iterable[Node]) -> Node:
-        return make(self.head, *args, value=self.value)
+        if (new := tuple(args)) == self.args:
+            return self
+        if self.value is None:  # With a keyword, `make` would remember the node a second time.
+            return make(self.head, *new)
+        return make(self.head, *new, value=self.value)
 
     def parts(self) -> Iterator[Node]:
         """Each distinct subtree, this one included, in a fixed order."""
@@ -102,9 +113,9 @@ _nodes: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
+@remembered
 def make(head: str | Variable, *args: Node, value: Any = None) -> Node:
-    # A node keeps its parts alive, so their ids identify it without keeping it alive in turn.
-    key = (head if isinstance(head, str) else id(head), str(value), *map(id, args))
+    key = head, args, None if value is None else str(value)  # A rational is slow to hash.
     with _lock:
         if (node := _nodes.get(key)) is None:
             node = _nodes[key] = Node(head, args, value)
@@ -115,7 +126,12 @@ REAL, FINITE, STAGE, BIT = map(make, ("ℝ", "Finite", "Nat", "Bit"))
 
 
 def number(value: fmpq | int) -> Node:
-    return neg(number(-value)) if value < 0 else make("number", value=fmpq(value))
+    return _fraction(int(value.numerator), int(value.denominator))
+
+
+@remembered
+def _fraction(p: int, q: int) -> Node:
+    return neg(_fraction(-p, q)) if p < 0 else make("number", value=fmpq(p, q))
 
 
 def add(a: Node, b: Node) -> Node:
@@ -141,6 +157,7 @@ def power(a: Node, exponent: int) -> Node:
 ZERO, ONE = number(0), number(1)
 
 
+@remembered
 def _own(sort: Node, rank: tuple[int, int]) -> Variable:
     return sort.own.setdefault(rank, Variable("", sort, schematic=True, rank=rank))
 
@@ -157,76 +174,72 @@ def unused(sort: Node, free: Iterable[Variable]) -> Variable:
     return _own(sort, (2, 1 + max(levels, default=0)))
 
 
-def _rebuilt(node: Node, rule: Callable[[Node, int], Node | None]) -> Node:
-    """Apply `rule(subtree, binders around it)` from the top. Where it gives None, go on down."""
-    done: dict[tuple[Node, int], Node] = {}
-
-    def visit(part: Node, binders: int) -> Node:
-        if (part, binders) not in done:
-            inside = binders + (part.head == "family")
-            result = rule(part, binders) or part.with_args(visit(a, inside) for a in part.args)
-            done[part, binders] = result
-        return done[part, binders]
-
-    return visit(node, 0)
+@remembered
+def _lifted(node: Node, by: int, binders: int) -> Node:
+    """The same tree, moved under so many more binders. It lies under `binders` of its own."""
+    if not by or node.depth <= binders:
+        return node
+    if node.head == "bound":
+        return make("bound", value=node.value + by)
+    binders += node.head == "family"
+    return node.with_args([_lifted(arg, by, binders) for arg in node.args])
 
 
-def _lifted(node: Node, by: int) -> Node:
-    """The same tree, moved under so many more binders."""
+@remembered
+def _bound(node: Node, index: Variable, binders: int) -> Node:
+    """The tree, which lies under so many `binders`, with `index` bound by the next one out."""
+    if node.head is index:
+        return make("bound", value=binders)
+    binders += node.head == "family"
+    return node.with_args([_bound(a, index, binders) if index in a.free else a for a in node.args])
 
-    def rule(part: Node, binders: int) -> Node | None:
-        if part.depth <= binders:
-            return part
-        return make("bound", value=part.value + by) if part.head == "bound" else None
 
-    return _rebuilt(node, rule) if by and node.depth else node
+@remembered
+def _opened(node: Node, index: Node, binders: int) -> Node:
+    """The tree, which lies under so many `binders`, with `index` in place of the next one out."""
+    if node.depth <= binders:
+        return node
+    if node.head == "bound":
+        inner = node.value == binders
+        return _lifted(index, binders, 0) if inner else make("bound", value=node.value - 1)
+    binders += node.head == "family"
+    return node.with_args([_opened(arg, index, binders) for arg in node.args])
 
 
 def family(indices: Iterable[Variable], body: Node) -> Node:
     """The function that takes these indices to `body`, in which no binder is still open."""
     for index in reversed(tuple(indices)):
-
-        def rule(part: Node, binders: int, index: Variable = index) -> Node | None:
-            if index not in part.free:
-                return part
-            return make("bound", value=binders) if part.head is index else None
-
-        body = make("family", index.sort, _rebuilt(body, rule))
+        body = make("family", index.sort, _bound(body, index, 0))
     return body
 
 
 def at(function: Node, *indices: Node) -> Node:
     """The value of a family at these indices."""
     for index in indices:
-
-        def rule(part: Node, binders: int, index: Node = index) -> Node | None:
-            if part.depth <= binders:
-                return part
-            if part.head != "bound":
-                return None
-            if part.value == binders:
-                return _lifted(index, binders)
-            return make("bound", value=part.value - 1)
-
-        function = _rebuilt(function.args[1], rule)
+        function = _opened(function.args[1], index, 0)
     return function
 
 
 def substituted(node: Node, values: Mapping[Variable, Node]) -> Node:
     """Replace the variables all at once. One that takes indices is replaced by a family."""
-
-    def rule(part: Node, binders: int) -> Node | None:
-        if part.free.isdisjoint(values):
-            return part
-        if isinstance(part.head, Variable) and part.head in values:
-            return at(values[part.head], *(substituted(arg, values) for arg in part.args))
-        return None
-
-    return _rebuilt(node, rule)
+    return _substituted(node, values, frozenset(values), {})
 
 
+def _substituted(
+    node: Node, values: Mapping[Variable, Node], names: frozenset[Variable], done: dict[Node, Node]
+) -> Node:
+    if names.isdisjoint(node.free):
+        return node
+    if node not in done:
+        args = [_substituted(arg, values, names, done) for arg in node.args]
+        named = isinstance(node.head, Variable) and node.head in names
+        done[node] = at(values[node.head], *args) if named else node.with_args(args)
+    return done[node]
+
+
+@remembered
 def replaced(node: Node, old: Node, new: Node) -> Node:
-    return _rebuilt(node, lambda part, _: new if part is old else None)
+    return new if node is old else node.with_args([replaced(arg, old, new) for arg in node.args])
 
 
 def matches(
