@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Generator, Iterable, Mapping
-from concurrent.futures import Executor
-from contextlib import closing, nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -15,10 +15,12 @@ from typing import Literal
 from verigame.claims.catalogue import THESIS, claims_in, discover, select
 from verigame.claims.checks import Check, CheckResult
 from verigame.claims.claim import Claim
+from verigame.claims.collector import collect_seldom, seldom_collecting
 from verigame.claims.lean import kernel_checked
+from verigame.claims.neighbours import in_stretches
 from verigame.claims.results import Verification, claim_result
 from verigame.errors import InputError, VerigameError, whole
-from verigame.play.executors import chosen_executor, cores, submitted
+from verigame.play.executors import chosen_executor, cores, processes, submitted
 from verigame.play.progress import Progress, reporting
 
 CHECKS_PER_WORKER = 25
@@ -72,12 +74,19 @@ def verify(
         repaid = len(jobs) * (4 if thorough else 1) // CHECKS_PER_WORKER
         workers = None if executor else max(min(cores(), repaid), 1)
     with (
-        chosen_executor(workers, executor, sum(map(bool, jobs.values()))) as pool,
+        seldom_collecting(),
+        _elsewhere(jobs, seed, thorough, workers, executor) as away,
         reporting(progress, len(jobs), "checking") as advance,
-        closing(_run(jobs, seed, thorough, pool)) as finished,
     ):
-        for check, result in finished:
-            results[check] = result
+        for check, address in jobs.items():
+            if away is None or address is None:
+                results[check] = check.run(seed, thorough)
+                advance(1)
+        for check, future in away or ():
+            if error := future.exception():
+                # A check reports its own exceptions, so this says nothing about the claim.
+                raise VerigameError(f"a worker failed before {check.name} ended: {error!r}")
+            results[check] = future.result()
             advance(1)
     level = math.fsum(check.level for check in jobs)
     found = {claim: claim_result(claim, results) for claim in chosen}
@@ -86,19 +95,28 @@ def verify(
     return Verification(tuple(found.values()), seed, thorough, level)
 
 
-def _run(
-    jobs: Mapping[Check, Address | None], seed: int, thorough: bool, executor: Executor | None
-) -> Generator[tuple[Check, CheckResult], None, None]:
-    movable = {check: partial(_run_at, at, seed, thorough) for check, at in jobs.items() if at}
-    with submitted(executor, movable) if executor else nullcontext(()) as finished:
-        for check in jobs:
-            if executor is None or check not in movable:
-                yield check, check.run(seed, thorough)
-        for check, future in finished:
-            if error := future.exception():
-                # A check reports its own exceptions, so this says nothing about the claim.
-                raise VerigameError(f"a worker failed before {check.name} ended: {error!r}")
-            yield check, future.result()
+@contextmanager
+def _elsewhere(
+    jobs: Mapping[Check, Address | None],
+    seed: int,
+    thorough: bool,
+    workers: int | None,
+    executor: Executor | None,
+) -> Iterator[Iterator[tuple[Check, Future[CheckResult]]] | None]:
+    """The checks that have an address, as they end in other processes. None if there are none."""
+    placed = sorted(((c, at) for c, at in jobs.items() if at), key=lambda job: job[1][0])
+    movable = {check: partial(_run_at, at, seed, thorough) for check, at in placed}
+    with ExitStack() as stack:
+        if executor is not None:
+            stack.enter_context(chosen_executor(workers, executor, len(movable)))
+            yield stack.enter_context(submitted(executor, movable))
+        elif workers is not None and (count := min(whole(workers, "workers"), len(movable))) > 1:
+            pools = [stack.enter_context(processes(1)) for _ in range(count)]
+            for pool in pools:
+                pool.submit(collect_seldom)
+            yield in_stretches(pools, movable)
+        else:
+            yield None
 
 
 def _run_at(address: Address, seed: int, thorough: bool) -> CheckResult:
