@@ -24,6 +24,7 @@ from numba.typed import List
 from verigame.compiler import lane_code, lanes, twins
 from verigame.compiler.cache import CacheEntry
 from verigame.compiler.guard_code import CHANGED_LIST, GUARDS, UNCHECKED
+from verigame.compiler.inlining import with_small_loops
 from verigame.compiler.references import borrow
 from verigame.compiler.snapshots import (
     NotCompilable,
@@ -129,6 +130,8 @@ def _thaw(frozen: Snapshot, tag: str, checked: bool) -> Any:
         raise NotCompilable(f"the source of {source.__name__}() is in no file, or has changed")
     if not is_shipped(source) and draws_globally(code, frozen.scope):
         raise NotCompilable(f"{source.__name__}() draws from a global generator, not setting.rng")
+    if not checked:
+        code, scope = with_small_loops(code, scope)
     cells = tuple(CellType(scope.get(name)) for name in code.co_freevars)
     scope |= GUARDS | {"__name__": source.__module__}
     function = FunctionType(code, scope, source.__name__, source.__defaults__, cells)

@@ -18,7 +18,9 @@ def kind(state: object) -> Hashable | None:
         layout = flags.c_contiguous, flags.c_contiguous or flags.f_contiguous, flags.writeable
         numeric = state.dtype.kind in "biuf" or cls is Packed
         return (state.dtype, state.ndim, layout) if numeric else None
-    if state is None or isinstance(state, int | float | np.number | np.bool_ | np.random.Generator):
+    if isinstance(state, int):  # To numba, a whole number from 2^63 on is unsigned.
+        return cls, -(2**63) <= state < 2**63
+    if state is None or isinstance(state, float | np.number | np.bool_ | np.random.Generator):
         return (cls,)
     if isinstance(state, list):
         kinds = set(map(kind, state))

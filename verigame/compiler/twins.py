@@ -23,6 +23,7 @@ from numba.extending import (
     unbox,
 )
 
+from verigame.compiler.inlining import keep_small
 from verigame.compiler.snapshots import digest
 
 ROOM = 16
@@ -107,11 +108,7 @@ class _Model(models.PrimitiveModel):
         """Tell LLVM what it cannot know about a function that takes a twin."""
         if isinstance(value, ir.Argument):  # This lets a load from the frame move out of any loop.
             value.attributes.dereferenceable = 8 * self.fe_type.words
-        if "alwaysinline" in (attributes := builder.function.attributes):
-            # numba optimises and assembles a method again in each method that it is inlined in.
-            # Its loops are unrolled only once, in the function that Python calls.
-            attributes.add("minsize")
-            attributes.add("optsize")
+        keep_small(builder)
         return value
 
 
