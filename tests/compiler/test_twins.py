@@ -8,7 +8,7 @@ import numba
 import numpy as np
 import pytest
 
-from verigame.compiler import backend
+from verigame.compiler import backend, snapshots, twins
 from verigame.compiler.kernels import Compiler, compiled
 from verigame.compiler.snapshots import snapshot
 from verigame.numerics import add_scaled
@@ -49,6 +49,13 @@ def test_one_compiler_tells_apart_whole_numbers_that_numba_lays_out_differently(
     compiler = Compiler(True)
     for seed in 1, 2**63 + 1, 2:
         assert compiler.bind(fields_of, [Box(0, seed, 0.5)])() == (0, seed, 0.5)
+
+
+def test_the_code_that_fills_frames_can_be_cached(monkeypatch):
+    here = snapshot(backend._store).digest
+    monkeypatch.setattr(snapshots, "_PROCESS", b"another")
+    assert snapshot(backend._store).digest == here
+    assert "0x" not in repr(twins.store_in)
 
 
 def doubled(box):

@@ -240,7 +240,7 @@ def _call(function: Any, *arguments: object) -> Any:
 
 
 def _store(room: Any, value: Any) -> None:
-    twins.store_in(room, value)
+    twins.store_in(room, value)  # type: ignore[call-arg]
 
 
 def _singleton(item: Any) -> Any:

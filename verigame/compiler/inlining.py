@@ -46,6 +46,7 @@ def _marking(callee: Any) -> Any:
             values = [builder.extract_value(packed[0], k) for k in range(len(kinds))]
             return context.get_function(function, signature)(builder, values)
 
-        return signature.return_type(types.StarArgTuple.from_types(signature.args)), emit
+        starred: Any = types.StarArgTuple
+        return signature.return_type(starred.from_types(signature.args)), emit
 
     return intrinsic(call)

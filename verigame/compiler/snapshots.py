@@ -120,6 +120,8 @@ def _describe(value: object) -> object:
             return value.__name__, _describe({name: m.value for name, m in members.items()})
         case type() if issubclass(value, tuple) and hasattr(value, "_fields"):
             return value.__name__, _describe((value._fields, getattr(value, "_field_defaults", {})))
+    if callable(value) and _home(value) == "verigame.compiler.twins":
+        return value  # The source of the compiler is part of every digest.
     # What a user made with numba (njit, vectorize, jitclass) is called as it is, unread.
     made_with_numba = _package(type(value)) == "numba" and callable(value)
     if made_with_numba or _package(value) not in {*_LIBRARIES, "verigame"}:

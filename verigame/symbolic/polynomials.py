@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
+from itertools import repeat
 from typing import Any, TypeAlias, TypeVar
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -102,7 +103,7 @@ def read(node: Node, cancel: bool = True) -> Polynomial:
 @remembered
 def _read(node: Node, cancel: bool) -> Polynomial:
     if node.head in ARITHMETIC:
-        return _operation(node, [_read(arg, cancel) for arg in node.args])
+        return _operation(node, [*map(_read, node.args, repeat(cancel))])
     return monomial([(node.args[0], -1) if cancel and node.head == "inv" else (node, 1)])
 
 

@@ -232,8 +232,8 @@ def _substituted(
         return node
     if node not in done:
         args = [_substituted(arg, values, names, done) for arg in node.args]
-        named = isinstance(node.head, Variable) and node.head in names
-        done[node] = at(values[node.head], *args) if named else node.with_args(args)
+        value = values.get(node.head) if isinstance(node.head, Variable) else None
+        done[node] = at(value, *args) if value else node.with_args(args)
     return done[node]
 
 
