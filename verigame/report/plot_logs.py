@@ -76,7 +76,7 @@ def _sides(found: Counterexample, judge: Judge) -> tuple[Integers, Floats, Float
 
 
 def _last_stages(found: Counterexample, ax: Axes) -> None:
-    """A table, shaded by the probability of each action."""
+    """The payoffs of the last stages as a table, shaded by the probability of each action."""
     count, actions = found.mixes.shape
     image = ax.imshow(found.mixes.T, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="probability in the mix (numbers are payoffs)")
@@ -104,7 +104,7 @@ def reliability(scores: Reliability, ax: Axes) -> None:
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.2, 1.03), yticks=np.linspace(0, 1, 6))
     title = f"{scores.count:,} forecasts, calibration error {scores.calibration_error:.3g}"
     if isinstance(scores, Audit):
-        title += f": {'rejected' if scores.rejected else 'not rejected'} at level {scores.level:g}"
+        title += f"\n{'Rejected' if scores.rejected else 'Not rejected'} at level {scores.level:g}"
         if rejected := sum(group.rejected for group in scores.groups):
             title += f" (in {rejected} of {len(scores.groups)} groups, which are pooled here)"
     finish(ax, title, "mean forecast", "mean outcome", loc="upper left")
