@@ -46,7 +46,6 @@ def _marking(callee: Any) -> Any:
             values = [builder.extract_value(packed[0], k) for k in range(len(kinds))]
             return context.get_function(function, signature)(builder, values)
 
-        starred: Any = types.StarArgTuple
-        return signature.return_type(starred.from_types(signature.args)), emit
+        return signature.return_type(types.StarArgTuple.from_types(signature.args)), emit
 
     return intrinsic(call)

@@ -4,9 +4,6 @@ A method then takes one pointer, however many arrays the state and its parts hol
 references to them. That keeps the code small, and so quick to compile and quick to call.
 """
 
-# numba's extension interface has no annotations.
-# mypy: allow-untyped-calls, allow-untyped-decorators
-
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, ClassVar, Self
@@ -134,15 +131,10 @@ def _words(kind: Any) -> int:
     if isinstance(kind, TwinType):
         return kind.words
     if isinstance(kind, types.BaseTuple):
-        return sum(map(_words, _items(kind)))
+        return sum(map(_words, kind.types))
     if isinstance(kind, types.Array):
         return 2 + 2 * int(kind.ndim)
     return 0 if kind == types.none else 1 if kind in _NUMBERS else ROOM
-
-
-def _items(kind: Any) -> Sequence[Any]:
-    """The types in a type of tuple."""
-    return tuple(kind)
 
 
 def _address(array: Any) -> int:
@@ -158,7 +150,7 @@ def _written(kind: Any, value: Any, store: Store) -> list[int]:
     if isinstance(kind, TwinType):
         return list(value.frame.tolist())
     if isinstance(kind, types.BaseTuple):
-        return _all_written(_items(kind), value, store)
+        return _all_written(kind.types, value, store)
     if isinstance(kind, types.Array):
         return [id(value), _address(value), *value.shape, *value.strides]
     if kind in _NUMBERS:
@@ -182,7 +174,7 @@ def _member(context: Any, builder: Any, kinds: Sequence[Any], place: int, frame:
     if isinstance(kind, TwinType):
         return start
     if isinstance(kind, types.BaseTuple):
-        items = [_member(context, builder, _items(kind), k, start) for k in range(len(kind))]
+        items = [_member(context, builder, kind.types, k, start) for k in range(len(kind))]
         return context.make_tuple(builder, kind, items)
     if isinstance(kind, types.Array):
         array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
