@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Literal
 
 from verigame.claims.catalogue import THESIS, claims_in, discover, select
-from verigame.claims.checks import Check, CheckResult
+from verigame.claims.checks import Check, CheckResult, Kind
 from verigame.claims.claim import Claim
-from verigame.claims.collector import collect_seldom, seldom_collecting
+from verigame.claims.collector import collect_seldom, never_collecting, seldom_collecting
 from verigame.claims.lean import kernel_checked
 from verigame.claims.neighbours import in_stretches
 from verigame.claims.results import Verification, claim_result
@@ -104,6 +104,7 @@ def _elsewhere(
     executor: Executor | None,
 ) -> Iterator[Iterator[tuple[Check, Future[CheckResult]]] | None]:
     """The checks that have an address, as they end in other processes. None if there are none."""
+    # Checks of one module, and then of one topic, are neighbours.
     placed = sorted(((c, at) for c, at in jobs.items() if at), key=lambda job: job[1][0])
     movable = {check: partial(_run_at, at, seed, thorough) for check, at in placed}
     with ExitStack() as stack:
@@ -114,7 +115,12 @@ def _elsewhere(
             pools = [stack.enter_context(processes(1)) for _ in range(count)]
             for pool in pools:
                 pool.submit(collect_seldom)
-            yield in_stretches(pools, movable)
+            proofs = {
+                c: partial(never_collecting, job)
+                for c, job in movable.items()
+                if c.kind is Kind.PROOF
+            }
+            yield in_stretches(pools, movable | proofs)
         else:
             yield None
 

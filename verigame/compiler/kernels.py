@@ -82,6 +82,7 @@ class Compiler:
         self.checked = checked
         self._classes: dict[type, tuple[Any, list[Snapshot]]] = {}
         self._entries: dict[Hashable, Callable[..., Any]] = {}
+        self._taken: dict[FunctionType, Snapshot] = {}
         self._shared: set[Hashable] = set()
 
     def bind(
@@ -109,7 +110,8 @@ class Compiler:
         twins = tuple(map(self._twin, states))
         key = function, tuple(map(kind, (*states, *example)))
         if key not in self._entries:
-            self._entries[key] = backend.entry(snapshot(function), (*twins, *example), self.checked)
+            frozen = snapshot(function, self._taken)
+            self._entries[key] = backend.entry(frozen, (*twins, *example), self.checked)
         return partial(self._entries[key], *twins)
 
     def _twin(self, state: object) -> Any:
@@ -146,7 +148,11 @@ class Compiler:
         members = {name: m for name, m in members.items() if not name.startswith("__")}
         getters = {name: m.fget for name, m in members.items() if isinstance(m, property)}
         methods, properties = (
-            {name: snapshot(m) for name, m in group.items() if isinstance(m, FunctionType)}
+            {
+                name: snapshot(m, self._taken)
+                for name, m in group.items()
+                if isinstance(m, FunctionType)
+            }
             for group in (members, getters)
         )
         shared = [m for m in methods.values() if hasattr(m.source, "compiled_once")]

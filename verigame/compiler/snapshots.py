@@ -48,13 +48,21 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
-def snapshot(function: FunctionType) -> Snapshot:
+def snapshot(function: FunctionType, taken: dict[FunctionType, Snapshot] | None = None) -> Snapshot:
+    """Freeze `function`. Snapshots that were `taken` just now are used again, and added to."""
+    taken = {} if taken is None else taken
+    if function not in taken:
+        taken[function] = _snapshot(function, taken)
+    return taken[function]
+
+
+def _snapshot(function: FunctionType, taken: dict[FunctionType, Snapshot]) -> Snapshot:
     code = function.__code__
     text, names, used = _read(code)
     scope = {name: function.__globals__[name] for name in used if name in function.__globals__}
     cells = (cell.cell_contents for cell in function.__closure__ or ())
     scope.update(zip(code.co_freevars, cells, strict=True))
-    scope = {name: _freeze(value, names) for name, value in scope.items() if value is not function}
+    scope = {name: _freeze(v, names, taken) for name, v in scope.items() if v is not function}
     safe = code if is_shipped(function) else guarded(code)
     shared = hasattr(function, "compiled_once")
     values = _describe((function.__defaults__, function.__kwdefaults__, shared, scope))
@@ -84,18 +92,20 @@ def _package(value: object) -> str:
     return _home(value).partition(".")[0]
 
 
-def _freeze(value: object, names: tuple[str, ...]) -> object:
+def _freeze(value: object, names: tuple[str, ...], taken: dict[FunctionType, Snapshot]) -> object:
     if isinstance(value, ModuleType) and _package(value) not in _LIBRARIES:
         members = {name: vars(value)[name] for name in names if name in vars(value)}
         # Each step down uses a name up, so modules that import each other do not loop.
-        scope = {k: _freeze(v, tuple(n for n in names if n != k)) for k, v in members.items()}
+        scope = {
+            k: _freeze(v, tuple(n for n in names if n != k), taken) for k, v in members.items()
+        }
         return Snapshot(digest(_describe(scope)), value, scope)
     if isinstance(value, np.ndarray):
         return value.copy()
     if callable(value):
         value = getattr(value, "when_compiled", value)
     if isinstance(value, FunctionType) and value not in (borrow, every, select):
-        return value if _package(value) in _LIBRARIES else snapshot(value)
+        return value if _package(value) in _LIBRARIES else snapshot(value, taken)
     return value
 
 
