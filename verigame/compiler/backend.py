@@ -210,6 +210,8 @@ def _borrow(_: Any, state: Any) -> Any:
             array = context.make_array(kind)(context, builder, value)
             array.meminfo = array.meminfo.type(None)
             return array._getvalue()
+        if isinstance(kind, types.NumPyRandomGeneratorType):
+            return twins.uncounted(context, builder, kind, value)
         if isinstance(kind, types.BaseTuple):
             for i, member in enumerate(kind.types):
                 part = strip(context, builder, member, builder.extract_value(value, i))

@@ -2,7 +2,7 @@
 
 numba optimises and assembles a function again in every function that it is inlined in, at each
 level of calls. If these are marked to be small, their loops are unrolled and vectorised only once,
-at the top. The machine code is as fast, and takes half as long to make.
+at the top. The machine code is as fast, and LLVM takes half as long to make it.
 """
 
 from functools import cache

@@ -197,6 +197,13 @@ def _member(context: Any, builder: Any, kinds: Sequence[Any], place: int, frame:
     return value
 
 
+def uncounted(context: Any, builder: Any, kind: Any, generator: Any) -> Any:
+    """The same generator, to which no references are counted."""
+    fields = context.make_helper(builder, kind, generator)
+    fields.meminfo = fields.meminfo.type(None)
+    return fields._getvalue()
+
+
 @intrinsic
 def store_in(_: Any, room: Any, value: Any) -> Any:
     """Write `value` to the array `room`, as numba lays it out. Its owner must keep it alive."""
@@ -205,9 +212,7 @@ def store_in(_: Any, room: Any, value: Any) -> Any:
         words, native = context.make_array(room)(context, builder, arguments[0]), arguments[1]
         assert context.get_abi_sizeof(native.type) <= 8 * ROOM
         if isinstance(value, types.NumPyRandomGeneratorType):  # Its count ends with this call.
-            generator = context.make_helper(builder, value, native)
-            generator.meminfo = generator.meminfo.type(None)
-            native = generator._getvalue()
+            native = uncounted(context, builder, value, native)
         builder.store(native, builder.bitcast(words.data, native.type.as_pointer()), align=8)
 
     return types.none(room, value), emit

@@ -10,6 +10,7 @@ import numpy as np
 from verigame.compiler.kernels import compiled
 from verigame.compiler.lanes import in_lanes
 from verigame.errors import require_positive
+from verigame.guarantees.guarantee import on_draws
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.stochastic import PseudoRegret
 from verigame.learners.feedback import Reward
@@ -17,7 +18,7 @@ from verigame.learners.setting import Setting
 from verigame.learners.strategy import Strategy
 from verigame.model.numbers import Floats
 from verigame.numerics import Array, Real, add_scaled, scaled
-from verigame.strategies.bandits.arms import follows_index, on_leader, over_gaps
+from verigame.strategies.bandits.arms import follows_index, leader, over_gaps, sure_of
 
 
 @in_lanes
@@ -39,7 +40,7 @@ class UCB1State:
     def mix(self) -> Array:
         bonus = self.sigma * math.sqrt(8 * math.log(max(self.played[0], 1.0)))
         scaled(self.widths, bonus, self.indices)
-        return on_leader(add_scaled(self.indices, self.means, 1.0), self.x)
+        return sure_of(leader(add_scaled(self.indices, self.means, 1.0)), self.x)
 
     def observe(self, action: int, reward: Real) -> None:
         self.wins[action] += reward - self.low
@@ -93,6 +94,7 @@ class UCB1(Strategy[Reward]):
         span = self._span(setting)
         return over_gaps(lambda g: 8 * math.log(n) / g + (1 + math.pi**2 / 3) * g, span, gaps)
 
+    @on_draws
     def _rule(self, history: History) -> Inequality:
         width = self._span(history.setting) / history.setting.span
 
