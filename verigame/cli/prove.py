@@ -42,7 +42,7 @@ def command(
         typer.Option(
             metavar="MODULE:NAME",
             help="The invariant from which to prove a new algorithm. By default "
-            "MODULE.invariant, if there is one.",
+            "MODULE.invariant, if there is one; `none` leaves that out.",
         ),
     ] = None,
     payoff_range: Annotated[
@@ -93,8 +93,8 @@ def command(
     try:
         with redirect_stdout(sys.stderr):
             make, held_to, notes = resolve(learner, guarantee, None, None, None)
-            own = load_object(invariant) if invariant else None
-            if own is None and (module := learner.rpartition(":")[0]) and ("=" not in learner):
+            own = load_object(invariant) if invariant and invariant != "none" else None
+            if not invariant and (module := learner.rpartition(":")[0]) and ("=" not in learner):
                 own = getattr(load_module(module), "invariant", None)
             guard.check()
             tell("phase", "playing")

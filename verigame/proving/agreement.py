@@ -88,14 +88,21 @@ def _is_defined(traced: State) -> bool:
     )
 
 
+def _follows(learner: Any, traced: State) -> bool:
+    """Whether the learner has this state's mix. If so, it is shown the state's next stage."""
+    if not np.allclose(np.asarray(learner.mix()), traced.values[MIX]):
+        return False
+    learner.observe(int(traced.values[DRAWN][0]), traced.values[PAYOFFS].copy())
+    return True
+
+
 def _play_alike(
     learner: Any, guarantee: Guarantee[Any], setting: Setting, start: State, trial: _Trial
 ) -> bool:
     def alike(traced: State) -> bool:
         most = guarantee.bound(traced.stages, setting) if traced.stages else np.inf
-        if not np.allclose(np.asarray(learner.mix()), traced.values[MIX]):
+        if not _follows(learner, traced):
             return False
-        learner.observe(int(traced.values[DRAWN][0]), traced.values[PAYOFFS].copy())
         return bool(most == np.inf or np.allclose(most, traced.vector(traced.dynamics.bound)))
 
     if trial.skipped:
@@ -108,6 +115,14 @@ def _play_alike(
     with suppress(OverflowError), np.errstate(all="ignore"):
         return all(map(alike, takewhile(_is_defined, played(start, STAGES))))
     return True
+
+
+def replays(make: Maker[Any], ends: tuple[float, float], play: list[State]) -> bool:
+    """Whether the code has the mixes of this play of its formulas, from the first stage on."""
+    with suppress(Exception), np.errstate(all="ignore"):
+        learner = state(make, Setting(play[0].actions, play[0].horizon, ends))
+        return all(_follows(learner, traced) for traced in play)
+    return False
 
 
 def require_agreement(

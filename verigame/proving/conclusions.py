@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from verigame.proving.tracing.dynamics import Dynamics
 from verigame.proving.tracing.heap import Obligation
-from verigame.proving.tracing.play import ELAPSED, HORIZON, MIX, NEXT, NOW, REGRET, entry_of
+from verigame.proving.tracing.play import ELAPSED, HORIZON, MIX, NEXT, NOW, PAYOFFS, REGRET, entry_of
 from verigame.proving.tracing.values import Condition, over_actions
 from verigame.symbolic.normal import Normaliser
 from verigame.symbolic.reasons import NONNEGATIVE, POSITIVE
@@ -25,6 +25,11 @@ def as_conclusion(condition: Condition) -> Conclusion:
     if condition.holds:
         return condition.low, "≤", condition.high
     return condition.high, "<", condition.low
+
+
+def is_of_a_stage(conclusion: Conclusion) -> bool:
+    """Whether it speaks of the next stage's payoffs, so that no induction could show it."""
+    return PAYOFFS in conclusion[0].free | conclusion[2].free
 
 
 def nontrivial_obligations(dynamics: Dynamics) -> Iterator[tuple[Obligation, Conclusion]]:

@@ -165,15 +165,33 @@ class State(Valuation):
         return self.dynamics.leaders[leader]
 
 
-def played(state: State, stages: int) -> Iterator[State]:
-    """The states of one play on random payoffs, from this one on. Each is seeing its next stage."""
+Nature: TypeAlias = Callable[[State, np.random.Generator], Floats]
+"""The next payoffs, as parts of their range: 0 is the least, and 1 the most."""
+
+
+def at_random(state: State, rng: np.random.Generator) -> Floats:
+    return rng.random(int(state.actions))
+
+
+def _mostly_extreme(state: State, rng: np.random.Generator) -> Floats:
+    return np.clip(3 * at_random(state, rng) - 1, 0, 1)
+
+
+def played(state: State, stages: int, nature: Nature = at_random) -> Iterator[State]:
+    """The states of one play, from this one on. Each is seeing its next stage."""
     rng, actions = np.random.default_rng(0), state.actions
     low, high = (state.vector(end)[0] for end in state.dynamics.payoff_range)
     for _ in range(stages):
-        yield (state := state.seeing(int(rng.integers(actions)), rng.uniform(low, high, actions)))
+        yield (state := state.seeing(int(rng.integers(actions)), low + (high - low) * nature(state, rng)))
         state = state.following()
 
 
 def sampled(dynamics: Dynamics, actions: int, stages: int = 5) -> Iterator[State]:
     """The first states of one play."""
     return played(State.first(dynamics, actions, 2 * stages), stages)
+
+
+def varied(dynamics: Dynamics, sizes: list[int], stages: int = 20) -> Iterator[State]:
+    """The states of a play with each number of actions, on payoffs that are mostly extreme."""
+    for actions in sizes:
+        yield from played(State.first(dynamics, actions, stages), stages, _mostly_extreme)

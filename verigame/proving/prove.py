@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from textwrap import indent
 from typing import Any, Protocol, TypeAlias, TypedDict, TypeVar, Unpack
@@ -24,11 +26,11 @@ from verigame.learners.setting import Setting
 from verigame.model.numbers import Floats
 from verigame.printing import Printable
 from verigame.proving import export, kernel
-from verigame.proving.agreement import require_agreement
-from verigame.proving.explanations import explained
+from verigame.proving.agreement import replays, require_agreement
+from verigame.proving.explanations import KEY, explained
 from verigame.proving.search.argument import theorem_of
 from verigame.proving.search.stuck import Stuck
-from verigame.proving.tracing.dynamics import trace, with_squared_errors
+from verigame.proving.tracing.dynamics import Dynamics, trace, with_squared_errors
 from verigame.proving.tracing.play import HORIZON
 from verigame.proving.tracing.values import Refused
 from verigame.strategies.regret.accelerated_matching import squared_errors
@@ -39,9 +41,9 @@ from verigame.symbolic.theorems import Theorem
 
 Summand = TypeVar("Summand")
 
-_KEY = (
-    "I is the set of actions. After n stages, x[n] is the next mix, U[n] its payoffs, and R[n, k] "
-    "the total regret against k."
+_NEEDLESS = (
+    "\nThe bound itself has a proof that needs no invariant. For that theorem, which says nothing of "
+    "the invariant, leave the invariant out (`--invariant none`)."
 )
 _SHARPER: dict[Condition, int] = {squared_regret: 0, squared_errors: 1}
 """The data-dependent bounds of regret matching, and the weight of the last regret in each."""
@@ -63,7 +65,16 @@ class Play(Protocol):
     @property
     def setting(self) -> Setting: ...
     def total(self, summand: Callable[[Floats, Floats], Summand], /) -> Summand:
-        """The sum over the past stages of `summand(mix, payoffs)`, a number or a vector."""
+        """The sum over the past stages of `summand(mix, payoffs)`, a number or a vector.
+
+        A summand sees the learner as it was before that stage's `observe`.
+        """
+
+    def each(self, comparison: Callable[[Floats, Floats], Comparison], /) -> Comparison:
+        """That `comparison(mix, payoffs)` holds at each stage, whatever the payoffs are.
+
+        Return it among the invariants. It is proved, and those after it may use it.
+        """
 
 
 Comparison: TypeAlias = bool | np.bool_ | NDArray[np.bool_]
@@ -201,7 +212,7 @@ def prove(
                 unproved,
                 reason=f"A proof was found, but Lean has not accepted it. {objection.reason}.",
             )
-    key = _KEY + " T is the horizon." * (HORIZON in theorem.variables)
+    key = KEY + " T is the horizon." * (HORIZON in theorem.variables)
     if any(variable.name.startswith("leader") for variable in theorem.variables):
         key += " A leader is an action that the code chooses. The theorem holds whichever it is."
     symbols, checked = (key, *legend([theorem])), lean is not None
@@ -217,17 +228,31 @@ def derive(
     budget: Budget,
 ) -> Theorem:
     """The theorem over the real numbers, or `Unproved` with the reason in words."""
-    total = guarantee.total
-    try:
-        _require_a_plain_bound(guarantee)
+
+    def read(invariant: Invariant | None) -> Dynamics:
         dynamics = trace(make, guarantee.bound, ends, invariant)
         for sharper in guarantee.sharper:
             dynamics = with_squared_errors(dynamics, _SHARPER[sharper])
-        require_agreement(make, guarantee, dynamics, ends, least)
+        return dynamics
+
+    def search(dynamics: Dynamics, known: bool) -> Theorem:
+        return theorem_of(dynamics, guarantee.total, least, known, budget)
+
+    try:
+        _require_a_plain_bound(guarantee)
+        require_agreement(make, guarantee, dynamics := read(invariant), ends, least)
         try:
-            return theorem_of(dynamics, total, least, invariant is None, budget)
-        except Stuck as stuck:
-            raise Unproved(explained(stuck, dynamics, total, least)) from None
+            return search(dynamics, known=invariant is None)
+        except Stuck as error:
+            stuck, note = error, ""
+        if invariant is not None:
+            # The algorithm may be a known one, whose bound needs no invariant.
+            with suppress(Stuck, Expired):
+                search(read(None), known=True)
+                note = _NEEDLESS
+                return search(dynamics, known=True)
+        replay = partial(replays, make, ends)
+        raise Unproved(explained(stuck, dynamics, guarantee.total, least, replay) + note)
     except Refused as refusal:
         raise Unproved(f"Not read: {refusal}.") from None
     except OverflowError:

@@ -21,6 +21,7 @@ from verigame.proving.evaluation import sampled
 from verigame.proving.search import algorithms, closed_forms, invariants
 from verigame.proving.search.algorithms import Slack, inherit, slack_of
 from verigame.proving.search.learner_proof import Depth, LearnerProof, after, at_action
+from verigame.proving.search.one_stage import OneStage
 from verigame.proving.search.stuck import Stuck, showing
 from verigame.proving.search.tactics import Open
 from verigame.proving.tracing.dynamics import Dynamics
@@ -30,16 +31,26 @@ from verigame.symbolic.library import functions, laws, regret, simplex
 from verigame.symbolic.syntax import ONE, ZERO, Node, add, family, make, number
 from verigame.symbolic.theorems import Statement, Theorem
 
+_ANY_SIZE = 0
+"""In place of the least number of actions, this asks for a proof that supposes nothing of it."""
+
 
 class _Argument:
     """The proof for a single action if `least` is 1, and otherwise for `least` or more."""
 
-    def __init__(self, dynamics: Dynamics, total: bool, least: int, budget: Budget) -> None:
+    def __init__(
+        self, dynamics: Dynamics, total: bool, least: int, budget: Budget, hard: set[Conclusion]
+    ) -> None:
         self.p = p = LearnerProof(dynamics, budget)
         self.total, self.single, self._signs_found = total, least == 1, False
-        p.samples = [*sampled(dynamics, 1 if self.single else least + 2)]
+        p.samples = [*sampled(dynamics, 1 if self.single else max(least, 2) + 2)]
+        self.search = OneStage(p, [1] if self.single else [max(least, 2), least + 5], hard)
         if self.single:
             p.d.rewrite(p.suppose(SIZE, "=", ONE))
+        elif least == _ANY_SIZE:
+            (one,) = p.apply(laws.below_sum, {"u": family([AXIS], ONE)})
+            size = p.keep(p.d.establish(p.stated(ONE, "≤", SIZE), by=[one.node])).difference
+            p.apply(functions.log_increases, {"a": ONE, "b": SIZE}, [size])
         else:
             many = p.suppose(number(least), "≤", SIZE).difference
             p.apply(functions.log_is_positive, {"a": SIZE}, [many])
@@ -86,7 +97,10 @@ class _Argument:
         if by_stage:
             return p.always(*goal, Depth.CACHES, lambda stage: via(make("next", stage)))
         excess, _, _ = bound_at(NOW(), p.dynamics, self.total, Condition(ONE, ELAPSED))
-        general = p.show(at_action(excess), "≤", ZERO, via(NOW()))
+        if slacks:
+            general = p.show(at_action(excess), "≤", ZERO, via(NOW()))
+        else:
+            general = self.search.establish(at_action(excess), "≤", ZERO, inductive=False)
         return p.d.establish(p.stated(*goal), after(NEXT, general.difference))
 
     def _known_bound(self, trivial: Slack) -> Statement:
@@ -124,27 +138,29 @@ class _Argument:
             p.keep(law(NOT_NEGATIVE))
         if known and not self.single:
             closed_forms.solve(p, [f for f in p.unsolved if f.variable.name.startswith("self")])
+        if not known:
+            self._find_signs()
+            invariants.keep_laws_below_one(p)
+            self.search.proportions += invariants.kept_proportions(p)
         for obligation, conclusion in nontrivial_obligations(p.dynamics):
             self._prove(
                 f"{obligation.purpose}, at {obligation.place}",
-                p.directly_or_by_induction,
+                p.directly_or_by_induction if known else self.search.establish,
                 conclusion,
             )
         trivial, nothing = inherit(p, regret.any_learner)
         if self.single:
             p.keep(p.d.establish(p.stated(entry_of(REGRET), "≤", ZERO), by=[nothing.node]))
         if not known:
-            self._find_signs()
             invariants.keep_squares(p)
-            invariants.keep_proportions(p)
-            invariants.establish(p)
+            invariants.establish(self.search)
         with showing("the bound holds" if known else "the bound follows from the invariant"):
             if known and not self.single:
                 self._known_bound(slack_of(trivial))
             else:
                 self._bound([slack_of(nothing)] * self.single)
         if known:
-            invariants.establish(p)
+            invariants.establish(self.search)
         return p.d.theorem(
             [p.d.establish(p.stated(*q)) for q in conclusions(p.dynamics, self.total)]
         )
@@ -155,11 +171,12 @@ def theorem_of(dynamics: Dynamics, total: bool, least: int, known: bool, budget:
 
     A `known` algorithm is recognised. For another, the invariants must lead to the bound.
     """
+    hard: set[Conclusion] = set()
 
     def case(least: int, name: str) -> Theorem:
         try:
             with showing("the proof goes through"):
-                found = _Argument(dynamics, total, least, budget).theorem(known)
+                found = _Argument(dynamics, total, least, budget, hard).theorem(known)
         except Stuck as stuck:
             stuck.single = least == 1
             raise
@@ -168,6 +185,9 @@ def theorem_of(dynamics: Dynamics, total: bool, least: int, known: bool, budget:
     several = case(max(least, 2), "several_actions")
     if least > 1:
         return several
+    if hard:  # The plays of one action would tell no estimate from another.
+        with suppress(Stuck):
+            return case(_ANY_SIZE, "every_size")
     single, p = case(1, "one_action"), LearnerProof(dynamics, budget)
 
     def from_case(theorem: Theorem, conclusion: Conclusion) -> Statement:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 
 from verigame.proving.conclusions import as_conclusion
 from verigame.proving.search.learner_proof import LearnerProof, at_action
+from verigame.proving.search.one_stage import OneStage
 from verigame.proving.search.stuck import showing
 from verigame.proving.search.tactics import ANY_ACTION, Open
 from verigame.proving.tracing.play import GAIN, MIX, PAYOFFS, entry_of
 from verigame.proving.tracing.values import AXIS, over_actions
 from verigame.symbolic.library import functions, laws
 from verigame.symbolic.reasons import NONNEGATIVE
-from verigame.symbolic.syntax import ZERO, Node, Unproved, add, at, make, mul, sub
+from verigame.symbolic.syntax import ONE, ZERO, Node, Unproved, add, at, family, make, mul, sub
 from verigame.symbolic.theorems import Statement
 
 
@@ -26,7 +28,17 @@ def keep_squares(p: LearnerProof) -> None:
         p.keep(p.d.establish(p.d.statement(ZERO, "≤", mul(*factors))))
 
 
-def keep_proportions(p: LearnerProof) -> None:
+def keep_laws_below_one(p: LearnerProof) -> None:
+    """Keep that no entry of the mix, or of a field that is a law, exceeds 1."""
+    vectors = (f.variable for f in p.dynamics.fields if f.variable.arguments[1:])
+    for x in dict.fromkeys(p.form(entry_of(variable)) for variable in (MIX, *vectors)):
+        if p.form(over_actions("sum", x)) is ONE:
+            with suppress(Unproved):
+                (below,) = p.apply(laws.below_sum, {"u": family([AXIS], x)})
+                p.keep(p.d.establish(p.stated(x, "≤", ONE), at_action(below.node)))
+
+
+def kept_proportions(p: LearnerProof) -> Iterator[Statement]:
     """Keep that x Σw = w, for each sum that the mix divides by or normalises."""
     for part in p.dynamics.mix.parts():
         mass = part.args[1] if part.head == "div" else part
@@ -37,7 +49,7 @@ def keep_proportions(p: LearnerProof) -> None:
         ):
             w = at(mass.args[1], AXIS())
             with suppress(Open):
-                p.keep(p.of_the_mix(mul(entry_of(MIX), over_actions("sum", w)), "=", w))
+                yield p.keep(p.of_the_mix(mul(entry_of(MIX), over_actions("sum", w)), "=", w))
 
 
 def _keep_plain_signs(p: LearnerProof, formula: Node) -> None:
@@ -63,12 +75,26 @@ def _keep_entries_of_norms(p: LearnerProof, facts: list[Statement]) -> None:
                 p.keep(p.apply(functions.from_squares, values, [each.node, below])[0].statement)
 
 
-def establish(p: LearnerProof) -> None:
+def _keep_exponents(p: LearnerProof, facts: list[Statement]) -> None:
+    """Where an invariant gives Σ exp(v) ≤ c, keep that each entry of v is at most ln c."""
+    for fact in (fact for fact in facts if fact.left.head == "sum"):
+        if (term := at(fact.left.args[1], ANY_ACTION())).head == "exp":
+            with suppress(Unproved):
+                p.d.establish(p.d.statement(ZERO, "<", fact.right), add(fact.difference, fact.left))
+                (each,) = p.apply(laws.below_sum, {"u": fact.left.args[1]})
+                values = {"a": term.args[0], "b": make("log", fact.right)}
+                reasons = [each.node, fact.difference]
+                p.keep(p.apply(functions.from_exponentials, values, reasons)[0].statement)
+
+
+def establish(search: OneStage) -> None:
     """Prove and keep each invariant in turn."""
+    p = search.p
     facts, count = [], len(p.dynamics.invariants)
     for place, conclusion in enumerate(map(as_conclusion, p.dynamics.invariants), 1):
         _keep_plain_signs(p, sub(conclusion[0], conclusion[2]))
         name = "the invariant" if count == 1 else f"invariant {place}"
         with showing(f"{name} holds at every stage", conclusion):
-            facts.append(p.keep(p.directly_or_by_induction(*conclusion)))
+            facts.append(p.keep(search.establish(*conclusion)))
     _keep_entries_of_norms(p, facts)
+    _keep_exponents(p, facts)

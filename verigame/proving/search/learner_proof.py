@@ -168,8 +168,12 @@ class LearnerProof(Tactics):
         right: Node,
         depth: Depth = Depth.STEPS,
         via: Callable[[Node], Sequence[Node]] = lambda stage: (),
+        step: Callable[[Statement], object] | None = None,
     ) -> Statement:
-        """Establish a relation at every stage, by induction. `via(stage)` is passed to `show`."""
+        """Establish a relation at every stage, by induction. `via(stage)` is passed to `show`.
+
+        If `step` is given, it takes the relation at stage n, and establishes it at n + 1.
+        """
         goal = self.stated(left, relation, right)
 
         def at_stage(stage: Node, spent: Sequence[Node] = ()) -> None:
@@ -187,11 +191,14 @@ class LearnerProof(Tactics):
             if relation == "=":
                 self.d.rewrite(self.d.known[-1])
             self.open(depth)
-            # If the step differs from the hypothesis by a term independent of play, bound that.
-            spent = [goal.difference] * self.is_independent_of_play(
-                sub(after(NEXT, goal.difference), goal.difference)
-            )
-            at_stage(NEXT, spent if relation == "≤" else [])
+            if step:
+                step(goal)
+            else:
+                # If the step differs from the hypothesis by a term independent of play, bound that.
+                spent = [goal.difference] * self.is_independent_of_play(
+                    sub(after(NEXT, goal.difference), goal.difference)
+                )
+                at_stage(NEXT, spent if relation == "≤" else [])
         return whole
 
     def as_written(self, variable: Variable, following: Node) -> Statement:

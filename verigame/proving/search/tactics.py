@@ -79,7 +79,7 @@ class Tactics(Proof):
         self.d = self._deduction = Deduction(self.n)
         self.facts: list[Statement] = []
         self.samples: Sequence[Valuation] = ()
-        self._suppositions: list[Statement] = []
+        self.suppositions: list[Statement] = []
 
     def term(self, node: Node) -> Term:
         """A node as a term. A family becomes an array."""
@@ -108,6 +108,10 @@ class Tactics(Proof):
             yield
         finally:
             del self.facts[count:]
+
+    def reasons(self) -> list[Node]:
+        """The kept facts, as quantities of known sign."""
+        return [fact.difference for fact in self.facts]
 
     # Simplifying.
 
@@ -164,14 +168,14 @@ class Tactics(Proof):
             return False
         return True
 
-    def _undecided(self, node: Node) -> list[Node]:
+    def undecided(self, node: Node) -> list[Node]:
         """The atoms, inner ones first, that a case would settle."""
         parts = lemmas.opened(self.form(node), _EACH)
         atoms = [part for part in parts if part.head in _BY_SIGN and _EACH not in part.free]
         # The case of one entry is seldom needed. Its own inner atoms still come before it.
         return sorted(atoms, key=lambda atom: any(v.schematic and v is not NOW for v in atom.free))
 
-    def _sides(self, atom: Node) -> tuple[Statement, Statement]:
+    def sides(self, atom: Node) -> tuple[Statement, Statement]:
         """Two cases that bring this atom nearer to a value."""
         (u,) = atom.args
         upward = atom.head == "step" or self.n.sign(u).signs == {-1, 0}
@@ -180,14 +184,14 @@ class Tactics(Proof):
 
     def _settle(self, atom: Node) -> bool:
         """Try to show that only one of the atom's cases can happen."""
-        sides = [*self._sides(atom), self.d.statement(ZERO, "≤", atom.args[0])]
+        sides = [*self.sides(atom), self.d.statement(ZERO, "≤", atom.args[0])]
         new = (s for s in sides[: 2 + (atom.head == "plus")] if not self._is_plain(s))
-        return any(self._combine(side, ZERO, QUICK_ROUNDS) for side in new)
+        return any(self.combined(side, ZERO, QUICK_ROUNDS) for side in new)
 
     def settled(self, node: Node) -> Node:
         """The simplest form that needs no case."""
         self.simplify(node)
-        while any(map(self._settle, self._undecided(node))):
+        while any(map(self._settle, self.undecided(node))):
             self.simplify(node)
         return self.form(node)
 
@@ -212,7 +216,7 @@ class Tactics(Proof):
         self.simplify(rest)
         if self._is_plain(goal):
             return self.d.establish(goal)
-        atoms = self._undecided(rest) if len(self._suppositions) < MAX_CASES else []
+        atoms = self.undecided(rest) if len(self.suppositions) < MAX_CASES else []
         # A positive part of what depends on play is often bounded as a whole, with no case.
         pressing = [
             a
@@ -221,29 +225,30 @@ class Tactics(Proof):
         ]
         if not pressing:
             for spent in via or [ZERO]:
-                if result := self._combine(goal, spent, ROUNDS):
+                if result := self.combined(goal, spent, ROUNDS):
                     return result
             if len(via) > 1 and not atoms and (result := self._combine_with_all(goal, via)):
                 return result
         again = partial(self.show, left, relation, right, via)
         for atom in (pressing or atoms)[:1]:
-            return again() if self._settle(atom) else self.cases(self._sides(atom)[0], again, again)
-        raise Open(goal, self._suppositions)
+            return again() if self._settle(atom) else self.cases(self.sides(atom)[0], again, again)
+        raise Open(goal, self.suppositions)
 
     def cases(self, low: Statement, *proofs: Callable[[], Statement]) -> Statement:
         """What the first function establishes given `low`, and the second given its opposite."""
 
         def case(proof: Callable[[], Statement], supposition: Statement) -> Statement:
-            self._suppositions.append(supposition)
+            self.suppositions.append(supposition)
             try:
                 with self.supposing(supposition):
                     return proof()
             finally:
-                self._suppositions.pop()
+                self.suppositions.pop()
 
         return blocks.split(self.d, low, [partial(case, proof) for proof in proofs])
 
-    def _combine(self, goal: Statement, spent: Node, rounds: int) -> Statement | None:
+    def combined(self, goal: Statement, spent: Node, rounds: int) -> Statement | None:
+        """The goal, if it exceeds `spent` by a combination of the facts. No case is split."""
         self.budget.check()
         if goal.relation == "=":
             with suppress(Unproved):
@@ -252,7 +257,7 @@ class Tactics(Proof):
                 )
             for factor in polynomials.factored(self.n.settled(goal.difference).polynomial)[1]:
                 vanishes = self.d.statement(factor, "≤", ZERO)
-                if self.n.sign(factor).signs == NONNEGATIVE and self._combine(
+                if self.n.sign(factor).signs == NONNEGATIVE and self.combined(
                     vanishes, ZERO, QUICK_ROUNDS
                 ):
                     return self.d.establish(goal) if self._is_plain(goal) else None
@@ -290,11 +295,11 @@ class Tactics(Proof):
 
     def _is_false(self, form: Node, strict: bool) -> bool:
         """Whether a formula is clearly negative in some sample, so that no search is needed."""
-        cases = [f for f in self.facts if f in self._suppositions or f.difference.free <= _SIZES]
+        cases = [f for f in self.facts if f in self.suppositions or f.difference.free <= _SIZES]
         for sample in [_GRID] if form.free <= _SIZES else self.samples:
             with suppress(KeyError):  # The sample has no value for some variable.
                 values = sample.vector(form, ANY_ACTION)
-                wrong = (values < -1e-9) | (strict and not self._suppositions) & (values == 0)
+                wrong = (values < -1e-9) | (strict and not self.suppositions) & (values == 0)
                 for fact in (
                     f for f in cases if sample is not _GRID or f.difference.free <= _SIZES
                 ):
@@ -335,7 +340,7 @@ class Tactics(Proof):
                 goal,
                 *(
                     case.difference
-                    for case in self._suppositions
+                    for case in self.suppositions
                     if played or case.difference.free <= _SIZES
                 ),
             ]

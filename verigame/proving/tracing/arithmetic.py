@@ -18,6 +18,7 @@ from verigame.proving.tracing.values import (
     AXIS,
     SIZE,
     Array,
+    AtEachStage,
     Boxed,
     Condition,
     Either,
@@ -192,6 +193,12 @@ def operation(heap: Heap, head: str, *operands: Value) -> Value:
                 return heap.array(heap.read(items), listed=True, immutable=items.immutable)
             if isinstance(items, tuple) and len(items) == 1 and is_number(items[0]):
                 return heap.array(items[0], listed=True, immutable=True)
+    if head == "add" and all(isinstance(u, tuple) for u in operands):
+        # A tuple of arrays may stand for the rows of a matrix, which `+` would not join.
+        joined = tuple(item for u in operands for item in u)
+        if not all(isinstance(item, Condition | AtEachStage) for item in joined):
+            raise Refused("`+` joins tuples only if they hold nothing but comparisons")
+        return joined
     require_numpy(operands)
     return ufunc(heap, head, *operands)
 

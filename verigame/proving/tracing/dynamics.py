@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from types import MethodType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -33,6 +33,7 @@ from verigame.proving.tracing.play import (
 from verigame.proving.tracing.values import (
     ACTIONS,
     AXIS,
+    AtEachStage,
     Condition,
     Either,
     Infinity,
@@ -63,6 +64,8 @@ from verigame.symbolic.syntax import (
     sub,
     substituted,
 )
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -120,10 +123,14 @@ def _is_worth_naming(formula: Node, variable: Variable) -> bool:
     return varies and not isinstance(formula.head, Variable) and formula is not ELAPSED
 
 
+def with_the_mix_named(mix: Node, node: Node) -> Node:
+    """The node with x[n] in place of the mix's formula."""
+    return _named(node, {mix: entry_of(MIX)} if _is_worth_naming(mix, MIX) else {})
+
+
 def _with_names(mix: Node, fields: list[Field]) -> list[Field]:
     """Shorten each update, by naming the mix and the other fields' new values inside it."""
-    played = {mix: entry_of(MIX)} if _is_worth_naming(mix, MIX) else {}
-    steps = {f: _named(f.step, played) for f in fields}
+    steps = {f: with_the_mix_named(mix, f.step) for f in fields}
     updates = {
         step: entry_of(f.variable, NEXT)
         for f, step in steps.items()
@@ -144,8 +151,8 @@ def _at_each_stage(past: Node) -> Node:
     """A summand has one value at each past stage only if it does not depend on the present one."""
     if NOW in past.free:
         raise Refused(
-            "this total depends on the present stage; call it outside any branch, and let its "
-            "summand read only the mix, the payoffs, the learner and constants"
+            "this depends on the present stage; call `total` or `each` outside any branch, and let "
+            "its function read only the mix, the payoffs, the learner and constants"
         )
     return substituted(past, {PAST: NOW()})
 
@@ -155,35 +162,50 @@ def _invariants(
 ) -> list[Condition]:
     python, heap = learner.python, learner.heap
 
-    def total(summand: Value, /) -> Value:
+    def at_a_past_stage(function: Value, read: Callable[[Value], T]) -> T:
+        """Call a function of a stage's mix and payoffs, on the learner as it was before it."""
         if heap.looping:
-            raise Refused("`total` is not read inside a loop; let its summand be a vector")
+            raise Refused("`total` and `each` are not read inside a loop; work on whole vectors")
         present, count = heap.snapshot(), len(heap.obligations)
         with python.changing_nothing("a summand"):
             learner.begin(PAST)
             stage = (heap.array(Number(entry_of(v, PAST()))) for v in (MIX, PAYOFFS))
-            several = arithmetic.is_vector(value := python.call(summand, *stage))
-            part = (arithmetic.vector(heap, value) if several else as_number(value)).node
+            result = read(python.call(function, *stage))
             heap.restore({cell: present[cell] for cell in learner.start})
         heap.obligations[count:] = [
             replace(o, node=_at_each_stage(o.node)) for o in heap.obligations[count:]
         ]
+        return result
+
+    def quantity(value: Value) -> tuple[Node, bool]:
+        several = arithmetic.is_vector(value)
+        return (arithmetic.vector(heap, value) if several else as_number(value)).node, several
+
+    def total(summand: Value, /) -> Value:
+        part, several = at_a_past_stage(summand, quantity)
         variable = Variable(f"total{len(totals) + 1}", REAL, (STAGE, ACTIONS)[: 1 + several])
         totals.append(Field(variable, ZERO, add(entry_of(variable), _at_each_stage(part))))
         return heap.array(Number(entry_of(variable))) if several else Number(entry_of(variable))
 
+    def each(comparison: Value, /) -> Value:
+        if not isinstance(own := at_a_past_stage(comparison, lambda value: value), Condition):
+            raise Refused("the function given to `each` must return one comparison")
+        return AtEachStage(replace(own, low=_at_each_stage(own.low), high=_at_each_stage(own.high)))
+
     learner.begin()
     regret, stages = heap.array(Number(entry_of(REGRET))), Number(ELAPSED, whole=True)
     play = Instance(
-        {"regret": regret, "stages": stages, "setting": setting, "total": partial(total)}
+        {"regret": regret, "stages": stages, "setting": setting}
+        | {"total": partial(total), "each": partial(each)}
     )
     result = python.call(lifted(function), learner.learner, play)
-    conditions = result if isinstance(result, tuple) else (result,)
+    items = result if isinstance(result, tuple) else (result,)
+    conditions = [item.condition if isinstance(item, AtEachStage) else item for item in items]
     if not all(isinstance(condition, Condition) for condition in conditions):
         raise Refused(
             "the invariant must return a comparison that depends on play, or a tuple of them"
         )
-    return list(conditions)
+    return conditions
 
 
 def with_squared_errors(dynamics: Dynamics, weight: int) -> Dynamics:

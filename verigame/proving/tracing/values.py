@@ -98,6 +98,13 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class AtEachStage:
+    """What `play.each` returns. An invariant may return it, and nothing may compute with it."""
+
+    condition: Condition
+
+
+@dataclass(frozen=True)
 class Either:
     """`yes` if the condition holds, and else `no`. At least one, such as None, is not a number."""
 

@@ -4,7 +4,8 @@
 is derived from them: `functions` for exp, log, roots and positive parts, `laws` for finite sums,
 maxima, Jensen and Hoeffding, `simplex` for the projection, `processes` for the rule for stages,
 `tails` for the maximal inequality and Azuma's bound, `limits` for almost sure limits, `weights` for
-the exponential potential, and `regret` for regret matching and Hedge on every path.
+the exponential potential, `parabolas` for bounds of the second order on exp and log, and `regret`
+for regret matching and Hedge on every path.
 """
 
 from verigame.symbolic.library import (
@@ -12,6 +13,7 @@ from verigame.symbolic.library import (
     functions,
     laws,
     limits,
+    parabolas,
     processes,
     regret,
     simplex,
@@ -24,6 +26,7 @@ __all__ = [
     "functions",
     "laws",
     "limits",
+    "parabolas",
     "processes",
     "regret",
     "simplex",
