@@ -60,7 +60,11 @@ class _Argument:
         if HORIZON in dynamics.free:
             p.show(ZERO, "<", HORIZON())
         p.unfold()
-        formulas = dynamics.mix, *(field.step for field in dynamics.fields)
+
+    def _keep_projections(self) -> None:
+        """Keep that each projection is a law, and brings no vertex farther."""
+        p = self.p
+        formulas = p.dynamics.mix, *(field.step for field in p.dynamics.fields)
         for part in (part for formula in formulas for part in formula.parts()):
             if part.head == "nearest" and not part.args[1].depth:
                 _, mass, nearer = p.apply(simplex.projection, {"u": part.args[1]})
@@ -130,6 +134,7 @@ class _Argument:
     def theorem(self, known: bool) -> Theorem:
         p = self.p
         closed_forms.solve(p, closed_forms.counters(p))
+        self._keep_projections()
         law = partial(self._prove, "each mix is a law", p.of_the_mix)
         p.d.rewrite(p.keep(law(SUMS_TO_ONE)))
         try:

@@ -223,7 +223,7 @@ class Estimator:
             inverted = polynomials.denominators([terms])
             atoms = (a for a in atoms_of([terms]) if not p.is_independent_of_play(a))
             ranges = [(a, ends) for a in atoms if a not in inverted and (ends := ends_of(p, a))]
-            for atom, (low, high) in sorted(ranges, key=lambda item: not item[1][1])[:1]:
+            for atom, (low, high) in sorted(ranges, key=lambda item: item[1][1] is not None)[:1]:
                 needs |= dict.fromkeys([sub(atom, low), *([sub(high, atom)] if high else [])])
                 pairs = bernstein(terms, atom, low, high)
                 return balanced([mul(self._expansion(c, needs), f) for c, f in pairs], add)

@@ -111,10 +111,10 @@ class OneStage:
             return p.d.establish(goal, fact.difference)
 
         def never() -> Statement:
-            return p.d.establish(p.stated(ZERO, "<", ZERO), add(ELAPSED, sub(ZERO, ELAPSED)))
+            return p.d.establish(p.stated(ZERO, "<", ZERO), sub(ELAPSED, ELAPSED))
 
-        # The second case is n < 0. The split only serves to hold the stage fixed.
-        return p.cases(p.stated(ZERO, "≤", ELAPSED), at_this_stage, never)
+        # The second case is n < n. The split only serves to hold the stage fixed.
+        return p.cases(p.stated(ELAPSED, "≤", ELAPSED), at_this_stage, never)
 
     def _estimated(self, conclusion: Conclusion, inductive: bool) -> Statement:
         while self.proportions:
