@@ -506,3 +506,130 @@ NEW = {
     "second order": (Prod, prod_bound, second_order),
     "matching": (Sums, root, matching_invariant),
 }
+
+
+ETA = 0.2
+
+
+class Stored:
+    """Prod, which stores its mix. A subclass has another factor."""
+
+    eta = ETA
+
+    def __init__(self, setting):
+        self.x = np.ones(setting.actions) / setting.actions
+
+    def mix(self):
+        return self.x
+
+    def factor(self, u):
+        return 1 + self.eta * u
+
+    def observe(self, action, payoffs):
+        w = self.x * self.factor(payoffs)
+        self.x = w / w.sum()
+
+
+class Losses(Stored):
+    def factor(self, u):
+        return 1 - self.eta * (1 - u)
+
+
+class Resolvent(Stored):
+    def factor(self, u):
+        return 1 / (1 + self.eta * (1 - u))
+
+
+def shares(me, play, squares):
+    return me.eta * play.regret - me.eta**2 * squares <= np.log(len(me.x) * me.x)
+
+
+def mean_squares(me, play):
+    squares = play.total(lambda x, u: x @ (1 - u) ** 2)
+    return shares(me, play, squares), squares <= play.stages
+
+
+class Excess(Prod):
+    """Its weights are never normalised."""
+
+    def observe(self, action, payoffs):
+        self.w = self.w * (1 + ETA * (payoffs - self.mix() @ payoffs))
+
+
+def excess_invariant(me, play):
+    squares = play.total(lambda x, u: (u - x @ u) ** 2)
+    logs = ETA * play.regret - ETA**2 * squares <= np.log(me.w)
+    return logs, me.w.sum() <= len(me.w), squares <= play.stages
+
+
+class Penalised:
+    """Exponential weights on the regrets, less their squares."""
+
+    def __init__(self, setting):
+        self.scores = np.zeros(setting.actions)
+
+    def mix(self):
+        w = np.exp(self.scores - self.scores.max())
+        return w / w.sum()
+
+    def observe(self, action, payoffs):
+        r = payoffs - self.mix() @ payoffs
+        self.scores += ETA * r - ETA**2 * r**2
+
+
+def penalised_invariant(me, play):
+    squares = play.total(lambda x, u: (u - x @ u) ** 2)
+    scores = ETA * play.regret - ETA**2 * squares <= me.scores
+    return np.exp(me.scores).sum() <= len(me.scores), scores, squares <= play.stages
+
+
+class Forgiving(Sums):
+    """Regret matching plus."""
+
+    def observe(self, action, payoffs):
+        self.regret = np.maximum(self.regret + payoffs - self.x @ payoffs, 0)
+
+
+def blackwell(me, play):
+    return play.regret <= me.regret, np.sum(np.maximum(me.regret, 0) ** 2) <= me.n * play.stages
+
+
+class Centred(Stored):
+    def observe(self, action, payoffs):
+        self.x = onto_simplex(self.x + ETA * (payoffs - payoffs.mean()))
+
+
+def centred_invariant(me, play):
+    distance = me.x @ me.x - 2 * me.x + 1
+    return 2 * ETA * play.regret + distance <= 1 + ETA**2 * len(me.x) * play.stages / 4
+
+
+class Anytime(Stored):
+    t = 0
+
+    def observe(self, action, payoffs):
+        self.t += 1
+        self.x = onto_simplex(self.x + payoffs / np.sqrt(self.t))
+
+
+def anytime_invariant(me, play):
+    distance, root = me.x @ me.x - 2 * me.x + 1, np.sqrt(play.stages)
+    return play.regret + root * distance / 2 <= (1 + len(me.x)) * root
+
+
+def entropic(n, s):
+    return np.log(s.actions) / ETA + ETA * n
+
+
+ESTIMATED = {
+    "stored": (Stored, entropic, lambda me, play: shares(me, play, play.stages)),
+    "losses": (Losses, entropic, lambda me, play: shares(me, play, play.stages)),
+    "resolvent": (Resolvent, entropic, mean_squares),
+    "excess": (Excess, entropic, excess_invariant),
+    "penalised": (Penalised, entropic, penalised_invariant),
+    "matching": (Sums, lambda n, s: np.sqrt(s.actions * n), blackwell),
+    "plus": (Forgiving, lambda n, s: np.sqrt(s.actions * n), blackwell),
+    "centred": (Centred, lambda n, s: 1 / (2 * ETA) + ETA * s.actions * n / 8, centred_invariant),
+    "anytime": (Anytime, lambda n, s: (1 + s.actions) * np.sqrt(n), anytime_invariant),
+}
+"""Learners with a bound on the total regret, and an invariant as a paper would state it."""

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import pytest
 from manual import DOCS, save_files
+from proving.test_prove import derived
 from random_proofs import RandomProof
+from written import ESTIMATED
 
 from verigame.proving import export, kernel
 from verigame.symbolic import STAGES, Lemma, Unproved, library
@@ -97,6 +99,13 @@ def test_random_proofs_are_accepted(built):
     assert len(written.goals) >= 8
     verdicts = kernel.check(without_prelude(written))
     assert [verdicts[key] for key in written.goals] == [None] * len(written.goals)
+
+
+@pytest.mark.parametrize("name", ["resolvent", "penalised", "plus"])
+def test_a_proof_by_estimates_is_accepted(built, name):
+    theorem = derived(*ESTIMATED[name], total=True)
+    written = export.write({"it": ("", [theorem])}, built.folder)
+    assert kernel.check(without_prelude(written)) == {"it": None}
 
 
 @pytest.mark.parametrize("learner", ["prod:Prod", "RegretMatchingPlus", "Hedge"])

@@ -38,6 +38,9 @@ _NATURES: dict[str, Nature] = {
     "the action with the least probability pays the most, and the others the least": (
         lambda s, _: _only(s, int(s.mix().argmin()))
     ),
+    "the less probable half of the actions pays the most, and the other half the least": (
+        lambda s, _: 1.0 * (s.mix().argsort(kind="stable").argsort() < s.actions / 2)
+    ),
 }
 
 

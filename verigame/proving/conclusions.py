@@ -7,7 +7,16 @@ from typing import TypeAlias
 
 from verigame.proving.tracing.dynamics import Dynamics
 from verigame.proving.tracing.heap import Obligation
-from verigame.proving.tracing.play import ELAPSED, HORIZON, MIX, NEXT, NOW, PAYOFFS, REGRET, entry_of
+from verigame.proving.tracing.play import (
+    ELAPSED,
+    HORIZON,
+    MIX,
+    NEXT,
+    NOW,
+    PAYOFFS,
+    REGRET,
+    entry_of,
+)
 from verigame.proving.tracing.values import Condition, over_actions
 from verigame.symbolic.normal import Normaliser
 from verigame.symbolic.reasons import NONNEGATIVE, POSITIVE

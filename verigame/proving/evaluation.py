@@ -182,7 +182,11 @@ def played(state: State, stages: int, nature: Nature = at_random) -> Iterator[St
     rng, actions = np.random.default_rng(0), state.actions
     low, high = (state.vector(end)[0] for end in state.dynamics.payoff_range)
     for _ in range(stages):
-        yield (state := state.seeing(int(rng.integers(actions)), low + (high - low) * nature(state, rng)))
+        yield (
+            state := state.seeing(
+                int(rng.integers(actions)), low + (high - low) * nature(state, rng)
+            )
+        )
         state = state.following()
 
 

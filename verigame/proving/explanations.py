@@ -54,7 +54,7 @@ def explained(stuck: Stuck, dynamics: Dynamics, total: bool, least: int, replay:
         if (
             invariant in map(as_conclusion, dynamics.invariants)
             and invariant
-            and NOW in goal.indices
+            and NOW in goal.difference.free
             and not (false or is_of_a_stage(invariant))
         ):
             inequality, sides = one_stage(dynamics, invariant)

@@ -73,7 +73,9 @@ def _change(node: Node, fields: tuple[Field, ...]) -> Node:
         return node.with_args(parts)
     if node.head in ("mul", "div") and not (varying[1] and (varying[0] or node.head == "div")):
         parts = [_change(arg, fields) if NOW in arg.free else arg for arg in node.args]
-        return parts[parts[0] is ONE] if node.head == "mul" and ONE in parts else node.with_args(parts)
+        return (
+            parts[parts[0] is ONE] if node.head == "mul" and ONE in parts else node.with_args(parts)
+        )
     return sub(substituted(node, {NOW: NEXT}), node)
 
 
@@ -90,7 +92,9 @@ def definitions(dynamics: Dynamics, nodes: list[Node]) -> Iterator[str]:
     steps = {field.variable: field.step for field in dynamics.fields} | {MIX: dynamics.mix}
     needed = {variable for node in nodes for variable in node.free}
     for _ in steps:
-        needed = needed.union(*(step.free for variable, step in steps.items() if variable in needed))
+        needed = needed.union(
+            *(step.free for variable, step in steps.items() if variable in needed)
+        )
     if MIX in needed:
         yield f"  {_relation(entry_of(MIX), '=', dynamics.mix)}"
     for f in (field for field in dynamics.fields if field.variable in needed):

@@ -20,7 +20,7 @@ from verigame.proving.search.probes import Probes
 from verigame.proving.search.ranges import bernstein, ends_of
 from verigame.proving.search.relaxations import new_action, summed
 from verigame.proving.search.tactics import QUICK_ROUNDS
-from verigame.proving.tracing.play import MIX, NOW
+from verigame.proving.tracing.play import MIX, NOW, REGRET
 from verigame.proving.tracing.values import SIZE
 from verigame.symbolic import polynomials
 from verigame.symbolic.library import functions
@@ -156,7 +156,7 @@ class Estimator:
         for tactic in (
             partial(self._less, node, first),
             *[partial(self._by_cases, node)] * early,
-            partial(self._less, node, relaxations.by_facts(self, terms)),
+            partial(self._less, node, relaxations.by_facts(self, p.n.linear(node).polynomial)),
             partial(self._less, node, relaxations.by_polynomials(self, terms)),
             *[partial(self._by_cases, node)] * (not early),
             partial(self._by_factors, node),
@@ -241,8 +241,10 @@ class Estimator:
 
     def _term_by_term(self, node: Node, terms: Polynomial) -> Statement:
         """Write the goal as one sum over the actions, and show that no term is negative."""
-        index = new_action()
-        for body in dict.fromkeys(self._summands(terms, index())):
+        index, form = new_action(), self.p.form(node)
+        # Only a fact can bound the regret or a projection.
+        hopeless = REGRET in form.free or any(part.head == "nearest" for part in form.parts())
+        for body in () if hopeless else dict.fromkeys(self._summands(terms, index())):
             with suppress(Unproved):
                 return self._established(node, summed(index, self.shown(body).difference))
         raise Unproved("a term may be negative")
@@ -259,7 +261,9 @@ class Estimator:
             parts, progress = [], False
             for m, c in terms.items():
                 atom = next((a for a in opened if dict(m).get(a, 0) > 0), None)
-                rest = polynomials.product({m: c}, polynomials.monomial([(atom, -1)] if atom else []))
+                rest = polynomials.product(
+                    {m: c}, polynomials.monomial([(atom, -1)] if atom else [])
+                )
                 parts.append(mul(written(rest), at(atom.args[1], j) if atom else share))
                 progress |= atom is not None
             if progress:

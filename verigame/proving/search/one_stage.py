@@ -132,7 +132,9 @@ class OneStage:
         An induction is tried if it is `inductive`, and does not speak of the stage's payoffs.
         """
         p, conclusion = self.p, (left, relation, right)
-        estimated = partial(self._estimated, conclusion, inductive and not is_of_a_stage(conclusion))
+        estimated = partial(
+            self._estimated, conclusion, inductive and not is_of_a_stage(conclusion)
+        )
         if expected := conclusion in self.hard:
             with suppress(Unproved):
                 return estimated()

@@ -182,14 +182,16 @@ def by_facts(e: Estimator, form: Polynomial) -> Iterator[Known]:
     for fact in reversed([f for f in p.facts if f.relation != "="]) if hard else ():
         holes = (i for i in fact.indices if i.sort is ACTIONS and i not in p.n.facts.fixed)
         node = substituted(fact.difference, dict.fromkeys(holes, ANY_ACTION()))
-        own = p.n.expanded(p.simplify(node)).polynomial
+        p.simplify(node)
+        own = p.n.linear(node).polynomial
         factors = [
             written({times(m, other, -1): c / d})
             for (m, c), (other, d) in product(hard, own.items())
             if c * d > 0 and not any(is_hard(atom) for atom, _ in times(m, other, -1))
         ]
         for factor in dict.fromkeys(factors if len(own) > 1 else []):
-            if p.n.sign(factor).signs <= NONNEGATIVE:
+            defined = all(part.head != "reciprocal" for part in p.form(factor).parts())
+            if defined and p.n.sign(factor).signs <= NONNEGATIVE:
                 yield Known(mul(factor, node))
 
 
