@@ -128,6 +128,10 @@ def test_a_rule_that_keeps_the_wrong_arm_breaks_the_bound(make, declared):
     assert quick(make, declared.guarantee).verdict is Verdict.BROKEN
 
 
+def test_the_oracle_takes_rewards_outside_the_range():
+    assert NORMAL.play(Oracle(NORMAL), stages=50).pulls[0, -1].tolist() == [0, 50]
+
+
 class Uniform:
     def __init__(self, setting):
         self.x, self.seen = np.full(setting.actions, 1 / setting.actions), []
@@ -259,3 +263,18 @@ def test_the_example_draws_every_figure(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["bandit_lab.py", str(tmp_path / "new"), "--runs", "20"])
     runpy.run_path(str(Path(__file__).parents[2] / "examples/bandit_lab.py"), run_name="__main__")
     assert len(list(tmp_path.glob("new/*.png"))) == 6
+
+
+def test_a_tiny_probability_is_recorded_in_full():
+    class Fading:
+        def __init__(self, setting):
+            self.chance = 0.5
+
+        def mix(self):
+            return np.array([self.chance, 1 - self.chance])
+
+        def observe(self, arm, reward):
+            self.chance /= 2
+
+    run = Bandit([0.6, 0.4]).play(Fading, stages=100)
+    assert run.p[0].tolist() == (0.5**run.stages).tolist()

@@ -48,7 +48,7 @@ def test_what_is_false_only_beyond_the_probes_is_not_proved():
 
 def with_a_hint(hint):
     def invariant(me, play):
-        return (play.each(hint),) + trivial(me, play)
+        return (play.each(hint),) + trivial(me, play)  # noqa: RUF005
 
     return invariant
 
@@ -69,7 +69,7 @@ def test_a_false_hint_comes_with_payoffs_that_break_it():
 
 def test_a_hint_sees_the_learner_before_it_observes():
     def invariant(me, play):
-        return (play.each(lambda x, u: me.x * u <= x * u),) + trivial(me, play)
+        return (play.each(lambda x, u: me.x * u <= x * u),) + trivial(me, play)  # noqa: RUF005
 
     assert "self.x[n, k]·U[n, k] ≤" in str(derived(Stored, lambda n, s: 1, invariant, least=2))
 
@@ -80,7 +80,7 @@ def test_a_hint_sees_the_learner_before_it_observes():
         (lambda me, play: not play.each(lambda x, u: u <= 0), "cannot be tested for truth"),
         (lambda me, play: play.each(lambda x, u: u <= play.regret), "present stage"),
         (lambda me, play: play.each(lambda x, u: u), "one comparison"),
-        (lambda me, play: (me.x,) + (me.x,), "joins tuples only"),
+        (lambda me, play: (me.x,) + (me.x,), "joins tuples only"),  # noqa: RUF005
     ],
     ids=["negated", "of the present", "no comparison", "rows"],
 )

@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import verigame as vg
-from verigame.strategies import UCB1, Exp3IX, Greedy
+from verigame.strategies import UCB1, Delayed, Exp3IX, Greedy
 
 HANDS = vg.load("rock-paper-scissors").game
 NATURE = vg.Iid([0.3, 0.3, 0.4])
@@ -98,6 +98,38 @@ def test_a_later_curve_takes_the_measure_that_is_on_the_axes(runs):
     assert mean.get_ydata() == pytest.approx(internal.external_regret.mean(axis=0))
     with pytest.raises(vg.InputError, match="have total=False"):
         vg.plot(internal, ax, total=True)
+
+
+def test_the_title_names_every_measure_on_the_axes(runs):
+    ax = vg.plot(runs["Hedge"], drawn(runs["Hedge"]), measure="swap_regret")
+    assert ax.get_title("left") == "External regret and swap regret"
+
+
+def test_no_curve_vanishes_when_another_is_drawn_on_its_axes(runs):
+    flat = vg.simulate(vg.Game([[1, 1], [1, 1]]), vg.Hedge(), vg.Fixed([0]), stages=50)
+    ax = vg.plot(flat, drawn(runs["Hedge"]), label="flat")
+    (marks,) = lines(ax, "0 or less")
+    assert ax.get_yscale() == "log" and marks.get_xdata().tolist() == flat.stages.tolist()
+    assert vg.plot(runs["Hedge"], drawn(flat)).get_yscale() == "linear"
+
+
+def test_a_curve_that_is_scored_again_for_its_bound_says_so():
+    ax = drawn(run := played(Exp3IX()), label="IX", total=True)
+    assert legend(ax)[0].startswith("IX, on the drawn actions")
+    totals = run.realised.external_regret.mean(axis=0) * run.stages
+    assert ax.lines[0].get_ydata() == pytest.approx(totals)
+    assert legend(drawn(run, label="IX", bounds=False))[0] == "IX"
+
+
+@pytest.mark.parametrize(("delta", "chance"), [(0.05, "0.95"), (1e-9, "1 − 1e-09")])
+def test_a_probable_bound_is_never_called_sure(delta, chance):
+    (bound,) = lines(drawn(played(Exp3IX(delta))), "bound")
+    assert bound.get_label() == f"bound with probability {chance}"
+
+
+@pytest.mark.parametrize("play", [played, pulled])
+def test_a_strategy_without_a_guarantee_is_drawn_without_a_bound(play):
+    assert len(drawn(play(Delayed(Exp3IX(), 2)), total=True).lines) == 1
 
 
 def test_bandits_are_compared_on_their_pseudo_regret():
@@ -202,4 +234,21 @@ def test_the_command_compares_strategies(typed, tmp_path):
 )
 def test_labels_that_do_not_fit_are_refused(typed, options, cause):
     status, out, errors = typed(f"{BOTH} {options}")
+    assert (status, out, cause in errors) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("figure-1 --totals", "an option for tables"),
+        ("figure-1 --no-totals", "an option for tables"),
+        ("game.json --totals", "an option for tables"),
+        ("plain.csv --totals", "no closing row or column holds totals"),
+        ("summed.csv --total", "it has the sums of the others"),
+    ],
+)
+def test_total_and_totals_cannot_be_mistaken_for_each_other(typed, tmp_path, arguments, cause):
+    (tmp_path / "plain.csv").write_text(",L,R\nT,3,-1\nB,-1,1")
+    (tmp_path / "summed.csv").write_text(",L,R\nT,3,-1\nB,-1,1\nTotal,2,0")
+    status, out, errors = typed(f"simulate {arguments} --stages 5 --csv a.csv", payoffs=[[1, 0]])
     assert (status, out, cause in errors) == (2, "", True)

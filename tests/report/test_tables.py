@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,10 @@ import pytest
 
 import verigame as vg
 from verigame.report.latex import number
+from verigame.report.spreadsheets import csv_text
 
 PENNIES, NATURE = vg.Game([[1, 0], [0, 1]]), vg.Iid([0.3, 0.7])
-LABELS = ["[a] 50% & #1", "*ε ≤ 1", "\\input{x} <b>|~^_$"]
+LABELS = ["[a] 50% & #1", "*ε ≤ 1", "\\input{x} <b>|~^_$", "ℓ ≈ 1/√n"]
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +86,24 @@ def test_a_mean_shares_its_cell_with_its_error():
     assert body(frame) == [["total gain", "ok"], ["$1{,}120.5 \\pm 7.4$", "yes"]]
     assert body(frame, columns=["total_gain"], float_format="%.0f")[1] == ["1120 $\\pm$ 7"]
     assert body(frame, formatters={"ok": str})[1][1] == "True"
+    assert body(frame, formatters={"total_gain": "{:.0f}".format})[1][0] == "1120 $\\pm$ 7"
+
+
+def test_a_column_that_ends_in_se_is_never_lost(run):
+    frame = pd.DataFrame({"n": [3], "n_se": [0.5], "name": ["cat"], "name_se": ["katt"]})
+    assert body(vg.table(frame))[1] == ["$3.00 \\pm 0.50$", "cat", "katt"]
+    pivoted = vg.table({"ucb": run, "ucb_se": run}).pivot_table("payoff", "stage", "label")
+    assert body(pivoted)[0] == ["stage", "ucb", "ucb\\_se"]
+
+
+def test_the_option_index_shows_or_hides_the_frames_own(run):
+    last = vg.table(run).query("stage == 10")
+    assert [row[0] for row in body(last, index=True)[1:]] == ["$3$", "$7$", "$11$"]
+    assert body(last.set_index("run")[["stage"]], index=False)[:2] == [["stage"], ["$10$"]]
+
+
+def test_no_label_of_any_type_is_a_formula_in_csv():
+    assert csv_text({"label": [PurePath("=A1"), -1.5]}).split() == ["label", "'=A1", "-1.5"]
 
 
 @pytest.mark.parametrize(

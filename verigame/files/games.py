@@ -79,6 +79,7 @@ def read(source: Source, **options: Unpack[Options]) -> Contents:
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if isinstance(source, str | os.PathLike) and os.fspath(source) != "-":
         if name in GAMES:
+            _refuse_options(options)
             return GAMES[name]
         if suffix not in _SUFFIXES and not os.path.exists(source):
             raise InputError(f"{name} is neither a file nor one of the games {', '.join(GAMES)}")
@@ -90,14 +91,18 @@ def read(source: Source, **options: Unpack[Options]) -> Contents:
         return _contents(read_bytes(source, MAX_MEGABYTES), suffix, options)
 
 
+def _refuse_options(options: Options) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"{given[0]} is an option for tables; leave it out")
+
+
 def _contents(data: bytes, suffix: str, options: Options) -> Contents:
     if not is_parquet(data):
         text = decode(data)
         if suffix not in _SUFFIXES:  # A stream has no name, but each format has its own opening.
             suffix = next((own for own, form in _OPENINGS.items() if re.match(form, text)), ".csv")
         if suffix in _OPENINGS:
-            if given := [name for name, value in options.items() if value is not None]:
-                raise InputError(f"{given[0]} is an option for tables; leave it out")
+            _refuse_options(options)
             return parse_nfg(text) if suffix == ".nfg" else _document(text, suffix[1:].upper())
     from verigame.files import matrix  # It imports polars, which only tables need.
 

@@ -162,6 +162,15 @@ class Guarantee(ABC, SeesFeedback[Seen]):
         return history.rounding * history.setting.actions
 
 
+def declared_by(make: object) -> Guarantee[Any] | None:
+    """The guarantee of a strategy or of a learner's class, if it has one."""
+    try:
+        own = getattr(make, "guarantee", None)
+    except InputError:  # A combinator has none if its parts have none.
+        return None
+    return own if isinstance(own, Guarantee) else None
+
+
 def _require_arguments(bound: Any, arguments: str) -> None:
     try:
         inspect.signature(bound).bind(*arguments.split())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from verigame.errors import InputError
-from verigame.guarantees.guarantee import Bound, Guarantee
+from verigame.guarantees.guarantee import Bound, Guarantee, declared_by
 from verigame.guarantees.history import History
 from verigame.guarantees.linear import Domain
 from verigame.guarantees.stochastic import Rewards, require_rewards
@@ -51,7 +51,7 @@ class SameAs(Guarantee[Any]):
             raise InputError("SameAs has no bound; drop total, delta, sampled and the conditions")
         if self.rewards is not None:
             require_rewards(self.rewards)
-        own = _guarantee(reference)
+        own = declared_by(reference)
         given = {key: getattr(self, key) for key in ("game", "actions", "domain")}
         vars(self).update({k: getattr(own, k, None) if v is None else v for k, v in given.items()})
         if self.domain is not None:
@@ -63,10 +63,3 @@ class SameAs(Guarantee[Any]):
         """The total payoff of the drawn actions, on which the runs of the two are compared."""
         earned = history.scored(self.domain is None).earned.reshape(len(history), -1)
         return history.at(np.cumsum(earned.sum(axis=1)))
-
-
-def _guarantee(reference: object) -> object:
-    try:
-        return getattr(reference, "guarantee", None)
-    except InputError:  # A combinator has none if its parts have none.
-        return None

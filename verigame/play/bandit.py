@@ -162,6 +162,7 @@ class _AgainstArms(Match):
     """The players are a strategy and the bandit's `rewards`."""
 
     bandit: Bandit
+    summed = slice(2)
 
     @property
     def loop(self) -> tuple[Loop, int]:
@@ -283,8 +284,7 @@ class Bandit(Printable):
         theta = self.theta.floats
         marks = kept_stages(stages, checkpoints, 32 * runs * len(theta))
         match = _AgainstArms((strategy, self.rewards), stages, seed, runs * stages, self)
-        [(wins, pulls, summed)] = play_all([match], marks, runs, workers, executor, progress)
-        mixes = np.diff(summed, axis=1, prepend=0)  # Every table is summed over the checkpoints.
+        [(wins, pulls, mixes)] = play_all([match], marks, runs, workers, executor, progress)
         mixes /= mixes.sum(axis=2, keepdims=True)
         known = strategy if isinstance(strategy, Strategy) else None
         told: dict[str, Any] = {"strategy": known, "payoff_range": self.payoff_range}

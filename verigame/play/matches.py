@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from time import perf_counter
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.random import Generator, SeedSequence, default_rng
@@ -63,6 +63,8 @@ class Match(ABC):
 
     lanes: bool = field(init=False, default=False)
     """Whether runs are played side by side, which changes no result."""
+    summed: ClassVar[slice] = slice(None)
+    """The tables that are summed over the checkpoints. The others hold one stage's values."""
 
     def __post_init__(self) -> None:
         """Start a run, so that a bad request is refused before any work."""
@@ -201,7 +203,7 @@ class Match(ABC):
         played = self._play_in_lanes(marks, runs, tables, advance) if self.lanes else 0
         if played < len(runs):
             self._play_each(marks, runs[played:], tuple(t[played:] for t in tables), advance)
-        for table in tables:
+        for table in tables[self.summed]:
             for c in range(1, len(marks)):
                 table[:, c] += table[:, c - 1]
         return tables

@@ -29,7 +29,7 @@ _ENTRIES = 6
 
 
 def _only(state: State, action: int) -> Floats:
-    return 1.0 * (np.arange(state.actions) == action)
+    return np.array(np.arange(state.actions) == action, float)
 
 
 _NATURES: dict[str, Nature] = {

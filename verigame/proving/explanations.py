@@ -43,7 +43,7 @@ def _comparison(
 
 
 def explained(stuck: Stuck, dynamics: Dynamics, total: bool, least: int, replay: Replay) -> str:
-    lines, nodes, false, story = [f"It is not shown that {stuck}."], [], False, ""
+    lines, nodes, false, story = [f"It is not shown that {stuck}."], list[Node](), False, ""
     if stuck.conclusion:
         sizes = [1] if stuck.single else [max(least, 2) + k for k in (0, 1, 3)]
         false, story = breach(dynamics, stuck.conclusion, sizes, replay)
@@ -52,8 +52,8 @@ def explained(stuck: Stuck, dynamics: Dynamics, total: bool, least: int, replay:
         lines += open_goal(goal, stuck.goal.suppositions)
         nodes += goal.sides
         if (
-            invariant in map(as_conclusion, dynamics.invariants)
-            and invariant
+            invariant
+            and invariant in map(as_conclusion, dynamics.invariants)
             and NOW in goal.difference.free
             and not (false or is_of_a_stage(invariant))
         ):

@@ -42,8 +42,8 @@ from verigame.symbolic.theorems import Theorem
 Summand = TypeVar("Summand")
 
 _NEEDLESS = (
-    "\nThe bound itself has a proof that needs no invariant. For that theorem, which says nothing of "
-    "the invariant, leave the invariant out (`--invariant none`)."
+    "\nThe bound itself has a proof that needs no invariant. For that theorem, which says nothing "
+    "of the invariant, leave the invariant out (`--invariant none`)."
 )
 _SHARPER: dict[Condition, int] = {squared_regret: 0, squared_errors: 1}
 """The data-dependent bounds of regret matching, and the weight of the last regret in each."""

@@ -59,15 +59,22 @@ def last_drawn(ax: Axes) -> tuple[str, bool] | None:
     return next(((m.measure, m.total) for m in reversed(ax.lines) if isinstance(m, _Mean)), None)
 
 
+def measures(ax: Axes) -> list[str]:
+    """The measures of the curves on these axes, in the order in which they were first drawn."""
+    return list(dict.fromkeys(line.measure for line in ax.lines if isinstance(line, _Mean)))
+
+
 def draw(curves: Sequence[Curve], ax: Axes, falling: bool, total: bool) -> None:
     """Draw each curve in a colour of its own.
 
-    Measures that are `falling` to 0 get log-log axes, unless no mean is positive. The axis of
-    stages is linear only for a `total` whose checkpoints are spread evenly.
+    Measures that are `falling` to 0 get log-log axes, unless no mean is positive or earlier curves
+    have linear ones. The axis of stages is linear only for a `total` whose checkpoints are spread
+    evenly.
     """
     means = np.concatenate([curve.values.mean(axis=0) for curve in curves])
-    floor = means[means > 0].min() / 5 if falling and (means > 0).any() else None
-    if floor:
+    positive, floor = means[means > 0], None
+    if ax.get_yscale() == "log" if last_drawn(ax) else falling and len(positive):
+        floor = positive.min() / 5 if len(positive) else ax.get_ylim()[0]
         ax.set_yscale("log")
     if not total or any(np.median(curve.stages) < curve.stages[-1] / 4 for curve in curves):
         ax.set_xscale("log")

@@ -16,9 +16,10 @@ from verigame.printing import text
 
 _LETTERS = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Pi Sigma Phi Psi Omega le ge pm infty"
+    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Pi Sigma Phi Psi Omega le ge pm infty "
+    "ell approx surd times cdot"
 )
-_SYMBOLS = zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΠΣΦΨΩ≤≥±∞", _LETTERS.split(), strict=True)
+_SYMBOLS = zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΠΣΦΨΩ≤≥±∞ℓ≈√×·", _LETTERS.split(), strict=True)
 _WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater"}
 # pandas leaves <, >, | and Greek as they are, and a [ or * that opens a row joins the \\ before it.
 _ESCAPES = str.maketrans(
@@ -44,52 +45,60 @@ class Table(pd.DataFrame):
         escape: bool = True,
         float_format: str | Callable[[float], str] | None = None,
         formatters: Mapping[Hashable, Callable[[Any], str]] | None = None,
+        index: bool | None = None,
         na_rep: str = "",
         **options: Any,
     ) -> Any:
         """A `tabular` for the package booktabs. The parameters are those of pandas.
 
         Text is escaped, unless `escape` is False. Numbers have three significant digits, and a
-        mean shares its cell with its standard error. Row numbers are left out.
+        mean shares its cell with its standard error. By default, row numbers are left out.
         """
         numbered = self.index.names == [None] and pd.api.types.is_integer_dtype(self.index)
-        frame = self if numbered else self.reset_index()
+        frame = self.reset_index() if (not numbered if index is None else index) else self
         keys = list(frame.columns[: frame.shape[1] - self.shape[1]])
         names = [*keys, *(self.columns if columns is None else columns)]
-        errors = {name: f"{name}_se" for name in names if f"{name}_se" in frame.columns}
+        pivoted = any(frame.columns.names)  # Then the columns have a user's labels.
+        numeric = [name for name in frame.columns if frame[name].dtype.kind in "iuf"]
+        means = [] if pivoted else [name for name in names if name in numeric]
+        errors = {name: f"{name}_se" for name in means if f"{name}_se" in numeric}
         names = [name for name in names if name not in errors.values()]
         quote = escaped if escape else str
         short = [name for name in names if name not in errors and _are_short(frame[name])]
 
         def cell(name: Hashable, value: Any, error: float) -> str:
             if formatters and name in formatters:
-                return formatters[name](value)
+                return _joined(formatters[name], value, error)
             if pd.isna(value) is True:
                 return na_rep
             if isinstance(value, bool | np.bool_):
                 return "yes" if value else "no"
-            if isinstance(value, Integral):
+            if isinstance(value, Integral) and math.isnan(error):
                 return f"${value:,}$".replace(",", "{,}")
-            if not isinstance(value, float):
+            if not isinstance(value, float | Integral):
                 return quote(value)
             if float_format is None:
-                return f"${value:.9g}$" if name in short else number(value, error)
+                return f"${value:.9g}$" if name in short else number(float(value), error)
             form = float_format if callable(float_format) else float_format.__mod__
-            return " $\\pm$ ".join(form(x) for x in (value, error) if not math.isnan(x))
+            return _joined(form, value, error)
 
         def heading(name: Hashable) -> str:
             words = " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
-            pivoted = any(frame.columns.names) and name not in keys  # Then it is a user's label.
-            return quote(words if pivoted or not escape else words.replace("_", " "))
+            own = (pivoted and name not in keys) or not escape
+            return quote(words if own else words.replace("_", " "))
 
         rows = [
             [cell(name, row[name], row.get(errors.get(name), math.nan)) for name in names]
             for row in frame.to_dict("records")
         ]
-        sides = "".join("r" if frame[name].dtype.kind in "iuf" else "l" for name in names)
+        sides = "".join("r" if name in numeric else "l" for name in names)
         shown = pd.DataFrame(rows, columns=[heading(name) for name in names])
-        options = {"index": False, "column_format": "l" * options.get("index", 0) + sides} | options
-        return shown.to_latex(buf, escape=False, **options)
+        options = {"column_format": sides} | options
+        return shown.to_latex(buf, escape=False, index=False, **options)
+
+
+def _joined(form: Callable[[Any], str], value: object, error: float) -> str:
+    return form(value) + ("" if math.isnan(error) else f" $\\pm$ {form(error)}")
 
 
 def _are_short(column: Iterable[object]) -> bool:

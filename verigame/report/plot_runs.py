@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from verigame.errors import InputError
-from verigame.guarantees.guarantee import Guarantee
+from verigame.guarantees.guarantee import Guarantee, declared_by
 from verigame.learners.protocols import Maker
 from verigame.learners.strategy import Strategy
 from verigame.play.bandit import BanditRun
@@ -45,8 +45,8 @@ class Options:
 
     def bounded(self, played: Played) -> tuple[Any, str | None]:
         """The guarantee to draw, by default the player's, and the measure that it bounds."""
-        held = self.guarantee or getattr(self.player(played), "guarantee", None)
-        if isinstance(played, SelfPlay) or not isinstance(held, Guarantee):
+        held = self.guarantee or declared_by(self.player(played))
+        if isinstance(played, SelfPlay) or held is None:
             return None, None
         return held, bounded_measure(held, played)
 
@@ -73,7 +73,8 @@ def runs(labelled: Mapping[str | None, Played], options: Options, ax: Axes) -> N
     curves.draw(drawn, ax, falling=not (total or earned), total=total)
     if earned and not total:
         _landmarks(list(labelled.values()), ax)
-    title = TITLES.get(measure, measure.replace("_", " ").capitalize())
+    titles = [TITLES.get(m, m.replace("_", " ").capitalize()) for m in curves.measures(ax)]
+    title = " and ".join([titles[0], *(t[0].lower() + t[1:] for t in titles[1:])])
     unit = "total over the stages" if total else "average per stage"
     finish(ax, title, "stage", unit, **curves.placed(curves.legend(ax), ax))
 
@@ -105,8 +106,11 @@ def _curves(label: str | None, played: Played, measure: str, options: Options) -
             f"the guarantee is on {options.guarantee.name}, which is not this run's {measure}; "
             + (f'give measure="{bounded}"' if bounded else "leave it out")
         )
+    name = type(player).__name__ * isinstance(player, Strategy) if label is None else _entry(label)
     if isinstance(played, Run) and bounded == measure and options.bounds:
         if options.guarantee or played.sampled == getattr(player, "sampled", False):
+            if played.sampled != held.sampled:
+                name += ", " * bool(name) + f"on the {'drawn actions' if held.sampled else 'mixes'}"
             played = played.realised if held.sampled else played.mixed
         # A run that the user scored the other way stays so, and the bound is not about it.
         bound = _bound(held, played, options.total) if played.sampled == held.sampled else None
@@ -116,7 +120,6 @@ def _curves(label: str | None, played: Played, measure: str, options: Options) -
     if not (isinstance(played, BanditRun) or options.total or measure == "payoff"):
         # Rounding errors would stretch a logarithmic axis over many decades.
         values = np.where(abs(values) > 1e-13 * abs(played.game.payoffs.floats).max(), values, 0)
-    name = type(player).__name__ * isinstance(player, Strategy) if label is None else _entry(label)
     if values.ndim == 2:
         yield Curve(name, measure, played.stages, values, label is not None, bound)
         return
@@ -135,7 +138,8 @@ def _bound(held: Guarantee[Any], run: Run | BanditRun, total: bool) -> Bound:
     stages = np.unique(np.geomspace(run.stages[0], run.stages[-1], 200).round().astype(int))
     values = average_bounds(held, run, stages) * (stages if total else 1)
     if held.delta:
-        return Bound(stages, values, f"bound with probability {1 - held.delta:g}", ":")
+        chance = f"{1 - held.delta:g}" if held.delta >= 1e-3 else f"1 − {held.delta:g}"
+        return Bound(stages, values, f"bound with probability {chance}", ":")
     if held.in_expectation:
         return Bound(stages, values, "bound in expectation", "-.")
     return Bound(stages, values, "bound on every run", "--")

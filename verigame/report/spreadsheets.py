@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Iterable, Mapping
 from io import StringIO
+from numbers import Number
 from typing import Any, TypeAlias
 
 from verigame.errors import InputError
@@ -42,5 +43,5 @@ def csv_text(columns: Mapping[str, Iterable[object]]) -> str:
 
 
 def _inert(cell: object) -> str:
-    formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
+    formula = not isinstance(cell, Number) and str(cell).lstrip().startswith(tuple("=+-@"))
     return "'" * formula + str(cell)

@@ -250,7 +250,7 @@ class Estimator:
         raise Unproved("a term may be negative")
 
     def _summands(self, terms: Polynomial, j: Node) -> Iterator[Node]:
-        """In each monomial one sum is opened, or the monomial is shared out by the mix or evenly."""
+        """Open one sum in each monomial, or share the monomial out by the mix or evenly."""
         law, size = self.p.form(MIX(NOW(), j)), self.p.form(SIZE)
         sums = [a for a in atoms_of([terms]) if a.head == "sum" and a is not size]
         sums.sort(key=lambda a: -len([*a.parts()]))

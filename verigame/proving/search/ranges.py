@@ -27,7 +27,7 @@ def _product(this: Interval, that: Interval) -> Interval:
 
 def _from_facts(p: Tactics, atom: Node) -> Interval | None:
     """The tightest numbers that the facts compare an entry of a variable with."""
-    lows, highs = [], []
+    lows, highs = list[fmpq](), list[fmpq]()
     action = atom.args[1:]
     for fact in (fact for fact in p.facts if fact.signs != NULL):
         holes = (i for i in fact.indices if i.sort is ACTIONS and i not in p.n.facts.fixed)

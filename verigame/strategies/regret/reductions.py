@@ -10,7 +10,7 @@ import numpy as np
 from verigame.compiler.kernels import compiled
 from verigame.errors import InputError, LimitError
 from verigame.guarantees.conditions import balance, blackwell_bound
-from verigame.guarantees.guarantee import Bound, Condition
+from verigame.guarantees.guarantee import Bound, Condition, declared_by
 from verigame.guarantees.history import History, Inequality
 from verigame.guarantees.regret import ExternalRegret, InternalRegret, SwapRegret
 from verigame.learners.feedback import PAYOFFS, Payoffs, feedback_of
@@ -59,10 +59,7 @@ def start_inner(inner: Maker[Payoffs], setting: Setting, actions: int) -> State[
 
 def bounds_every_path(inner: object) -> bool:
     """Whether `inner` has a guarantee of external regret that holds on every path."""
-    try:
-        guarantee = getattr(inner, "guarantee", None)
-    except InputError:  # A strategy that wraps a plain learner has no guarantee.
-        return False
+    guarantee = declared_by(inner)
     return isinstance(guarantee, ExternalRegret) and not guarantee.in_expectation
 
 
