@@ -8,6 +8,7 @@ from verigame.symbolic import (
     BITS,
     STAGES,
     Histories,
+    IndexSet,
     Lemma,
     Process,
     Proof,
@@ -15,7 +16,12 @@ from verigame.symbolic import (
     library,
     log,
 )
-from verigame.symbolic.library.foundations import archimedes, maximum_attained
+from verigame.symbolic.library.foundations import (
+    archimedes,
+    below_maximum,
+    maximum_attained,
+    on_the_diagonal,
+)
 from verigame.symbolic.library.functions import exp_increases
 from verigame.symbolic.library.limits import square_root_limit
 from verigame.symbolic.library.processes import stages
@@ -223,3 +229,30 @@ def test_a_hypothesis_may_speak_of_a_recursion_with_no_closed_form(p):
     c = p.real("c")
     p.at_most(c * count[h], 1, by=p.given_at_most(c * count[h], 0))
     assert list(findings(p.theorem())) == ["the hypotheses hold at c = 0"]
+
+
+@pytest.mark.parametrize("axis", [STAGES, Histories(BITS)], ids=["stages", "histories"])
+@pytest.mark.parametrize("result", [maximum_attained, below_maximum, on_the_diagonal])
+def test_a_theorem_on_finite_sets_is_not_applied_to_an_infinite_one(axis, result):
+    """A largest stage n would give n + 1 ≤ n."""
+    p = Proof()
+    with pytest.raises(Unproved, match="needs a finite set as I"):
+        p.use(result, u=p.real("u", axis))
+    with pytest.raises(Unproved, match="not a finite set"):
+        IndexSet(axis.sort)
+
+
+def test_an_index_does_not_make_a_theorems_set_infinite():
+    @Lemma
+    def some_element(p):
+        (I,) = p.sets("I")
+        p.at_most(0, I.identity[I.element("i"), I.first] * I.size)
+
+    with pytest.raises(Unproved, match="needs a finite set as I"):
+        Proof().use(some_element, i=STAGES.first)
+
+
+def test_a_real_variable_is_no_axis():
+    t = Proof().real("t")
+    with pytest.raises(Unproved, match="only an index"):
+        t.over(t)

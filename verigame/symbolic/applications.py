@@ -8,7 +8,7 @@ from typing import Any
 from verigame.symbolic.deduction import Deduction
 from verigame.symbolic.indices import Index
 from verigame.symbolic.notation import show
-from verigame.symbolic.operators import sort_of
+from verigame.symbolic.operators import is_finite, sort_of
 from verigame.symbolic.reasons import Reason, applied
 from verigame.symbolic.sets import IndexSet
 from verigame.symbolic.syntax import (
@@ -19,6 +19,7 @@ from verigame.symbolic.syntax import (
     Variable,
     axes,
     family,
+    in_order,
     matches,
     substituted,
 )
@@ -64,6 +65,11 @@ def _sets(theorem: Theorem, given: Mapping[str, Any], namesakes: dict[str, Varia
         if variable.name not in namesakes or namesakes[variable.name].sort is not FINITE:
             raise Unproved(f"{theorem.name} needs its set {variable.name}")
         found[variable] = namesakes[variable.name]()
+    for variable in in_order(sets):
+        if not is_finite(sort := found[variable]):
+            raise Unproved(
+                f"{theorem.name} needs a finite set as {variable.name}, not {show(sort)}"
+            )
     return found
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NoReturn
 
 from verigame.symbolic.notation import Notation, show
-from verigame.symbolic.operators import sort_of
+from verigame.symbolic.operators import is_finite, sort_of
 from verigame.symbolic.syntax import BIT, STAGE, Node, Unproved, Variable, make, substituted
 
 if TYPE_CHECKING:
@@ -100,6 +100,6 @@ def pair(*indices: Index) -> Index:
     if not others:
         return last
     parts = pair(*others).node, last.node
-    if any(sort_of(part).head in ("Nat", "History") for part in parts):
+    if not all(is_finite(sort_of(part)) for part in parts):
         raise Unproved("only elements of finite sets make a pair")
     return Index(make("pair", *map(sort_of, parts), *parts))

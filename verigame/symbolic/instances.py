@@ -16,7 +16,7 @@ from flint import fmpq
 from verigame.symbolic.applications import Values, as_value
 from verigame.symbolic.linear import from_facts
 from verigame.symbolic.normal import Normaliser
-from verigame.symbolic.operators import origin, sort_of
+from verigame.symbolic.operators import is_finite, origin, sort_of
 from verigame.symbolic.reasons import ANY, NONPOSITIVE, POSITIVE, Signs
 from verigame.symbolic.syntax import (
     BIT,
@@ -146,7 +146,7 @@ class _Search:
             )
             if instance.right is not ONE:
                 return False
-        finite = [i for i in indices if i.sort.head in ("Bit", "Pairs")]
+        finite = [i for i in indices if is_finite(i.sort)]
         cases = (
             dict(zip(finite, c, strict=True)) for c in product(*(_elements(i.sort) for i in finite))
         )

@@ -30,6 +30,11 @@ def histories(draws: Node) -> Node:
     return make("History", draws)
 
 
+def is_finite(sort: Node) -> bool:
+    """Whether the sort is a finite set. Only those have sums, maxima and pairs."""
+    return isinstance(sort.head, Variable) or sort.head in ("Bit", "Pairs")
+
+
 def sort_of(index: Node) -> Node:
     if isinstance(index.head, Variable):
         return index.head.sort

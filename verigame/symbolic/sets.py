@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 
 from verigame.symbolic.indices import Index
-from verigame.symbolic.operators import histories, origin
+from verigame.symbolic.notation import show
+from verigame.symbolic.operators import histories, is_finite, origin
 from verigame.symbolic.syntax import BIT, FINITE, STAGE, Node, Unproved, Variable, axes, make
 from verigame.symbolic.terms import Operand, Term, term
 
@@ -59,6 +60,8 @@ class IndexSet(Axis):
 
     def __init__(self, name: str | Node) -> None:
         super().__init__(Variable(name, FINITE)() if isinstance(name, str) else name)
+        if not is_finite(self.sort):
+            raise Unproved(f"{show(self.sort)} is not a finite set")
 
     def __mul__(self, other: IndexSet) -> IndexSet:
         if not isinstance(other, IndexSet):

@@ -20,7 +20,7 @@ from verigame.symbolic.domains import defined
 from verigame.symbolic.indices import Index
 from verigame.symbolic.normal import Normaliser
 from verigame.symbolic.notation import show
-from verigame.symbolic.operators import total
+from verigame.symbolic.operators import is_finite, total
 from verigame.symbolic.reasons import Signs
 from verigame.symbolic.syntax import REAL, Node, Unproved, Variable, family, make, substituted
 
@@ -183,6 +183,8 @@ class Term:
 
     def over(self, *indices: Index) -> Term:
         """The array of this term's values, with these indices as its first axes."""
+        if not all(isinstance(index, Index) for index in indices):
+            raise Unproved("only an index, from `any` or `element`, can become an axis")
         return self._with_axes([_variable(index.node) for index in indices])
 
     def subs(self, old: Term | Index, new: Operand | Index) -> Term:
@@ -230,7 +232,7 @@ class Term:
             raise Unproved(f"{self} has {len(indices)} axes, so none is axis {axis}")
         bound, node = indices if axis is None else [indices[axis]], self._entry(indices).node
         for index in reversed(bound):
-            if index.sort.head in ("Nat", "History"):
+            if not is_finite(index.sort):
                 raise Unproved(f"{self} has infinitely many entries along {show(index.sort)}")
             node = fold(index, node)
         return Term(node, (), self.context)._with_axes([i for i in indices if i not in bound])
