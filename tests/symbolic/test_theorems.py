@@ -24,7 +24,7 @@ from verigame.symbolic.library.foundations import (
 )
 from verigame.symbolic.library.functions import exp_increases
 from verigame.symbolic.library.limits import square_root_limit
-from verigame.symbolic.library.processes import stages
+from verigame.symbolic.library.processes import any_process, stages
 from verigame.symbolic.prose import cited, findings
 
 LIBRARY = {
@@ -256,3 +256,12 @@ def test_a_real_variable_is_no_axis():
     t = Proof().real("t")
     with pytest.raises(Unproved, match="only an index"):
         t.over(t)
+
+
+def test_a_process_at_0_is_no_instance_of_a_limit_that_fails():
+    play = any_process(p := Proof())
+    p.given_equal(X := p.real("X", play.histories), 0)
+    p.given_at_most(play.limit(X), 1, strict=True)
+    p.at_most(0, X**2)
+    with pytest.raises(Unproved, match="no instance"):
+        p.theorem()

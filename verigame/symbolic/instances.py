@@ -137,15 +137,12 @@ class _Search:
         defined = (variable for variable, own in self.definitions.items() if statement in own)
         if any(variable and self.values[variable] in self.unknown for variable in defined):
             return True
-        if instance.left.head == "limit":  # It surely holds of values that are never positive.
+        if instance.left.head == "limit":  # It is surely 1 for values that are never positive.
+            if instance.right is not ONE or 0 not in signs:
+                return False
             values = instance.left.args[2]
             indices.append(history := Variable("", values.args[0], schematic=True))
-            node, signs = (
-                at(values, history()),
-                NONPOSITIVE if signs == instance.signs else frozenset(),
-            )
-            if instance.right is not ONE:
-                return False
+            node, signs = at(values, history()), NONPOSITIVE
         finite = [i for i in indices if is_finite(i.sort)]
         cases = (
             dict(zip(finite, c, strict=True)) for c in product(*(_elements(i.sort) for i in finite))
