@@ -291,6 +291,7 @@ def test_code_cannot_branch_on_an_index(p, branch):
         "w ** 0.5",
         "w + sympy.Symbol('w')",
         "w + sympy.Float(1)",
+        "w + sympy.log(8, 2, evaluate=False)",
         "np.dot(x, x)",
         "np.ones(2, int) * x",
     ],

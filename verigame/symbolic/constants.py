@@ -19,7 +19,7 @@ def constant(value: Any) -> Node:
         return make("pi") if value is sympy.pi else make("exp", ONE)
     if isinstance(value, sympy.Add | sympy.Mul):
         return reduce(add if value.is_Add else mul, map(constant, value.args))
-    if isinstance(value, sympy.exp | sympy.log):
+    if isinstance(value, sympy.exp | sympy.log) and len(value.args) == 1:
         return make(type(value).__name__, constant(value.args[0]))
     if isinstance(value, sympy.Pow) and value.exp.is_Rational and value.exp.q <= 2:
         base = constant(value.base) if value.exp.q == 1 else make("sqrt", constant(value.base))
