@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from verigame.checking.properties import search
 from verigame.claims.catalogue import select
 from verigame.claims.checks import certificate, for_all, proof, statistical, tie, witness
 from verigame.claims.claim import Claim, Erratum, Grade
+from verigame.claims.evidence import Mismatch
 from verigame.claims.runner import verify
 from verigame.cli import app
 from verigame.errors import InputError
@@ -176,3 +178,29 @@ def test_an_unknown_id_exits_2_with_suggestions(tmp_path):
     done = python(tmp_path, "-m", "verigame", "verify", "7.10", "--module", LAGUERRE)
     assert (done.returncode, done.stdout) == (2, "")
     assert "did you mean proposition-7.10" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "complaint"),
+    [
+        (statistical(), lambda t: t.mean_equal([0.5] * 99, math.nan, (0, 1)), "bound nan"),
+        (for_all(), lambda t: t.at_most(5, 1, math.inf), "tolerance is infinite"),
+        (for_all(), lambda t: t.equal(5, 1, math.inf), "tolerance is infinite"),
+        (certificate, lambda t: t.at_most([[1, 9], [1]], [[2, 0], [2]]), "differ in length"),
+        (certificate, lambda t: t.less([(1, 9), (1,)], [(2, 0), (2,)]), "differ in length"),
+    ],
+)
+def test_a_comparison_that_would_pass_a_falsehood_is_refused(kind, body, complaint):
+    result = check(kind, body).run()
+    assert not result.passed and complaint in result.details[0]
+
+
+@pytest.mark.parametrize("kind", [certificate, for_all()])
+def test_a_failure_with_no_message_is_a_failure(kind):
+    def function(t):
+        """A check, which says that it comes from another module."""
+        t.equal(1, 1)
+        raise Mismatch
+
+    function.__module__ = "elsewhere"
+    assert not kind(function).run().passed

@@ -127,7 +127,7 @@ class Check:
             self._search(t, seed, effort)
         else:
             t = Sample(seed, effort, self.level) if self.kind is Kind.STATISTICAL else Evidence()
-            if fault := self._fault(t):
+            if (fault := self._fault(t)) is not None:
                 raise Mismatch(fault)
         _require(t.comparisons, "the check compared nothing")
         for case, count in t.reached.items():
@@ -157,9 +157,8 @@ class Check:
             return found
 
         for round in range(ROUNDS):
-            if found := search(
-                st.data(), fault, examples=self.examples * effort, seed=seed + round
-            ):
+            found = search(st.data(), fault, examples=self.examples * effort, seed=seed + round)
+            if found is not None:
                 raise Mismatch(found)
             if all(t.reached.values()):
                 break

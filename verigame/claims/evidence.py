@@ -126,6 +126,8 @@ class Evidence:
     ) -> None:
         if allowed and self.exact:
             raise Mismatch("an exact check has no tolerance")
+        if allowed == math.inf:
+            raise Mismatch("the tolerance is infinite, so the comparison cannot fail")
         these, those = np.asarray(left, object), np.asarray(right, object)
         if these.shape != those.shape and these.ndim and those.ndim:
             raise Mismatch(f"the shapes {these.shape} and {those.shape} differ")
@@ -134,6 +136,9 @@ class Evidence:
                 isinstance(x, Real) and not isinstance(x, Rational) for x in (a, b)
             ):
                 raise Mismatch(f"{a} {sign} {b} compares a float; an exact check takes none")
+            if sign in ("≤", "<") and isinstance(a, list | tuple):
+                # Python would order such rows by their first difference alone.
+                raise Mismatch(f"the rows of {_brief(these)} differ in length; compare each alone")
             if not holds(a, b):
                 where = f", in {_brief(these)} {sign} {_brief(those)}" if these.size > 1 else ""
                 raise Mismatch(f"it is false that {_brief(a)} {sign} {_brief(b)}{where}")
@@ -239,7 +244,7 @@ class Sample(Evidence):
             math.isfinite(low) and (sign == "≤" or math.isfinite(high)),
             "the range is finite; only mean_at_most takes one with no upper end",
         )
-        breakable = {"≤": bound < high, "≥": bound > low, "=": True}[sign]
+        breakable = {"≤": bound < high, "≥": bound > low, "=": not math.isnan(bound)}[sign]
         self._require(breakable, f"the bound {bound} can be broken")
         allowed = math.log((2 if sign == "=" else 1) / self.alpha())
         text = f"the mean {x.mean():.4g} of {x.size} values fits E X {sign} {bound:.4g}"
