@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 from hypothesis import given, settings
@@ -18,7 +19,7 @@ from verigame.claims.claim import Claim, Erratum, Grade
 from verigame.claims.evidence import Mismatch
 from verigame.claims.runner import verify
 from verigame.cli import app
-from verigame.errors import InputError
+from verigame.errors import InputError, VerigameError
 
 LAGUERRE = "verigame.thesis.calibration.laguerre_diagrams"
 
@@ -204,3 +205,21 @@ def test_a_failure_with_no_message_is_a_failure(kind):
 
     function.__module__ = "elsewhere"
     assert not kind(function).run().passed
+
+
+def test_a_worker_with_other_checks_does_not_answer_for_a_claim(monkeypatch):
+    @certificate
+    def older(t):
+        """A check that has since been replaced."""
+        t.equal(1, 1)
+
+    def fall_behind():
+        module.CLAIM = Claim("mine", "1", "A statement.", [older])
+
+    monkeypatch.setitem(sys.modules, "changing", module := ModuleType("changing"))
+    module.CLAIM = Claim("mine", "1", "A statement.", [WRONG])
+    with (
+        ThreadPoolExecutor(1, initializer=fall_behind) as pool,
+        pytest.raises(VerigameError, match="copy of changing differs"),
+    ):
+        verify(modules="changing", executor=pool)

@@ -24,7 +24,7 @@ from verigame.play.executors import chosen_executor, cores, processes, submitted
 from verigame.play.progress import Progress, reporting
 
 CHECKS_PER_WORKER = 25
-"""So many quick checks take longer than a new process takes to import what it needs."""
+"""It takes about this many quick checks to repay the imports of a new process."""
 
 Address = tuple[str, str, int]
 """Where another process finds a check: a module, the id of a claim, and a place in its checks."""
@@ -46,8 +46,8 @@ def verify(
     every draw, and `thorough` asks for ten times more examples and samples.
 
     The checks run in this process, or in `workers` local processes ("auto" for as many as the cores
-    and the checks repay), or on `executor`. Other processes import `modules`, so a claim given as
-    an object always runs here. The result is the same either way. `progress` is as in `simulate`,
+    and the checks repay), or on `executor`. Other processes import `modules`, so a claim that is
+    not found in them runs here. The result is the same either way. `progress` is as in `simulate`,
     and counts checks.
 
     With a folder as `lean`, each theorem is written there in Lean, and Lean's kernel checks it.
@@ -104,9 +104,9 @@ def _elsewhere(
     executor: Executor | None,
 ) -> Iterator[Iterator[tuple[Check, Future[CheckResult]]] | None]:
     """The checks that have an address, as they end in other processes. None if there are none."""
-    # Checks of one module, and then of one topic, are neighbours.
+    # Sorting by module makes neighbours of the checks of one module, and of one package.
     placed = sorted(((c, at) for c, at in jobs.items() if at), key=lambda job: job[1][0])
-    movable = {check: partial(_run_at, at, seed, thorough) for check, at in placed}
+    movable = {check: partial(_run_at, at, check.name, seed, thorough) for check, at in placed}
     with ExitStack() as stack:
         if executor is not None:
             stack.enter_context(chosen_executor(workers, executor, len(movable)))
@@ -125,7 +125,11 @@ def _elsewhere(
             yield None
 
 
-def _run_at(address: Address, seed: int, thorough: bool) -> CheckResult:
+def _run_at(address: Address, name: str, seed: int, thorough: bool) -> CheckResult:
+    """Run the check of this `name`. A worker may have another version of its module."""
     module, id, place = address
-    claim = next(claim for claim in claims_in(import_module(module)) if claim.id == id)
-    return claim.all_checks[place].run(seed, thorough)
+    claims = (claim for claim in claims_in(import_module(module)) if claim.id == id)
+    checks = [check for claim in claims for check in claim.all_checks]
+    if place >= len(checks) or checks[place].name != name:
+        raise VerigameError(f"the worker's copy of {module} differs; give both the same code")
+    return checks[place].run(seed, thorough)
