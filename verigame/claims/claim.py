@@ -62,7 +62,8 @@ class Erratum:
     witness: Check | None = None
 
     def __post_init__(self) -> None:
-        if self.witness.kind is not Kind.WITNESS if self.witness else self.grade is Grade.FALSE:
+        needs_witness = self.witness or self.grade is Grade.FALSE
+        if needs_witness and not (self.witness and self.witness.kind is Kind.WITNESS):
             raise InputError(f"erratum E{self.number} needs a witness; write it with @erratum")
         vars(self).update(printed=_line(self.printed), correction=_line(self.correction))
 

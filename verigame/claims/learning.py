@@ -126,7 +126,8 @@ def uneven(history: History) -> bool:
 def meets_conditions(t: Evidence, strategy: Strategy[Any], history: History) -> None:
     """Require of `t` that `history` meets the conditions and the sharper bounds of `strategy`.
 
-    A history from `exact_play` gets no allowance for rounding at all.
+    A history from `exact_play` gets no allowance for rounding at all. If the guarantee has
+    neither conditions nor sharper bounds, nothing is compared.
 
     >>> @vg.claims.for_all(3)
     ... def check(t):

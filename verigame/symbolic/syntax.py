@@ -32,7 +32,10 @@ class Unproved(VerigameError):
 _serials = count()
 
 remembered = lru_cache(maxsize=2**14)
-"""For a pure function of nodes. Proofs build the same trees again and again."""
+"""For a pure function of nodes, since proofs build the same trees again and again.
+
+All proofs share its results, so it must read no fact, and no caller may change what it returns.
+"""
 
 
 @dataclass(eq=False, frozen=True)

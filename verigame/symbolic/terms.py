@@ -188,7 +188,10 @@ class Term:
         return self._with_axes([_variable(index.node) for index in indices])
 
     def subs(self, old: Term | Index, new: Operand | Index) -> Term:
-        """The term with another value for an index, or for a scalar variable."""
+        """The term with another value for an index, or for a scalar variable.
+
+        It does not look inside the names that `define` and `recursion` give.
+        """
         variable = _variable(old.node)
         if isinstance(new, Index):
             return Term(substituted(self.node, {variable: new.of(variable.sort)}), *self._frame)
@@ -198,7 +201,10 @@ class Term:
         return Term(node, self.sorts, shared_context(self, value))._defined()
 
     def diff(self, variable: Term) -> Term:
-        """The formula of the derivative in a scalar variable. Theorems speak of that formula."""
+        """The formula of the derivative in a scalar variable. Theorems speak of that formula.
+
+        A name that `define` or `recursion` gives counts as a constant.
+        """
         return Term(derivative(self.node, _variable(variable.node)), *self._frame)._defined()
 
     def signs(self) -> Signs:
