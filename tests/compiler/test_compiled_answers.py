@@ -111,6 +111,7 @@ def adds_other_things(state, n):
         lambda state, n: 1 / state.size + state.share(b=9.0, a=1.0) * state.share(1.0),
         lambda state, n: truncated(1.9) / 2,
         lambda state, n: state.rng.random(),
+        lambda state, n: 0.25 if state.inner is None and state._x is not state.table[0] else 0.5,
         varied,
         adds_other_things,
     ],
@@ -274,6 +275,31 @@ def test_a_list_that_the_learner_reorders_stays_in_python():
     with pytest.warns(UserWarning, match="changes a list"):
         for n in range(LATE):
             assert running.mix()[n % 2] == 1
+            running.observe(0, [0.0, 0.0])
+
+
+def finds_the_leader(state, n):
+    leader = None
+    for arm in state.inner:
+        if n >= LATE:
+            leader = arm
+    return 0.25 if leader is state.inner[1] else 0.5
+
+
+@pytest.mark.parametrize(
+    "chance",
+    [
+        finds_the_leader,
+        lambda state, n: 0.25 if n >= LATE and state.inner[0] is state.inner[0] else 0.5,
+        lambda state, n: 0.5 if n < LATE or state.rng is not state.rng else 0.25,
+    ],
+)
+def test_code_that_asks_whether_two_states_are_one_stays_in_python(chance):
+    strategy = learner(chance, lambda _: [Arm(x) for x in np.eye(2)])
+    running = strategy.start(vg.Setting(2))
+    with pytest.warns(UserWarning, match="no identity"):
+        for n in range(LATE + 2):
+            assert running.mix()[0] == (0.25 if n >= LATE else 0.5)
             running.observe(0, [0.0, 0.0])
 
 

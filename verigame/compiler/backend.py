@@ -23,7 +23,7 @@ from numba.typed import List
 
 from verigame.compiler import lane_code, lanes, twins
 from verigame.compiler.cache import CacheEntry
-from verigame.compiler.guard_code import CHANGED_LIST, GUARDS, UNCHECKED
+from verigame.compiler.guard_code import CHANGED_LIST, GUARDS, IDENTITY, UNCHECKED
 from verigame.compiler.inlining import with_small_loops
 from verigame.compiler.references import borrow
 from verigame.compiler.snapshots import (
@@ -86,7 +86,7 @@ def _compiling(tag: str) -> Iterator[None]:
         except (NotCompilable, MemoryError):
             raise
         except Exception as error:  # numba's refusals have no common base.
-            causes = (cause for cause in (CHANGED_LIST, UNCHECKED) if cause in str(error))
+            causes = (text for text in (CHANGED_LIST, IDENTITY, UNCHECKED) if text in str(error))
             _refused[tag] = next(causes, f"numba says: {error}")
             raise NotCompilable(_refused[tag]) from error
         finally:

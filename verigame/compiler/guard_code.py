@@ -14,6 +14,7 @@ GUARDS: dict[str, Any] = {"_guard_slice": slice}
 """The guards, under the names by which rewritten code calls them."""
 CHANGED_LIST = "it changes a list of states"
 UNCHECKED = "an index cannot be checked; name the array first, and write array.flat[i] in full"
+IDENTITY = "it compares with `is` what has no identity when compiled; compare indices or values"
 _OVERFLOW = "a whole number outgrew 64 bits in compiled code; use floats, or remove @compiled"
 _NEGATIVE = "compiled code cannot raise a whole number to a negative power; make the base a float"
 _LEAST, _MOST = -(2**63), 2**63 - 1
@@ -86,6 +87,14 @@ def changing(container: Any, index: Any) -> Any:
     """The `index` of a write to a `container` that is changeable."""
     changeable(container)
     return lambda container, index: index
+
+
+@_guard
+def identifiable(a: Any) -> Any:
+    """An operand of `is`. numba would answer False for a state or a generator and itself."""
+    if not isinstance(a, types.Array | types.Boolean | types.EnumMember | types.NoneType):
+        raise TypingError(IDENTITY)
+    return lambda a: a
 
 
 @_guard

@@ -1,7 +1,8 @@
 """Rewrites a user's source to check what numba would silently get wrong.
 
 numba's own index checks miss arrays of indices and `.flat`, its integers wrap around at 64 bits,
-and it changes its own copy of a list. The rewritten code calls the guards of `guard_code.py`.
+it changes its own copy of a list, and its `is` does not recognise a state. The rewritten code calls
+the guards of `guard_code.py`.
 """
 
 import ast
@@ -188,6 +189,18 @@ class _Guard(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.op, ast.USub) and not safe:
             node.operand = _call("negatable", node.operand)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        """a is b becomes identifiable(a) is identifiable(b), unless one is a constant like None."""
+        self.generic_visit(node)
+        sides = [node.left, *node.comparators]
+        for k, operator in enumerate(node.ops):
+            pair = sides[k : k + 2]
+            constant = any(isinstance(side, ast.Constant) for side in pair)
+            if isinstance(operator, ast.Is | ast.IsNot) and not constant:
+                sides[k : k + 2] = [_call("identifiable", side) for side in pair]
+        node.left, *node.comparators = sides
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
