@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from verigame.compiler import backend, snapshots, twins
-from verigame.compiler.kernels import Compiler, compiled
+from verigame.compiler.kernels import Compiler, Kernel, compiled
 from verigame.compiler.snapshots import snapshot
 from verigame.numerics import add_scaled
 
@@ -91,3 +91,14 @@ def test_an_inlined_loop_is_kept_small_in_shipped_code(checked):
     inlined = backend.link(snapshot(add_scaled), checked)
     inlined.compile(signature := (numba.float64[::1], numba.float64[::1], numba.float64))
     assert ("minsize" in inlined.inspect_llvm(signature)) != checked
+
+
+@pytest.mark.parametrize("content", [np.ma.zeros(2), np.zeros(2, ">f8"), [np.ma.zeros(2)]])
+def test_a_field_that_numba_cannot_read_leaves_the_code_in_python(content):
+    with pytest.warns(UserWarning, match="plain Python: numba says"):
+        assert Kernel(fields_of, Box(1, content, 2), eager=True).call()[1] is content
+
+
+@pytest.mark.parametrize("whole", [2**64, -(2**63) - 1])
+def test_a_whole_number_beyond_64_bits_leaves_the_code_in_python(whole):
+    assert Kernel(fields_of, Box(1, whole, 2), eager=True).call() == (1, whole, 2)

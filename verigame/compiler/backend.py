@@ -52,7 +52,7 @@ def entry(function: Snapshot, arguments: tuple[object, ...], checked: bool) -> C
 
     Each signature has its own cache file, so processes that compile at once cannot mix theirs up.
     """
-    signature = tuple(map(numba.typeof, arguments))
+    signature = twins.types_of(arguments)
     if (tag := _tag(function, signature, checked)) not in _built:
         with _compiling(tag):
             jit = partial(numba.njit, [signature], boundscheck=checked, no_cfunc_wrapper=True)

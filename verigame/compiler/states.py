@@ -19,7 +19,7 @@ def kind(state: object) -> Hashable | None:
         numeric = state.dtype.kind in "biuf" or cls is Packed
         return (state.dtype, state.ndim, layout) if numeric else None
     if isinstance(state, int):  # To numba, a whole number from 2^63 on is unsigned.
-        return cls, -(2**63) <= state < 2**63
+        return (cls, state < 2**63) if -(2**63) <= state < 2**64 else None
     if state is None or isinstance(state, float | np.number | np.bool_ | np.random.Generator):
         return (cls,)
     if isinstance(state, list):

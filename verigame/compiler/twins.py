@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numba
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import NumbaError, types
 from numba.experimental.structref import define_attributes
 from numba.extending import (
     NativeValue,
@@ -24,7 +24,7 @@ from numba.extending import (
 )
 
 from verigame.compiler.inlining import keep_small
-from verigame.compiler.snapshots import digest
+from verigame.compiler.snapshots import NotCompilable, digest
 
 ROOM = 16
 """The words of a frame for a field that numba lays out itself, such as a list or a generator."""
@@ -68,7 +68,7 @@ class Twin(int):
 
     @classmethod
     def of(cls, family: type[TwinType], members: Sequence[object], store: Store) -> Self:
-        kinds = tuple(map(numba.typeof, members))
+        kinds = types_of(members)
         frame = np.array(_all_written(kinds, members, store), np.int64)
         twin = cls(_address(frame))
         twin.kind, twin.members, twin.frame = _kind(family, kinds), members, frame
@@ -85,6 +85,14 @@ class Twins(np.ndarray[Any, Any]):
         addresses = np.array(members, np.int64).view(cls)
         addresses.members = members
         return addresses
+
+
+def types_of(values: Sequence[object]) -> tuple[Any, ...]:
+    """The numba type of each value. Some have none, such as a masked array or a long double."""
+    try:
+        return tuple(map(numba.typeof, values))
+    except (ValueError, NumbaError) as error:
+        raise NotCompilable(f"numba says: {error}") from error
 
 
 @cache
