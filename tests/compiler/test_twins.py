@@ -1,6 +1,7 @@
 """Compiled code reads from a frame the very fields that Python holds."""
 
 import gc
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,3 +103,8 @@ def test_a_field_that_numba_cannot_read_leaves_the_code_in_python(content):
 @pytest.mark.parametrize("whole", [2**64, -(2**63) - 1])
 def test_a_whole_number_beyond_64_bits_leaves_the_code_in_python(whole):
     assert Kernel(fields_of, Box(1, whole, 2), eager=True).call() == (1, whole, 2)
+
+
+def test_bound_code_cannot_be_copied():
+    with pytest.raises(TypeError, match="copy the state"):
+        deepcopy(Compiler(True).bind(fields_of, [Box(0, np.zeros(2), 0)]))

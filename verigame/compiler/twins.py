@@ -6,7 +6,7 @@ references to them. That keeps the code small, and so quick to compile and quick
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 import numba
 import numpy as np
@@ -57,9 +57,9 @@ class TwinType(_Structure):
 
 
 class Twin(int):
-    """The address of a frame, which never changes. It keeps alive the frame and the `members`.
+    """The address of a frame that never changes. The twin keeps the frame and its `members` alive.
 
-    So a view of one of their arrays that compiled code returns is valid only while the array lives.
+    A view that compiled code returns does not keep its array alive. Copy it, or keep the twin.
     """
 
     kind: TwinType
@@ -73,6 +73,10 @@ class Twin(int):
         twin = cls(_address(frame))
         twin.kind, twin.members, twin.frame = _kind(family, kinds), members, frame
         return twin
+
+    def __reduce__(self) -> NoReturn:
+        """A copy would hold the address of the original's frame, even after that is freed."""
+        raise TypeError("bound machine code cannot be copied; copy the state, and bind it again")
 
 
 class Twins(np.ndarray[Any, Any]):
