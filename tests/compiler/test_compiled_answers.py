@@ -347,3 +347,14 @@ def test_earlier_work_does_not_decide_what_is_compiled(monkeypatch):
 def test_a_compiled_learner_is_the_same_in_workers():
     strategy = learner(lambda state, n: state.rng.random())
     assert np.array_equal(play(strategy, runs=2, workers=2), play(strategy, runs=2))
+
+
+def second_half(values, scale):
+    return scale * values[1] / 2
+
+
+def test_varying_arguments_are_never_misread():
+    kernel, numbers = Kernel(second_half, eager=True, varying=True), np.arange(4.0)
+    assert all(kernel.call(numbers, 1) == 0.5 for _ in range(LATE))
+    for arguments in (numbers, 0.5), (numbers[::2], 1), (np.arange(4), 1), (numbers, 2**70):
+        assert kernel.call(*arguments) == second_half(*arguments)

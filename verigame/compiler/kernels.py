@@ -164,9 +164,10 @@ class Compiler:
 class Kernel(Generic[Result]):
     """`kernel.call(*arguments)` is `function(*states, *arguments)`, compiled once that pays.
 
-    The arguments are numbers and arrays, and must have the same types and layouts in every call.
-    A call is one stage or, `by_rows`, a stage for each row of its arguments. `eager` compiles at
-    the first call. States that cannot be compiled stay interpreted.
+    The arguments are numbers and arrays. Machine code misreads any whose type or layout differs
+    from the first call's. If that can happen, say that they are `varying`: such calls then run as
+    Python. A call is one stage or, `by_rows`, a stage for each row of its arguments. `eager`
+    compiles at the first call. States that cannot be compiled stay interpreted.
     """
 
     call: Callable[..., Result]
@@ -177,9 +178,10 @@ class Kernel(Generic[Result]):
         *states: object,
         eager: bool = False,
         by_rows: bool = False,
+        varying: bool = False,
     ) -> None:
         self._function, self._states, self._python = function, states, partial(function, *states)
-        self._eager, self._by_rows, self._stages = eager, by_rows, 0
+        self._eager, self._by_rows, self._varying, self._stages = eager, by_rows, varying, 0
         self.compilable = kind(states) is not None
         self._size = entries(states) if self.compilable else 0
         self.call = self._interpret if self.compilable else self._python
@@ -202,10 +204,17 @@ class Kernel(Generic[Result]):
         trusted = is_shipped(self._function) and all_shipped(self._states)
         self._compiler: Compiler = like._compiler if like else Compiler(not trusted)
         machine = self._compiler.bind(self._function, self._states, example)
+        if machine and self._varying:
+            machine = partial(self._either, machine, kind(example))
         self.call, self._stages = machine or self._python, stages
         if machine and not trusted:
             self.call = partial(self._compare, machine, stages + stages_to_compare(self._size))
         return machine is not None
+
+    def _either(self, machine: Callable[..., Result], known: Hashable, *arguments: Any) -> Result:
+        """Call the `machine` if the arguments are of the `known` kind, and otherwise Python."""
+        fits = known is not None and kind(arguments) == known
+        return (machine if fits else self._python)(*arguments)
 
     def _compare(self, machine: Callable[..., Result], until: int, *arguments: Any) -> Result:
         """Play both ways, up to the stage `until`."""
