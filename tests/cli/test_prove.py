@@ -46,3 +46,24 @@ def test_a_refuted_learner_exits_with_1_and_an_unproved_one_with_3(typed, tmp_pa
 
 def test_a_shipped_strategy_is_named_with_its_parameters(typed):
     assert typed("prove Hedge:rate=0.5 --stages 100")[0] == 0
+
+
+WITH_PARAMETER = """
+from dataclasses import dataclass
+
+@dataclass(frozen=True)
+class Tuned(vg.Strategy[vg.Payoffs]):
+    label: int = 0
+    guarantee = property(lambda self: guarantee)
+
+    def state(self, setting):
+        return Prod(setting)
+"""
+
+
+@pytest.mark.parametrize("learner", ["tuned:Tuned:label=1", "eta=0.1/tuned.py:Prod"])
+def test_an_equals_sign_does_not_hide_the_invariant_of_the_module(typed, tmp_path, learner):
+    (tmp_path / "eta=0.1").mkdir()
+    file = tmp_path / ("eta=0.1/tuned.py" if "/" in learner else "tuned.py")
+    file.write_text((tmp_path / "prod.py").read_text() + WITH_PARAMETER)
+    assert typed(f"prove {learner} --stages 100")[0] == 0

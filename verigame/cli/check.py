@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -29,9 +29,7 @@ from verigame.printing import text
 
 if TYPE_CHECKING:
     from verigame.checking.check import CheckReport
-    from verigame.model.catalog import Problem
 
-DEFAULT = "no guarantee was given, so: total external regret ≤ 2Δ√(actions x horizon)"
 GRACE = 2.0
 """The search gets so many seconds past the time limit to stop by itself, and say what it tried."""
 
@@ -123,6 +121,7 @@ def command(
     from verigame.checking.check import check, replayed
     from verigame.checking.counterexamples import Counterexample
     from verigame.cli.loading import load_object
+    from verigame.cli.players import resolve
     from verigame.files.games import load
     from verigame.learners.foreign import adapt
 
@@ -189,31 +188,3 @@ def _unfinished(cause: str, invalid: bool, as_json: bool) -> NoReturn:
     verdict = Verdict.INVALID if invalid else Verdict.INCONCLUSIVE
     _print(CheckReport(verdict, None, (cause,), None), [], as_json)
     raise typer.Exit(FAILED if invalid else UNDECIDED)
-
-
-def resolve(
-    learner: str,
-    guarantee: str | None,
-    same_as: str | None,
-    feedback: str | None,
-    problem: "Problem | None",
-) -> tuple[Any, Any, list[str]]:
-    from verigame.cli.loading import load_module
-    from verigame.cli.players import strategy
-    from verigame.guarantees.regret import ExternalRegret
-    from verigame.guarantees.sameness import SameAs
-
-    make = strategy(learner, problem)
-    if same_as is not None:
-        return make, SameAs(strategy(same_as, problem), feedback=feedback), []
-    held_to = getattr(make, "guarantee", None)
-    if guarantee is not None:
-        held_to = strategy(guarantee, problem)
-    elif held_to is None:
-        held_to = getattr(load_module(learner.rpartition(":")[0]), "guarantee", None)
-    if isinstance(held_to, property):
-        raise InputError(f"{learner}.guarantee needs an instance; name one, or pass --guarantee")
-    if held_to is not None:
-        return make, getattr(held_to, "guarantee", held_to), []
-    generous = ExternalRegret(lambda n, s: 2 * s.span * (s.actions * (s.horizon or n)) ** 0.5 / n)
-    return make, generous, [DEFAULT]

@@ -1,4 +1,4 @@
-"""Strategies and natures as they are typed on the command line."""
+"""Strategies, guarantees and natures as they are typed on the command line."""
 
 import ast
 import inspect
@@ -8,8 +8,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from verigame import strategies
-from verigame.cli.loading import load_object
+from verigame.cli.loading import load_module, load_object
 from verigame.errors import InputError
+from verigame.guarantees.regret import ExternalRegret
+from verigame.guarantees.sameness import SameAs
 from verigame.learners import natures
 from verigame.learners.natures import Fixed, Iid, Nature
 from verigame.learners.strategy import Strategy
@@ -17,12 +19,43 @@ from verigame.model.catalog import Problem
 from verigame.model.laws import Law
 from verigame.model.numbers import rational
 
+_DEFAULT = "no guarantee was given, so: total external regret ≤ 2Δ√(actions x horizon)"
 _NATURES = "uniform, iid:0.3,0.7, fixed:0,1,1"
 
 
 def strategy(text: str, problem: Problem | None) -> Any:
     """The strategy that `text` names: a shipped NAME or MODULE:NAME, then any :key=value,…"""
     return _player(text, problem, (Strategy,))
+
+
+def resolve(
+    learner: str,
+    guarantee: str | None,
+    same_as: str | None,
+    feedback: str | None,
+    problem: Problem | None,
+) -> tuple[Any, Any, list[str]]:
+    """The learner, the guarantee that it is held to, and a note if that is the default."""
+    make = strategy(learner, problem)
+    if same_as is not None:
+        return make, SameAs(strategy(same_as, problem), feedback=feedback), []
+    held_to = getattr(make, "guarantee", None)
+    if guarantee is not None:
+        held_to = strategy(guarantee, problem)
+    elif held_to is None:
+        held_to = beside(learner, "guarantee")
+    if isinstance(held_to, property):
+        raise InputError(f"{learner}.guarantee needs an instance; name one, or pass --guarantee")
+    if held_to is not None:
+        return make, getattr(held_to, "guarantee", held_to), []
+    generous = ExternalRegret(lambda n, s: 2 * s.span * (s.actions * (s.horizon or n)) ** 0.5 / n)
+    return make, generous, [_DEFAULT]
+
+
+def beside(learner: str, name: str) -> Any:
+    """What the module of a user's `learner` defines under this `name`, or None."""
+    module = _split(learner)[0].rpartition(":")[0]
+    return getattr(load_module(module), name, None) if module else None
 
 
 def spelt(chosen: Strategy[Any]) -> str:
@@ -62,8 +95,14 @@ def _column(entry: str, names: tuple[str, ...]) -> int:
     raise InputError(f"{entry!r} is not a column; give its name, or 0 to {len(names) - 1}")
 
 
+def _split(text: str) -> tuple[str, str]:
+    """The NAME or MODULE:NAME in `text`, and the key=value,… that may follow it."""
+    name, *listed = re.split(r":(?=\s*[\w-]+\s*=)", text, maxsplit=1)
+    return name, "".join(listed)
+
+
 def _player(text: str, problem: Problem | None, kinds: tuple[type, ...]) -> Any:
-    name, listed = re.fullmatch(r"(.*?)(?::(\s*[\w-]+\s*=.*))?", text, re.S).groups("")  # type: ignore[union-attr]
+    name, listed = _split(text)
     if re.search(r":\s*[-+.\d][^:]*$", name):
         raise InputError(f"{text} has a parameter without its name; write NAME:key=value")
     found = load_object(name) if ":" in name else _exported(name, kinds)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verigame.cli.check import GRACE, resolve
+from verigame.cli.check import GRACE
 from verigame.cli.inputs import Guard
 from verigame.cli.output import FAILED, UNDECIDED, AsJson, Seed, print_json, require_writable, show
 from verigame.cli.statuses import described
@@ -86,16 +86,18 @@ def command(
             raise
         _end(_unfinished(str(end)), [], as_json)
     require_writable(save)
-    from verigame.cli.loading import load_module, load_object
+    from verigame.cli.loading import load_object
+    from verigame.cli.players import beside, resolve
     from verigame.proving.prove import prove
 
     guard = Guard(save)
     try:
         with redirect_stdout(sys.stderr):
             make, held_to, notes = resolve(learner, guarantee, None, None, None)
-            own = load_object(invariant) if invariant and invariant != "none" else None
-            if not invariant and (module := learner.rpartition(":")[0]) and ("=" not in learner):
-                own = getattr(load_module(module), "invariant", None)
+            if not invariant:
+                own = beside(learner, "invariant")
+            else:
+                own = None if invariant == "none" else load_object(invariant)
             guard.check()
             tell("phase", "playing")
             report = prove(
