@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from verigame.cli.output import FAILED, AsJson, Plot, draw, print_json, require_picture
+from verigame.cli.output import AsJson, Plot, draw, print_json, require_picture
 from verigame.cli.reading import DateFormat, Decimal, ExactLabels, Totals
+from verigame.cli.statuses import FAILED
 from verigame.errors import InputError
 from verigame.printing import text
 

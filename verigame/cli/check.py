@@ -9,8 +9,6 @@ import typer
 
 from verigame.cli.inputs import Guard
 from verigame.cli.output import (
-    FAILED,
-    UNDECIDED,
     AsJson,
     Plot,
     Seed,
@@ -21,7 +19,7 @@ from verigame.cli.output import (
     show,
 )
 from verigame.cli.reading import Decimal, Header, RowNames, Totals
-from verigame.cli.statuses import described
+from verigame.cli.statuses import FAILED, UNDECIDED, described
 from verigame.cli.supervised import tell
 from verigame.cli.supervisor import Unfinished, delegate
 from verigame.errors import InputError, require_positive, whole

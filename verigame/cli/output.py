@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from verigame.cli.inputs import require_distinct
-from verigame.cli.statuses import FAILED as FAILED
-from verigame.cli.statuses import UNDECIDED as UNDECIDED
 from verigame.cli.supervised import stdout
 from verigame.errors import InputError
 

@@ -9,8 +9,8 @@ import typer
 
 from verigame.cli.check import GRACE
 from verigame.cli.inputs import Guard
-from verigame.cli.output import FAILED, UNDECIDED, AsJson, Seed, print_json, require_writable, show
-from verigame.cli.statuses import described
+from verigame.cli.output import AsJson, Seed, print_json, require_writable, show
+from verigame.cli.statuses import FAILED, UNDECIDED, described
 from verigame.cli.supervised import tell
 from verigame.cli.supervisor import Unfinished, delegate
 from verigame.errors import require_positive, whole

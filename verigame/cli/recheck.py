@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verigame.cli.output import FAILED, UNDECIDED, AsJson, print_json
+from verigame.cli.output import AsJson, print_json
 from verigame.cli.reading import Decimal, Header, RowNames, Totals
+from verigame.cli.statuses import FAILED, UNDECIDED
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from verigame.cli.output import (
-    UNDECIDED,
     AsJson,
     Plot,
     draw,
@@ -18,6 +17,7 @@ from verigame.cli.output import (
     require_writable,
 )
 from verigame.cli.reading import Decimal, Header, RowNames, Totals
+from verigame.cli.statuses import UNDECIDED
 from verigame.errors import InputError
 from verigame.exact.deadline import Deadline, OutOfTime
 from verigame.printing import in_full, text

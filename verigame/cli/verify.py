@@ -12,7 +12,6 @@ import typer
 from verigame.cli.inputs import Guard
 from verigame.cli.loading import import_from
 from verigame.cli.output import (
-    FAILED,
     AsJson,
     Scheduler,
     Seed,
@@ -21,7 +20,7 @@ from verigame.cli.output import (
     print_json,
     require_writable,
 )
-from verigame.cli.statuses import UNDECIDED
+from verigame.cli.statuses import FAILED, UNDECIDED
 from verigame.cli.supervisor import delegate
 from verigame.errors import require_positive
 from verigame.writing import write_whole
