@@ -192,3 +192,12 @@ def test_a_users_own_learner(typed, tmp_path):
 def test_bad_input_names_its_cause(typed, line, cause):
     status, _, errors = typed(line)
     assert (status, cause in errors) == (2, True), errors
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"), [("rate=0.1,rate=0.2", "rate twice"), ("rate={[]}", "rate is")]
+)
+def test_a_repeated_or_malformed_parameter_is_bad_input(typed, parameters, message):
+    line = f"simulate game.json --strategy Hedge:{parameters}"
+    status, _, errors = typed(line, payoffs=[[1, 0], [0, 1]])
+    assert status == 2 and message in errors

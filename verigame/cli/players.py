@@ -109,7 +109,9 @@ def _player(text: str, problem: Problem | None, kinds: tuple[type, ...]) -> Any:
     options = {}
     for option in re.split(r",(?=\s*[\w-]+\s*=)", listed) if listed else ():
         key, _, value = option.partition("=")
-        options[key.strip().replace("-", "_")] = _value(value.strip(), problem)
+        if (key := key.strip().replace("-", "_")) in options:
+            raise InputError(f"{text} gives {key} twice; give it once")
+        options[key] = _value(value.strip(), problem)
     if isinstance(found, type) and issubclass(found, Strategy | Nature):
         return _built(found, options, problem)
     if options:
@@ -141,7 +143,7 @@ def _exported(name: str, kinds: tuple[type, ...]) -> type:
 
 def _value(text: str, problem: Problem | None) -> object:
     """A Python literal, true or false, a fraction, a strategy, or else the text itself."""
-    with suppress(ValueError, SyntaxError):
+    with suppress(ValueError, SyntaxError, TypeError):
         return ast.literal_eval(text.title() if text.lower() in ("true", "false", "none") else text)
     with suppress(InputError):
         return rational(text)
