@@ -111,6 +111,7 @@ def adds_other_things(state, n):
         lambda state, n: 1 / state.size + state.share(b=9.0, a=1.0) * state.share(1.0),
         lambda state, n: truncated(1.9) / 2,
         lambda state, n: state.rng.random(),
+        lambda state, n: 0.25 if state.inner is None and state._x is not state.table[0] else 0.5,
         varied,
         adds_other_things,
     ],
@@ -277,6 +278,31 @@ def test_a_list_that_the_learner_reorders_stays_in_python():
             running.observe(0, [0.0, 0.0])
 
 
+def finds_the_leader(state, n):
+    leader = None
+    for arm in state.inner:
+        if n >= LATE:
+            leader = arm
+    return 0.25 if leader is state.inner[1] else 0.5
+
+
+@pytest.mark.parametrize(
+    "chance",
+    [
+        finds_the_leader,
+        lambda state, n: 0.25 if n >= LATE and state.inner[0] is state.inner[0] else 0.5,
+        lambda state, n: 0.5 if n < LATE or state.rng is not state.rng else 0.25,
+    ],
+)
+def test_code_that_asks_whether_two_states_are_one_stays_in_python(chance):
+    strategy = learner(chance, lambda _: [Arm(x) for x in np.eye(2)])
+    running = strategy.start(vg.Setting(2))
+    with pytest.warns(UserWarning, match="no identity"):
+        for n in range(LATE + 2):
+            assert running.mix()[0] == (0.25 if n >= LATE else 0.5)
+            running.observe(0, [0.0, 0.0])
+
+
 def test_an_index_that_cannot_be_checked_stays_in_python():
     def chance(state, n):
         cells = state.table.flat
@@ -321,3 +347,14 @@ def test_earlier_work_does_not_decide_what_is_compiled(monkeypatch):
 def test_a_compiled_learner_is_the_same_in_workers():
     strategy = learner(lambda state, n: state.rng.random())
     assert np.array_equal(play(strategy, runs=2, workers=2), play(strategy, runs=2))
+
+
+def second_half(values, scale):
+    return scale * values[1] / 2
+
+
+def test_varying_arguments_are_never_misread():
+    kernel, numbers = Kernel(second_half, eager=True, varying=True), np.arange(4.0)
+    assert all(kernel.call(numbers, 1) == 0.5 for _ in range(LATE))
+    for arguments in (numbers, 0.5), (numbers[::2], 1), (np.arange(4), 1), (numbers, 2**70):
+        assert kernel.call(*arguments) == second_half(*arguments)

@@ -6,12 +6,12 @@ references to them. That keeps the code small, and so quick to compile and quick
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import NumbaError, types
 from numba.experimental.structref import define_attributes
 from numba.extending import (
     NativeValue,
@@ -24,7 +24,7 @@ from numba.extending import (
 )
 
 from verigame.compiler.inlining import keep_small
-from verigame.compiler.snapshots import digest
+from verigame.compiler.snapshots import NotCompilable, digest
 
 ROOM = 16
 """The words of a frame for a field that numba lays out itself, such as a list or a generator."""
@@ -57,9 +57,9 @@ class TwinType(_Structure):
 
 
 class Twin(int):
-    """The address of a frame, which never changes. It keeps alive the frame and the `members`.
+    """The address of a frame that never changes. The twin keeps the frame and its `members` alive.
 
-    So a view of one of their arrays that compiled code returns is valid only while the array lives.
+    A view that compiled code returns does not keep its array alive. Copy it, or keep the twin.
     """
 
     kind: TwinType
@@ -68,11 +68,15 @@ class Twin(int):
 
     @classmethod
     def of(cls, family: type[TwinType], members: Sequence[object], store: Store) -> Self:
-        kinds = tuple(map(numba.typeof, members))
+        kinds = types_of(members)
         frame = np.array(_all_written(kinds, members, store), np.int64)
         twin = cls(_address(frame))
         twin.kind, twin.members, twin.frame = _kind(family, kinds), members, frame
         return twin
+
+    def __reduce__(self) -> NoReturn:
+        """A copy would hold the address of the original's frame, even after that is freed."""
+        raise TypeError("bound machine code cannot be copied; copy the state, and bind it again")
 
 
 class Twins(np.ndarray[Any, Any]):
@@ -85,6 +89,14 @@ class Twins(np.ndarray[Any, Any]):
         addresses = np.array(members, np.int64).view(cls)
         addresses.members = members
         return addresses
+
+
+def types_of(values: Sequence[object]) -> tuple[Any, ...]:
+    """The numba type of each value. Some have none, such as a masked array or a long double."""
+    try:
+        return tuple(map(numba.typeof, values))
+    except (ValueError, NumbaError) as error:
+        raise NotCompilable(f"numba says: {error}") from error
 
 
 @cache
