@@ -154,3 +154,39 @@ def test_a_measure_below_its_floor_is_named_with_the_remedy():
 
     with pytest.raises(vg.InputError, match=r"the loss is -1, below its floor.*method `floor`"):
         vg.check(vg.Exp3(), Loss(lambda n, setting: 1), stages=20, examples=0)
+
+
+class Amount(vg.Feedback[float]):
+    """Feedback that keeps the default `validate`, so a whole number stays one."""
+
+    name = "amount"
+
+    def channel(self, setting):
+        raise NotImplementedError
+
+
+@vg.compiled
+@dataclass(frozen=True)
+class Total:
+    total: np.ndarray
+
+    def mix(self):
+        return np.full(2, 0.5)
+
+    def observe(self, action, amount):
+        self.total[0] += amount
+
+
+def test_a_learner_stepped_by_hand_reads_a_float_after_many_whole_numbers():
+    class Adding(vg.Strategy[Annotated[float, Amount()]]):
+        guarantee = None
+
+        def state(self, setting):
+            return Total(np.zeros(1))
+
+    learner = Adding().start(vg.Setting(2))
+    learner.patience = 0
+    for _ in range(200):
+        learner.observe(0, 0)
+    learner.observe(0, 0.5)
+    assert learner.state.total[0] == 0.5

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, overload
 import numpy as np
 
 from verigame.compiler.kernels import Kernel, patience
+from verigame.compiler.snapshots import is_shipped
 from verigame.compiler.states import entries
 from verigame.errors import InputError
 from verigame.guarantees.history import PRECISION
@@ -79,7 +80,9 @@ class Running(Generic[Seen]):
 
     def _compile(self, *example: object) -> None:
         """Compile both methods or neither: compiled code would miss a field that Python rebinds."""
-        mix, observe = Kernel(_mix, self.state), Kernel(_observe, self.state)
+        # Only our own kinds of feedback are sure to give every stage's value the same type.
+        observe = Kernel(_observe, self.state, varying=not is_shipped(type(self.feedback)))
+        mix = Kernel(_mix, self.state)
         if observe.compile(example, self._stages) and mix.compile((), self._stages + 1, observe):
             self._kernels = mix, observe
         self._decided = True
