@@ -132,8 +132,10 @@ def test_what_the_csv_module_writes_is_read_with_its_lines(block, rows, separato
 def test_an_audit_does_not_depend_on_its_blocks(options, monkeypatch):
     def figures():
         result = audit("forecast", "rain", DATA / "rain.csv", **options)
-        rows = [vars(row).values() for row in (*result.table, *result.groups, result.decomposition)]
-        return [result.brier, result.p_value, *(x for r in rows for x in r if type(x) is not str)]
+        bins = [row for part in (result, *result.groups) for row in part.table]
+        rows = [vars(row).values() for row in (*bins, *result.groups, result.decomposition)]
+        numbers = [x for row in rows for x in row if not isinstance(x, str | tuple)]
+        return [result.brier, result.p_value, *numbers]
 
     expected = figures()
     monkeypatch.setattr(tables, "BLOCK", 300)
