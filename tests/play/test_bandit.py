@@ -174,7 +174,7 @@ def test_many_bernoulli_arms_pay_their_means():
 def test_gaussian_arms_pay_their_law():
     rewards, run = draws(NORMAL, 8000)
     for own, mean in zip(rewards, (-1, 3), strict=True):
-        assert kstest(own, "norm", (mean, 2)).pvalue > 1e-3
+        assert kstest((own - mean) / 2, "norm").pvalue > 1e-3
     assert run.bracket[0, -1] == 4 * 8000
     assert run.pseudo_regret[0, -1] == 4 * len(rewards[0]) / 8000
     assert "gaussian" in repr(NORMAL)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import sys
 from contextlib import suppress
 from dataclasses import InitVar, dataclass, field
 
@@ -303,7 +304,7 @@ ONE]
 VALUES = [
     argument_of_errstate,
     keyword_of_zip,
-    annotation,
+    *[annotation] * (sys.version_info < (3, 14)),  # From then on, Python defers annotations.
     Private.mangled_name,
     neither_side_is_none,
     carried_none,
