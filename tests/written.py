@@ -617,6 +617,33 @@ def anytime_invariant(me, play):
     return play.regret + root * distance / 2 <= (1 + len(me.x)) * root
 
 
+class Exponential:
+    """Hedge on losses."""
+
+    def __init__(self, setting):
+        self.loss = np.zeros(setting.actions)
+
+    def mix(self):
+        w = np.exp(-ETA * (self.loss - self.loss.min()))
+        return w / w.sum()
+
+    def observe(self, action, payoffs):
+        self.loss += 1 - payoffs
+
+
+def small_losses(me, play, share=1 / 2):
+    """The potential of Hedge falls by η·loss, up to this share of η² times its second moment."""
+    second, own = play.total(lambda x, u: x @ (1 - u) ** 2), play.total(lambda x, u: x @ (1 - u))
+    potential = np.log(np.exp(-ETA * me.loss).sum() / len(me.loss))
+    return (
+        potential <= -ETA * own + share * ETA**2 * second,
+        play.regret <= own - me.loss,
+        second <= own,
+        own <= play.stages,
+        (1 - ETA / 2) * own <= me.loss + np.log(len(me.loss)) / ETA,
+    )
+
+
 def entropic(n, s):
     return np.log(s.actions) / ETA + ETA * n
 
@@ -627,6 +654,7 @@ ESTIMATED = {
     "resolvent": (Resolvent, entropic, mean_squares),
     "excess": (Excess, entropic, excess_invariant),
     "penalised": (Penalised, entropic, penalised_invariant),
+    "small losses": (Exponential, lambda n, s: entropic(n / 2, s), small_losses),
     "matching": (Sums, lambda n, s: np.sqrt(s.actions * n), blackwell),
     "plus": (Forgiving, lambda n, s: np.sqrt(s.actions * n), blackwell),
     "centred": (Centred, lambda n, s: 1 / (2 * ETA) + ETA * s.actions * n / 8, centred_invariant),

@@ -6,6 +6,7 @@ import written
 from proving.test_prove import derived, reason
 from written import ESTIMATED, ETA, Losses, Prod, Stored, Sums, prod_bound, root, shares
 
+from verigame.numerics import onto_simplex
 from verigame.proving import prove as proving
 
 
@@ -60,6 +61,44 @@ def trivial(me, play):
 def test_a_hint_on_one_stage_is_proved_and_stated():
     hint = with_a_hint(lambda x, u: -ETA * u - (ETA * u) ** 2 <= np.log(1 - ETA * u))
     assert "≤ ln(1 − 1/5·U[n, k]), for all n" in str(derived(Stored, lambda n, s: 1, hint, least=2))
+
+
+STANDARD = {
+    "second order": lambda x, u, c: np.exp(-u) <= 1 - u + c * u**2 / 2,
+    "chord": lambda x, u, c: np.exp(-u) <= 1 - (1 - np.exp(-1)) * u / c,
+    "Jensen": lambda x, u, c: x @ u / c <= np.log(x @ np.exp(u)),
+    "from a guess": lambda x, u, c: np.exp((u - x) / 2) <= 1 + c * (u - x) / 2 + (u - x) ** 2 / 4,
+}
+
+
+@pytest.mark.parametrize("name", STANDARD)
+def test_a_standard_inequality_on_exp_is_proved_and_a_sharper_one_is_not(name):
+    def hint(c):
+        return with_a_hint(lambda x, u: STANDARD[name](x, u, c))
+
+    assert derived(Stored, lambda n, s: 1, hint(1), least=2)
+    assert "invariant 1 holds" in reason(Stored, lambda n, s: 1, hint(0.5), least=2)
+
+
+def test_a_mix_that_is_projected_when_asked_for_is_a_law():
+    class Lazy(written.Exponential):
+        def mix(self):
+            return onto_simplex(-ETA * self.loss)
+
+    assert derived(Lazy, lambda n, s: 1, trivial, least=2)
+
+
+def test_no_false_inequality_is_offered_for_one_stage():
+    def invariant(me, play):
+        return play.regret <= np.log(len(me.loss)) / ETA + ETA * play.stages
+
+    text = reason(written.Exponential, lambda n, s: 1, invariant, least=2)
+    assert "Its margin shrinks" in text and "on one stage" not in text
+
+
+def test_a_power_whose_base_may_be_zero_is_named_as_a_power():
+    text = reason(written.Exponential, lambda n, s: 1, lambda me, _: me.loss ** (2 / 3) >= 0)
+    assert "the base of a power is positive" in text
 
 
 def test_a_false_hint_comes_with_payoffs_that_break_it():

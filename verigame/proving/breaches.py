@@ -82,6 +82,15 @@ def _short_plays(
         states = [state.following() for state in states]
 
 
+def fails_on_a_stage(dynamics: Dynamics, relation: Conclusion, sizes: list[int]) -> bool:
+    """Whether some short play breaks a relation between the stages n and n + 1."""
+    plays = _short_plays(dynamics, sizes, np.random.default_rng(0))
+    try:
+        return any(_is_broken(state, relation) for states in plays for state in states)
+    except KeyError:  # It speaks of the action of the next stage, which has no value yet.
+        return False
+
+
 def _in_a_long_play(dynamics: Dynamics, relation: Conclusion, least: int, replay: Replay) -> str:
     """Describe a longer play that breaks the relation, or return ""."""
     for (more, stages), (story, nature) in product(LONG_PLAYS, _NATURES.items()):

@@ -13,7 +13,16 @@ import numpy as np
 from verigame.model.numbers import Floats
 from verigame.numerics import onto_simplex
 from verigame.proving.tracing.dynamics import Dynamics
-from verigame.proving.tracing.play import DRAWN, HORIZON, MIX, NOW, PAYOFFS, REGRET, TOTAL_REGRET
+from verigame.proving.tracing.play import (
+    DRAWN,
+    HORIZON,
+    MIX,
+    NEXT,
+    NOW,
+    PAYOFFS,
+    REGRET,
+    TOTAL_REGRET,
+)
 from verigame.proving.tracing.values import ACTIONS, AXIS
 from verigame.symbolic.operators import unfolded
 from verigame.symbolic.syntax import Node, Variable, at, substituted, unused
@@ -157,6 +166,8 @@ class State(Valuation):
         return replace(self, stages=self.stages + 1, values=values)
 
     def _following(self, variable: Variable) -> Node:
+        if variable is MIX:
+            return substituted(self.dynamics.mix, {NOW: NEXT})
         return {f.variable: f.step for f in (*self.dynamics.fields, TOTAL_REGRET)}[variable]
 
     def _scores(self, leader: Variable, stage: int) -> Node:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
-from verigame.proving.breaches import MARGIN, Replay, breach
+from verigame.proving.breaches import MARGIN, Replay, breach, fails_on_a_stage
 from verigame.proving.conclusions import as_conclusion, is_of_a_stage
 from verigame.proving.evaluation import Valuation
 from verigame.proving.missing import definitions, one_stage, open_goal, text
@@ -17,6 +17,10 @@ from verigame.symbolic.syntax import Node, substituted
 KEY = (
     "I is the set of actions. After n stages, x[n] is the next mix, U[n] its payoffs, and R[n, k] "
     "the total regret against k."
+)
+_SHRINKS = (
+    "Its margin shrinks at some stages, so it must follow from other comparisons. "
+    "Return before it those from which the paper derives it."
 )
 _LARGE = (1, 2, 3, 10, *(10**k for k in (2, 3, 4, 6, 9, 12, 18)))
 """The numbers of actions and of stages at which two bounds are compared."""
@@ -44,8 +48,8 @@ def _comparison(
 
 def explained(stuck: Stuck, dynamics: Dynamics, total: bool, least: int, replay: Replay) -> str:
     lines, nodes, false, story = [f"It is not shown that {stuck}."], list[Node](), False, ""
+    sizes = [1] if stuck.single else [max(least, 2) + k for k in (0, 1, 3)]
     if stuck.conclusion:
-        sizes = [1] if stuck.single else [max(least, 2) + k for k in (0, 1, 3)]
         false, story = breach(dynamics, stuck.conclusion, sizes, replay)
     if stuck.goal:
         goal, invariant = stuck.goal.goal, stuck.conclusion
@@ -57,9 +61,13 @@ def explained(stuck: Stuck, dynamics: Dynamics, total: bool, least: int, replay:
             and NOW in goal.difference.free
             and not (false or is_of_a_stage(invariant))
         ):
-            inequality, sides = one_stage(dynamics, invariant)
-            lines.append(f"It would follow from this, on one stage: {inequality}")
-            nodes += sides
+            left, _, right = step = one_stage(dynamics, invariant)
+            if fails_on_a_stage(dynamics, step, sizes):
+                lines.append(_SHRINKS)
+            else:
+                inequality = f"{text(left)} ≤ {text(right)}"
+                lines.append(f"It would follow from this, on one stage: {inequality}")
+                nodes += left, right
     if stuck.proved_bound:
         lines += _comparison(dynamics, *stuck.proved_bound, total, least)
     lines.append(story)

@@ -79,12 +79,12 @@ def _change(node: Node, fields: tuple[Field, ...]) -> Node:
     return sub(substituted(node, {NOW: NEXT}), node)
 
 
-def one_stage(dynamics: Dynamics, invariant: Conclusion) -> tuple[str, list[Node]]:
-    """The inequality on one stage that would carry an invariant from n to n + 1, and its sides."""
+def one_stage(dynamics: Dynamics, invariant: Conclusion) -> Conclusion:
+    """The inequality on one stage that would carry an invariant from n to n + 1."""
     left, _, right = invariant
     fields = (*dynamics.fields, TOTAL_REGRET)
-    sides = [_change(with_the_mix_named(dynamics.mix, side), fields) for side in (left, right)]
-    return _relation(sides[0], "≤", sides[1]), sides
+    left, right = (_change(with_the_mix_named(dynamics.mix, s), fields) for s in (left, right))
+    return left, "≤", right
 
 
 def definitions(dynamics: Dynamics, nodes: list[Node]) -> Iterator[str]:

@@ -25,7 +25,7 @@ from verigame.proving.search.one_stage import OneStage
 from verigame.proving.search.stuck import Stuck, showing
 from verigame.proving.search.tactics import Open
 from verigame.proving.tracing.dynamics import Dynamics
-from verigame.proving.tracing.play import ELAPSED, HORIZON, MIX, NEXT, NOW, REGRET, entry_of
+from verigame.proving.tracing.play import ELAPSED, HORIZON, MIX, NEXT, NOW, REGRET, START, entry_of
 from verigame.proving.tracing.values import AXIS, SIZE, Condition
 from verigame.symbolic.library import functions, laws, regret, simplex
 from verigame.symbolic.syntax import ONE, ZERO, Node, add, family, make, number
@@ -64,12 +64,13 @@ class _Argument:
     def _keep_projections(self) -> None:
         """Keep that each projection is a law, and brings no vertex farther."""
         p = self.p
-        formulas = p.dynamics.mix, *(field.step for field in p.dynamics.fields)
+        mixes = (after(stage, p.dynamics.mix) for stage in (NOW(), START))
+        formulas = *mixes, *(field.step for field in p.dynamics.fields)
         for part in (part for formula in formulas for part in formula.parts()):
             if part.head == "nearest" and not part.args[1].depth:
-                _, mass, nearer = p.apply(simplex.projection, {"u": part.args[1]})
+                _, mass, *bounds = p.apply(simplex.projection, {"u": part.args[1]})
                 p.d.rewrite(mass.statement)
-                p.keep(nearer.statement)
+                p.facts += [fact.statement for fact in bounds]
 
     def _find_signs(self) -> None:
         if not self._signs_found:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import permutations, product
 
 from verigame.proving.conclusions import as_conclusion
 from verigame.proving.search.learner_proof import LearnerProof, at_action
@@ -13,7 +13,7 @@ from verigame.proving.search.stuck import showing
 from verigame.proving.search.tactics import ANY_ACTION, Open
 from verigame.proving.tracing.play import GAIN, MIX, PAYOFFS, entry_of
 from verigame.proving.tracing.values import AXIS, over_actions
-from verigame.symbolic.library import functions, laws
+from verigame.symbolic.library import functions, laws, weights
 from verigame.symbolic.reasons import NONNEGATIVE
 from verigame.symbolic.syntax import ONE, ZERO, Node, Unproved, add, at, family, make, mul, sub
 from verigame.symbolic.theorems import Statement
@@ -60,6 +60,19 @@ def _keep_plain_signs(p: LearnerProof, formula: Node) -> None:
             p.keep(p.d.establish(p.d.statement(ZERO, "≤", part)))
 
 
+def _keep_logs_of_sums(p: LearnerProof, formula: Node) -> None:
+    """Keep that v_k ≤ ln Σ exp(v), and ⟨x, v⟩ ≤ ln⟨x, exp v⟩, for such sums inside a logarithm."""
+    inside = (part for log in formula.parts() if log.head == "log" for part in log.parts())
+    for total in dict.fromkeys(part for part in inside if part.head == "sum" and not part.depth):
+        term = at(total.args[1], AXIS())
+        for x, w in permutations(term.args) if term.head == "mul" else [(ONE, term)]:
+            if w.head == "exp":
+                lemma = weights.below_soft_maximum if x is ONE else weights.below_exponential_mean
+                law = {} if x is ONE else {"x": family([AXIS], x)}
+                with suppress(Unproved):
+                    p.keep(p.apply(lemma, {"u": family([AXIS], *w.args)} | law)[0].statement)
+
+
 def _keep_entries_of_norms(p: LearnerProof, facts: list[Statement]) -> None:
     """Where the invariants give ‖v‖² ≤ c, keep that each entry of v is at most √c."""
     sums, reasons = [f.left for f in facts if f.left.head == "sum"], [f.difference for f in facts]
@@ -92,7 +105,8 @@ def establish(search: OneStage) -> None:
     p = search.p
     facts, count = [], len(p.dynamics.invariants)
     for place, conclusion in enumerate(map(as_conclusion, p.dynamics.invariants), 1):
-        _keep_plain_signs(p, sub(conclusion[0], conclusion[2]))
+        _keep_plain_signs(p, formula := sub(conclusion[0], conclusion[2]))
+        _keep_logs_of_sums(p, formula)
         name = "the invariant" if count == 1 else f"invariant {place}"
         with showing(f"{name} holds at every stage", conclusion):
             facts.append(p.keep(search.establish(*conclusion)))

@@ -38,7 +38,8 @@ def _from_facts(p: Tactics, atom: Node) -> Interval | None:
     return (max(lows), min(highs)) if lows and highs else None
 
 
-def _of_polynomial(p: Tactics, form: Polynomial) -> Interval | None:
+def interval_of(p: Tactics, form: Polynomial) -> Interval | None:
+    """A guess at two numbers between which a polynomial lies."""
     low = high = fmpq(0)
     for m, c in form.items():
         term = c, c
@@ -58,8 +59,8 @@ def _of_atom(p: Tactics, atom: Node) -> Interval | None:
     if atom.head in ("step", "delta"):
         return fmpq(0), fmpq(1)
     if is_compound(atom):
-        return _of_polynomial(p, read(atom))
-    if atom.head == "plus" and (inner := _of_polynomial(p, read(atom.args[0]))):
+        return interval_of(p, read(atom))
+    if atom.head == "plus" and (inner := interval_of(p, read(atom.args[0]))):
         return max(inner[0], fmpq(0)), max(inner[1], fmpq(0))
     return None
 
@@ -79,7 +80,7 @@ def ends_of(p: Tactics, atom: Node) -> tuple[Node, Node | None] | None:
             if own == m and PAYOFFS not in atom.free:
                 own = UNIT
             weight = p.form(over_actions("sum", written({own: fmpq(1)})))
-            inner = _of_polynomial(p, {times(m, own, -1): c})
+            inner = interval_of(p, {times(m, own, -1): c})
     if inner and inner[0] < inner[1] and (not weight or p.n.sign(weight).signs == POSITIVE):
         low, high = (mul(number(end), weight) if weight else number(end) for end in inner)
         return low, high

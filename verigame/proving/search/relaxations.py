@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import TYPE_CHECKING, TypeAlias
 
 from flint import fmpq
@@ -16,7 +16,7 @@ from flint import fmpq
 from verigame.proving.search.closed_forms import coefficient
 from verigame.proving.search.combinations import Known, atoms_of, times
 from verigame.proving.search.learner_proof import after
-from verigame.proving.search.ranges import ends_of
+from verigame.proving.search.ranges import ends_of, interval_of
 from verigame.proving.search.tactics import ANY_ACTION
 from verigame.proving.tracing.play import GAIN, MIX, NEXT, NOW, PAYOFFS
 from verigame.proving.tracing.values import ACTIONS, AXIS
@@ -111,6 +111,8 @@ def _of_exp(e: Estimator, t: Node, index: Variable | None, lower: bool) -> Itera
         yield _instance(e, foundations.exp_tangent, x=t)
         return
     yield _instance(e, parabolas.exp_below_parabola, t=t)
+    if e.probes.allow(neg(t)):
+        yield _instance(e, parabolas.exp_of_a_loss, t=t)
     # If t is z less a penalty of the second order, the code has z as one of its terms.
     parts = (part for field in e.p.dynamics.fields for part in field.step.parts())
     for part in parts:
@@ -118,6 +120,16 @@ def _of_exp(e: Estimator, t: Node, index: Variable | None, lower: bool) -> Itera
             term = substituted(part, {AXIS: (index or ANY_ACTION)()})
             for z in (z for z in (term, neg(term)) if e.probes.allow(sub(sub(z, mul(z, z)), t))):
                 yield _instance(e, parabolas.exp_below_line, t=t, z=z)
+    if (ends := interval_of(e.p, read(t))) and ends[0] < ends[1]:
+        yield _instance(e, parabolas.exp_below_chord, t=t, a=number(ends[0]), b=number(ends[1]))
+
+
+def _of_exponentials(
+    e: Estimator, m: Monomial, c: fmpq, index: Variable | None, factors: Monomial
+) -> Iterator[Known]:
+    """Estimates of the term c·m, which take these `factors` of it as one exponential."""
+    t = e.p.form(balanced([mul(number(k), a.args[0]) for a, k in factors], add))
+    return _weighted(e, written({m - factors: c}), partial(_of_exp, e, t, index), index)
 
 
 def by_polynomials(e: Estimator, form: Polynomial) -> Iterator[Known]:
@@ -135,10 +147,12 @@ def by_polynomials(e: Estimator, form: Polynomial) -> Iterator[Known]:
             return _weighted(e, weight, bounds, index if inside else None)
     for m, c, index in terms:
         if atoms := moved(m, "exp"):
-            atoms += [a for a, _ in m if a.head == "exp" and e.p.is_independent_of_play(a)]
-            own = frozenset(item for item in m if item[0] in atoms)
-            t = e.p.form(balanced([mul(number(k), a.args[0]) for a, k in own], add))
-            return _weighted(e, written({m - own: c}), partial(_of_exp, e, t, index), index)
+            every = [a for a, _ in m if a.head == "exp"]
+            atoms += [a for a in every if e.p.is_independent_of_play(a)]
+            # The other factors may be weights, or a guess that the payoffs are measured from.
+            groups = (frozenset(item for item in m if item[0] in own) for own in (atoms, every))
+            estimates = partial(_of_exponentials, e, m, c, index)
+            return chain.from_iterable(map(estimates, dict.fromkeys(groups)))
     return iter(())
 
 

@@ -118,9 +118,10 @@ def _power(heap: Heap, base: Node, exponent: Value) -> Node:
         result = root if abs(exponent.numerator) == 1 else power(root, abs(exponent.numerator))
         return result if exponent >= 0 else _applied(heap, "div", ONE, result)
     times = as_number(exponent).node
-    return make(
-        "exp", times if base is make("exp", ONE) else mul(times, _applied(heap, "log", base))
-    )
+    if base is make("exp", ONE):
+        return make("exp", times)
+    heap.require("the base of a power is positive (b^y is read as exp(y ln b))", "<", base)
+    return make("exp", mul(times, make("log", base)))
 
 
 def is_vector(value: Value) -> bool:

@@ -4,9 +4,11 @@ from fractions import Fraction
 
 from verigame.symbolic.elementary import exp, log
 from verigame.symbolic.lemmas import Lemma
-from verigame.symbolic.library.foundations import exp_adds, exp_tangent
+from verigame.symbolic.library.foundations import archimedes, exp_adds, exp_tangent
 from verigame.symbolic.library.functions import from_exponentials
 from verigame.symbolic.proof import Fact, Proof
+from verigame.symbolic.sets import STAGES
+from verigame.symbolic.terms import Term
 
 HALF = Fraction(1, 2)
 
@@ -34,6 +36,60 @@ def exp_below_parabola(p: Proof) -> None:
     slack = exp(t) * cubic * ((2 * t + 1) ** 2 + 3) / 4
     powers = [exp(t) * t**2 * room**k for k in range(4)]
     p.conclude(p.at_most(exp(t), 1 + t + t**2, slack=slack, by=powers))
+
+
+@Lemma
+def exp_above_binomial(p: Proof) -> None:
+    """exp(my) ≥ 1 + my + m(m − 1)y²/2 for y ≥ 0 and each whole m ≥ 1."""
+    y, n = p.nonnegative("y"), STAGES.any()
+
+    def binomial(m: Term) -> Term:
+        return 1 + m * y + m * (m - 1) * y**2 / 2
+
+    m, (tangent,) = n.value + 1, p.use(exp_tangent, x=y)
+    with p.induction_on(n, binomial(m), "≤", exp(m * y), by=tangent) as gap:
+        slack = exp(m * y) * tangent + (1 + y) * gap + m * n.value * y**3 / 2
+        p.at_most(binomial(m + 1), exp((m + 1) * y), slack=slack)
+
+
+@Lemma
+def exp_of_a_positive_loss(p: Proof) -> None:
+    """exp(−s) ≤ 1 − s + s²/2 for s > 0."""
+    s = p.positive("s")
+    parabola = 1 - s + s**2 / 2
+    # The parabola times 1 + s + s²/2 is 1 + s⁴/4, which pays for the binomial's shortfall.
+    many = p.use(archimedes, x=2 * parabola / s**2)
+    m = (N := many.element("N")).value + 1
+    y = p.witness("y", s / m)
+    gap, (same,) = p.use(exp_above_binomial, y=y)[0][N], p.use(exp_tangent, x=s - m * y)
+    slack = (gap + exp(m * y) * same) * ((s - 1) ** 2 + 1) / 2 + s**4 * (many[0] + 1) / (4 * m)
+    p.conclude(p.at_most(exp(-s), parabola, slack=exp(-s) * slack))
+
+
+@Lemma
+def exp_of_a_loss(p: Proof) -> None:
+    """exp(t) ≤ 1 + t + t²/2 for t ≤ 0."""
+    t = p.real("t")
+    s, (tangent,) = p.given_at_most(t, 0), p.use(exp_tangent, x=-t)
+
+    def at_zero(flat: Fact) -> Fact:
+        return p.at_most(exp(t), 1 + t + t**2 / 2, slack=exp(t) * (tangent + s) + flat + t**2 / 2)
+
+    def below_zero(_: Fact) -> Fact:
+        return p.at_most(exp(t), 1 + t + t**2 / 2, by=p.use(exp_of_a_positive_loss, s=-t))
+
+    p.conclude(p.split(0, t, at_zero, below_zero))
+
+
+@Lemma
+def exp_below_chord(p: Proof) -> None:
+    """Between a and b, exp lies below its chord."""
+    t, a, b = p.real("t"), p.real("a"), p.real("b")
+    p.given_at_most(a, b, strict=True)
+    above, below = p.given_at_most(a, t), p.given_at_most(t, b)
+    (to_a,), (to_b,) = (p.use(exp_tangent, x=end - t) for end in (a, b))
+    chord = ((b - t) * exp(a) + (t - a) * exp(b)) / (b - a)
+    p.conclude(p.at_most(exp(t), chord, slack=exp(t) * (below * to_a + above * to_b) / (b - a)))
 
 
 @Lemma

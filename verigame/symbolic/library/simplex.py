@@ -91,6 +91,7 @@ def projection(p: Proof) -> None:
     reasons = count * most[k], count.subs(k, b) * best[0]
     (mass,) = p.use(level_gives_a_law, v=v, b=b, by=reasons)
     p.conclude(p.at_most(0, y), p.equal(y.sum(), 1, by=mass))
+    p.conclude(p.at_most(y[k], 1, by=[p.use(below_sum, u=y)[0][k], mass]))
     vertex, (gap,) = I.identity[k], p.use(below_positive_part, u=v[i])
     slack = (u - y).norm2() + 2 * gap.subs(i, k) + 2 * levels.max() * mass
     p.conclude(p.at_most((y - vertex).norm2(), (u - vertex).norm2(), slack=slack))

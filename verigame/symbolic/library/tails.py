@@ -105,26 +105,6 @@ def azuma(p: Proof) -> None:
     p.conclude(p.at_most(play.mean(indicator(s, S), n), bound, slack=slack))
 
 
-@Lemma
-def azuma_on_a_line(p: Proof) -> None:
-    """The same supermartingale ever rises s above the line ntΔ²/8 with chance at most exp(−ts)."""
-    (play, S, _, span), s, t = _bounded_steps(p), p.real("s"), p.nonnegative("t")
-    H, h, M = play.histories, play.histories.any(), STAGES.any("M")
-    X = H.each(lambda h: S[h] - h.length * t * span**2 / 8)
-    falls, start = p.use(exponential_supermartingale)
-    goal = exp(t * s) * event(X, s, STAGES.first)[h], exp(t * X[h])
-
-    def far(gap: Fact) -> Fact:
-        return p.at_most(*goal, by=p.use(exp_increases, a=t * s, b=t * X[h], by=t * gap))
-
-    high = p.split(s, X[h], far, lambda _: p.at_most(*goal))
-    (ville,) = p.use(
-        maximal, Z=exp(t * X), X=X, c=exp(t * s), η=s, N=STAGES.first, by=[falls, high]
-    )
-    chance = play.reaches(X, s, STAGES.first, M)
-    p.conclude(p.at_most(chance, exp(-t * s), slack=(ville[M] + start) * exp(-t * s)))
-
-
 def slow_growth(p: Proof) -> tuple[Process, Term, Term, Term]:
     """V ≥ 0 starts at 0, its mean grows by at most K a stage, and X_n ≤ V_n/n²."""
     H = (play := any_process(p)).histories

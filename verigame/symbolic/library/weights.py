@@ -8,7 +8,7 @@ from verigame.symbolic.elementary import exp, log
 from verigame.symbolic.lemmas import Lemma
 from verigame.symbolic.library.foundations import exp_tangent
 from verigame.symbolic.library.functions import exp_increases, from_exponentials
-from verigame.symbolic.library.laws import below_sum, hoeffding
+from verigame.symbolic.library.laws import below_sum, hoeffding, jensen_for_exp
 from verigame.symbolic.proof import Proof
 from verigame.symbolic.sets import STAGES
 
@@ -25,6 +25,23 @@ def lower_rate(p: Proof) -> None:
     chord = (exp(theta * u[i]) * (lower * to_zero + theta * to_end)).over(i)
     p.instance(u=0)
     p.conclude(p.at_most(exp(theta * u).sum(), I.size, slack=(chord.sum() + theta * small) / eta))
+
+
+@Lemma
+def below_soft_maximum(p: Proof) -> None:
+    """u_k ≤ ln Σ exp(u)."""
+    u, k = p.real("u", I := p.sets("I")[0]), I.any("k")
+    term = p.use(below_sum, u=exp(u))[0][k]
+    p.conclude(*p.use(from_exponentials, a=u[k], b=log(exp(u).sum()), by=term))
+
+
+@Lemma
+def below_exponential_mean(p: Proof) -> None:
+    """⟨x, u⟩ ≤ ln⟨x, exp u⟩ for a law x."""
+    x, u = p.law("x", I := p.sets("I")[0]), p.real("u", I)
+    (gap,) = p.use(jensen_for_exp)
+    mean = p.at_most(0, x @ exp(u), strict=True, slack=gap + exp(x @ u))
+    p.conclude(*p.use(from_exponentials, a=x @ u, b=log(mean), by=gap))
 
 
 @Lemma
