@@ -11,8 +11,8 @@ from verigame.compiler.snapshots import snapshot
 from verigame.numerics.invariant_laws import invariant_law
 from verigame.numerics.scalars import exp_of_negative
 
-exp = njit(exp_of_negative.when_compiled, forceinline=True)
 bare = njit(fastmath=True, error_model="numpy", forceinline=True)
+exp = link(snapshot(exp_of_negative.when_compiled), checked=False)
 invariant = link(snapshot(invariant_law), checked=False)
 
 
