@@ -19,8 +19,8 @@ KEY = (
     "the total regret against k."
 )
 _SHRINKS = (
-    "Its margin shrinks at some stages, so it must follow from other comparisons. "
-    "Return before it those from which the paper derives it."
+    "Its margin shrinks at some stages. "
+    "If the paper derives it from other comparisons, return those before it."
 )
 _LARGE = (1, 2, 3, 10, *(10**k for k in (2, 3, 4, 6, 9, 12, 18)))
 """The numbers of actions and of stages at which two bounds are compared."""
